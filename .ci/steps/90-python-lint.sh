@@ -1,0 +1,6 @@
+ruff check .
+ruff format --check .
+# Python source only: tests need no annotations. Scripts in different folders are separate programs.
+git ls-files '*.py' | grep -v -E '(^|/)tests/|^python/' | xargs -r -n1 dirname | sort -u | while read -r folder; do
+    mypy --strict --ignore-missing-imports "$folder"/*.py
+done

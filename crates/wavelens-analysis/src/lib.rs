@@ -1,0 +1,1 @@
+//! Internal to wavelens: totals, checks, comparisons and explanations.

@@ -1,0 +1,1 @@
+//! The C interface of rocprof-trace-decoder, served by wavelens.

@@ -1,0 +1,3 @@
+//! Internal to wavelens: the files around a thread trace.
+
+pub mod staged;

@@ -1,0 +1,1 @@
+//! Internal to wavelens: AMD GPU code objects and instructions.

@@ -1,0 +1,1 @@
+//! Internal to wavelens: thread trace bytes to records.

@@ -1,0 +1,1 @@
+//! Internal to wavelens: thread traces written from a small wave simulation.

@@ -1,0 +1,1 @@
+//! Internal to wavelens: every rocprof table format, read into one model.

@@ -1,0 +1,1 @@
+//! The part of `wavelens summary` that covers tables.

@@ -1,0 +1,1 @@
+//! Code objects: their kernels, instructions and source lines.
