@@ -1,1 +1,3 @@
 //! Internal to wavelens: every rocprof table format, read into one model.
+
+pub mod delimited;

@@ -1,0 +1,139 @@
+//! The one place that reads CSV, as the profilers write it and as users save it again.
+//!
+//! It is not a general CSV parser, because rocprofv3 does not write CSV: it puts text in quotes and escapes
+//! nothing. A row is therefore judged by whether it fits its header, and a line that fits by itself is always a row.
+//!
+//! ```
+//! use wavelens_tables::delimited::Reader;
+//!
+//! let saved = "My run\r\n\r\nvaddr; INSTRUCTION\r\n\"1.234.567\";\"; say \"hi\"\"\r\n";
+//! let reader = Reader::open(saved.as_bytes(), &["Instruction"], |header| header.has(&["Vaddr"]))?.unwrap();
+//! let (vaddr, text) = (reader.header().find("Vaddr").unwrap(), reader.header().find("Instruction").unwrap());
+//! reader.for_each_row(|row| {
+//!     let row = row.unwrap();
+//!     assert_eq!((row.line(), row.integer(vaddr).unwrap()), (4, Some(1_234_567)));
+//!     assert_eq!(row.text(text), "; say \"hi\"");
+//!     Ok::<(), std::io::Error>(())
+//! })?;
+//! # Ok::<(), std::io::Error>(())
+//! ```
+
+mod cells;
+mod header;
+pub(crate) mod number;
+mod repair;
+mod rows;
+
+use std::io::{self, ErrorKind, Read};
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
+pub use cells::split_line;
+pub use header::Header;
+pub use rows::{Damage, Row, Rows};
+
+/// The longest row, in bytes.
+pub const ROW_LIMIT: usize = 4 << 20;
+/// The header must be among this many lines at the top.
+pub const TITLE_LIMIT: usize = 100;
+const FIRST_READ: usize = 16 << 10;
+/// Small enough to stay in a core's cache between being read and being parsed.
+const BLOCK: usize = 256 << 10;
+
+/// A source as UTF-8: a byte-order mark is dropped and UTF-16 is converted.
+pub(crate) fn text<R: Read>(source: R) -> DecodeReaderBytes<R, Vec<u8>> {
+    DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source)
+}
+
+/// A table whose header has been found.
+pub struct Reader<R> {
+    header: Header,
+    blocks: Blocks<R>,
+}
+
+impl<R: Read> Reader<R> {
+    /// Finds the first line, under any separator, that `is_header` accepts. `None` if there is none.
+    ///
+    /// `free_text` names the columns that may hold unescaped quotes and separators.
+    pub fn open(source: R, free_text: &[&str], is_header: impl Fn(&Header) -> bool) -> io::Result<Option<Self>> {
+        let mut blocks = Blocks { source: text(source), pending: Vec::new(), ended: false };
+        let mut search = header::Search::default();
+        while !search.is_over() && !blocks.ended && blocks.pending.len() <= ROW_LIMIT {
+            let wanted = blocks.pending.len().max(FIRST_READ);
+            blocks.pending.reserve(wanted);
+            blocks.ended = (&mut blocks.source).take(wanted as u64).read_to_end(&mut blocks.pending)? < wanted;
+            if let Some((header, end)) = search.resume(&blocks.pending, blocks.ended, &is_header) {
+                blocks.pending.drain(..end);
+                return Ok(Some(Self { header: header.with_free_text(free_text), blocks }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// The columns.
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    /// Visits each row in order, or why it cannot be read. Blank rows and repeats of the header are passed over.
+    pub fn for_each_row<E: From<io::Error>>(
+        self,
+        mut visit: impl FnMut(Result<Row<'_>, Damage>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let (header, mut blocks) = self.into_blocks();
+        let mut buffer = Vec::new();
+        let mut lines = header.line();
+        while let Some(block) = blocks.next(&header, &mut buffer)? {
+            let mut rows = Rows::new(&header, block, lines);
+            while let Some(row) = rows.next_row() {
+                visit(row)?;
+            }
+            lines = rows.lines();
+        }
+        Ok(())
+    }
+
+    pub(crate) fn into_blocks(self) -> (Header, Blocks<R>) {
+        (self.header, self.blocks)
+    }
+}
+
+/// The rest of a table in runs of whole rows, which can be parsed apart from each other.
+pub(crate) struct Blocks<R> {
+    source: DecodeReaderBytes<R, Vec<u8>>,
+    pending: Vec<u8>,
+    ended: bool,
+}
+
+impl<R: Read> Blocks<R> {
+    /// Reads the next block into `buffer`.
+    pub(crate) fn next<'b>(&mut self, header: &Header, buffer: &'b mut Vec<u8>) -> io::Result<Option<&'b [u8]>> {
+        let mut filled = self.pending.len();
+        buffer.resize(buffer.len().max(filled), 0);
+        buffer[..filled].copy_from_slice(&self.pending);
+        let mut end = 0;
+        while end == 0 && !self.ended {
+            if filled > ROW_LIMIT {
+                let message = format!("a row is longer than the limit of {} MiB", ROW_LIMIT >> 20);
+                return Err(io::Error::new(ErrorKind::InvalidData, message));
+            }
+            let wanted = filled + BLOCK;
+            buffer.resize(buffer.len().max(wanted), 0);
+            while filled < wanted && !self.ended {
+                let count = self.source.read(&mut buffer[filled..wanted])?;
+                filled += count;
+                self.ended = count == 0;
+            }
+            end = rows::settled(header, &buffer[..filled]);
+        }
+        if self.ended {
+            end = filled;
+        }
+        self.pending.clear();
+        self.pending.extend_from_slice(&buffer[end..filled]);
+        Ok((end > 0).then(|| &buffer[..end]))
+    }
+}
+
+#[cfg(test)]
+mod tests;
