@@ -1,0 +1,90 @@
+//! The client's three callbacks, behind safe interfaces.
+//!
+//! Calling them is sound by the promise that the client made in passing them: each has the declared signature, accepts
+//! its `userdata`, and keeps to the sizes that it is given. Only the `unsafe` constructors take that promise.
+#![allow(unsafe_code)]
+
+use std::ffi::c_void;
+use std::ptr;
+
+use wavelens_sqtt::{InstructionSource, Pc};
+
+use crate::abi::{self, RecordType, Status};
+
+pub type DataFn = unsafe extern "C" fn(*mut *mut u8, *mut u64, *mut c_void) -> u64;
+pub type TraceFn = unsafe extern "C" fn(RecordType, *mut c_void, u64, *mut c_void) -> Status;
+pub type IsaFn = unsafe extern "C" fn(*mut u8, *mut u64, *mut u64, abi::Pc, *mut c_void) -> Status;
+
+/// A function of the client, with its `userdata`.
+#[derive(Debug, Clone, Copy)]
+pub struct Callback<F>(F, *mut c_void);
+
+impl<F> Callback<F> {
+    /// # Safety
+    /// `function` must keep the contract of its type in AMD's header when it is given `userdata`.
+    pub unsafe fn new(function: Option<F>, userdata: *mut c_void) -> Option<Self> {
+        function.map(|function| Self(function, userdata))
+    }
+}
+
+impl Callback<DataFn> {
+    /// The next trace, which is valid until the one after it is asked for.
+    pub fn next_trace(&mut self) -> Option<&[u8]> {
+        let (mut bytes, mut size) = (ptr::null_mut(), 0);
+        // SAFETY: the client's promise. Both outputs are valid for writing.
+        let more = unsafe { self.0(&mut bytes, &mut size, self.1) };
+        let size = isize::try_from(size).ok().filter(|size| more != 0 && *size != 0 && !bytes.is_null())?;
+        // SAFETY: the client keeps `size` bytes readable until the next call, which the borrow of `self` rules out.
+        Some(unsafe { std::slice::from_raw_parts(bytes, size.unsigned_abs()) })
+    }
+}
+
+impl Callback<TraceFn> {
+    /// Delivers records. `T` must be AMD's layout for `kind`.
+    pub fn deliver<T>(&self, kind: RecordType, records: &[T]) -> Status {
+        // SAFETY: the client's promise. It only reads the records, and only during the call.
+        unsafe { self.0(kind, records.as_ptr().cast_mut().cast(), records.len() as u64, self.1) }
+    }
+
+    /// The version travels in place of the pointer.
+    pub fn deliver_gfxip(&self, major: u8) -> Status {
+        // SAFETY: the client's promise. With a count of 0 it does not read through the pointer.
+        unsafe { self.0(RecordType::Gfxip, ptr::without_provenance_mut(major.into()), 0, self.1) }
+    }
+}
+
+/// Instruction text from the client.
+pub struct IsaCallback {
+    callback: Callback<IsaFn>,
+    text: Vec<u8>,
+}
+
+impl IsaCallback {
+    const FIRST_CAPACITY: usize = 64;
+    const LONGEST_TEXT: u64 = 1 << 20;
+
+    pub fn new(callback: Callback<IsaFn>) -> Self {
+        Self { callback, text: vec![0; Self::FIRST_CAPACITY] }
+    }
+
+    /// Returns the status, the length of the text or the capacity needed, and the size of the instruction.
+    fn ask(&mut self, pc: Pc) -> (Status, u64, u64) {
+        let (mut length, mut size) = (self.text.len() as u64, 0);
+        let Callback(function, userdata) = self.callback;
+        // SAFETY: the client's promise. `text` has the `length` bytes that it is told of.
+        let status = unsafe { function(self.text.as_mut_ptr(), &mut size, &mut length, pc.into(), userdata) };
+        (status, length, size)
+    }
+}
+
+impl InstructionSource for IsaCallback {
+    fn instruction(&mut self, pc: Pc) -> Option<(&[u8], u64)> {
+        let mut answer = self.ask(pc);
+        if let (Status::OUT_OF_RESOURCES, needed @ ..=Self::LONGEST_TEXT, _) = answer {
+            self.text.resize(self.text.len().max(needed as usize), 0);
+            answer = self.ask(pc);
+        }
+        let (Status::SUCCESS, length, size) = answer else { return None };
+        Some((&self.text[..length.min(self.text.len() as u64) as usize], size))
+    }
+}

@@ -1,0 +1,92 @@
+//! One parse call: traces in, AMD's records out.
+
+use std::ops::ControlFlow;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use wavelens_sqtt::{Batch, Ending, InstructionSource, Options, Parser, Pool, Rules, Sink};
+
+use crate::abi::{self, RecordType, Status};
+use crate::callbacks::{Callback, TraceFn};
+
+// Buffers are kept between calls, within limits, since touching new memory costs as much as decoding does.
+static WAVE_BUFFERS: Pool = Pool::new();
+static INSTRUCTION_BUFFERS: Mutex<Vec<Vec<abi::Inst>>> = Mutex::new(Vec::new());
+const MOST_BUFFERS_KEPT: usize = 8;
+const LARGEST_BUFFER_KEPT: usize = 1 << 18;
+
+fn instruction_buffers() -> MutexGuard<'static, Vec<Vec<abi::Inst>>> {
+    INSTRUCTION_BUFFERS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Frees what is kept between calls.
+pub fn release_buffers() {
+    WAVE_BUFFERS.clear();
+    *instruction_buffers() = Vec::new();
+}
+
+/// A parse in progress.
+pub struct Parse {
+    parser: Parser<'static>,
+    client: Client,
+}
+
+impl Parse {
+    /// Fails if `WAVELENS_RULES` names no rules.
+    pub fn new(on_records: Callback<TraceFn>) -> Result<Self, Status> {
+        let rules = Rules::from_env().map_err(|_| Status::INVALID_ARGUMENT)?.unwrap_or_default();
+        let client = Client { on_records, instructions: instruction_buffers().pop().unwrap_or_default() };
+        Ok(Self { parser: Parser::new(Options { rules, ..Options::default() }, &WAVE_BUFFERS), client })
+    }
+
+    pub fn decode(&mut self, mut trace: &[u8], code: &mut dyn InstructionSource) -> Result<(), Status> {
+        match self.parser.decode(&mut trace, code, &mut self.client) {
+            Ok(report) if report.ending == Ending::Whole => Ok(()),
+            _ => Err(Status::INVALID_SHADER_DATA),
+        }
+    }
+}
+
+struct Client {
+    on_records: Callback<TraceFn>,
+    instructions: Vec<abi::Inst>,
+}
+
+impl Client {
+    fn convert<'a, R, T: From<&'a R>>(&self, kind: RecordType, records: &'a [R]) -> Status {
+        self.on_records.deliver(kind, &records.iter().map(T::from).collect::<Vec<T>>())
+    }
+}
+
+impl Sink for Client {
+    fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
+        let client = self.on_records;
+        // As in AMD's decoder, what the client returns makes no difference.
+        match batch {
+            Batch::Generation(generation) => client.deliver_gfxip(generation.major()),
+            Batch::Wave(wave) => {
+                self.instructions.clear();
+                self.instructions.extend(wave.instructions().map(|(record, pc)| abi::Inst { record, pc: pc.into() }));
+                client.deliver(RecordType::Wave, &[abi::Wave::new(wave, &self.instructions)])
+            }
+            Batch::Info(info) => client.deliver(RecordType::Info, &[info as u32]),
+            Batch::Frequency(hertz) => client.deliver(RecordType::Frequency, &[hertz]),
+            Batch::Event(event) => client.deliver(RecordType::Event, &[abi::Event::from(&event)]),
+            Batch::Dispatch(dispatch) => client.deliver(RecordType::Dispatch, &[abi::Dispatch::from(&dispatch)]),
+            Batch::Occupancy(records) => self.convert::<_, abi::Occupancy>(RecordType::Occupancy, records),
+            Batch::Counters(records) => self.convert::<_, abi::PerfEvent>(RecordType::PerfEvent, records),
+            Batch::ShaderData(records) => self.convert::<_, abi::ShaderData>(RecordType::ShaderData, records),
+            Batch::Realtime(records) => self.convert::<_, abi::Realtime>(RecordType::Realtime, records),
+            Batch::OtherSimd(records) => self.convert::<_, abi::OtherSimd>(RecordType::OtherSimd, records),
+        };
+        ControlFlow::Continue(())
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        let mut kept = instruction_buffers();
+        if kept.len() < MOST_BUFFERS_KEPT && self.instructions.capacity() <= LARGEST_BUFFER_KEPT {
+            kept.push(std::mem::take(&mut self.instructions));
+        }
+    }
+}

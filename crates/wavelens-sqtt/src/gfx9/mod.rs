@@ -1,0 +1,13 @@
+//! gfx9: MI200, MI300 and MI350.
+
+mod counters;
+mod model;
+mod realtime;
+mod scan;
+#[cfg(target_arch = "x86_64")]
+mod scan_avx2;
+mod token;
+mod wave;
+
+pub use model::Model;
+pub use scan::Scanner;

@@ -1,0 +1,286 @@
+//! gfx9 tokens to records.
+
+use super::counters::Counters;
+use super::realtime::{RealtimeClock, USERDATA3};
+use super::scan::Tokens;
+use super::token::{self, TICK, Token, inst, issue, kind, misc, perf, reg};
+use super::wave::{LostIssue, Mode, Op, Place};
+use crate::header::GFX9_MODEL;
+use crate::markers::{Marker, USERDATA2};
+use crate::occupancy::Location;
+use crate::outlet::Engine;
+use crate::registers::{Granules, Queue};
+use crate::report::Flow;
+use crate::{
+    CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, ShaderData, Wants, WaveHeader, pipeline,
+};
+
+const DISPATCH_INITIATOR: u32 = 0x00;
+const EVENT_INITIATOR: u32 = 0x7F;
+const CS_PARTIAL_FLUSH: u32 = 7;
+/// A WAVE_START counts threads. A larger count marks a context switch.
+const MOST_THREADS: u8 = 64;
+const MI350: u64 = 6;
+
+pub struct Model {
+    /// By 16 times the SIMD plus the slot.
+    places: Box<[Place; 64]>,
+    ops: [Op; 32],
+    phase: u8,
+    target_cu: u8,
+    double_buffered: bool,
+    granules: Granules,
+    counters: Counters,
+    realtime: RealtimeClock,
+}
+
+fn location(token: u64) -> Location {
+    use token::wave::{CU, SIMD, SLOT};
+    Location { cu: CU.u8(token), simd: SIMD.u8(token), slot: SLOT.u8(token) }
+}
+
+fn register_queue(token: u64) -> Queue {
+    Queue { me: u8::from(!reg::NOT_ME.is_set(token)), pipe: reg::PIPE.u8(token) }
+}
+
+impl Model {
+    pub fn new(header: u64, engine: &mut Engine<'_>) -> Self {
+        engine.report.traced_cu = token::TARGET_CU.u8(header);
+        let lds_bytes = if GFX9_MODEL.of(header) == MI350 { 1280 } else { 512 };
+        Self {
+            places: Box::new(std::array::from_fn(|_| Place::default())),
+            ops: std::array::from_fn(|code| Op::of(code as u8, engine.rules)),
+            phase: 15,
+            target_cu: token::TARGET_CU.u8(header),
+            double_buffered: token::DOUBLE_BUFFERED.is_set(header),
+            granules: Granules { vgprs: 8, sgprs: Some(16), lds_bytes },
+            counters: Counters::new(),
+            realtime: RealtimeClock::default(),
+        }
+    }
+
+    /// Acts on ISSUE and ordinary INST tokens, and returns how many there were before the first other token.
+    #[inline(never)]
+    fn act_on_instructions(&mut self, words: &[u32], times: &[u32], base: Cycles) -> Result<usize, Cycles> {
+        let (places, mut phase) = (&mut *self.places, self.phase);
+        let mut done = 0;
+        for (&word, &time) in words.iter().zip(times) {
+            let (token, time) = (u64::from(word), base + Cycles::from(time));
+            if Token(token).kind() == kind::ISSUE {
+                issue(places, token, time);
+            } else {
+                let (place, code) = (&mut places[inst::PLACE.of(token) as usize], inst::OP.u8(token));
+                let (kind::INST, Mode::Normal, Op::Plain(category, lead)) =
+                    (Token(token).kind(), place.mode, self.ops[usize::from(code)])
+                else {
+                    break;
+                };
+                place.resolve((code, category, lead), time, &mut phase).map_err(|LostIssue| time)?;
+            }
+            done += 1;
+        }
+        self.phase = phase;
+        Ok(done)
+    }
+
+    fn act_on_other(&mut self, token: u64, time: Cycles, offset: u64, engine: &mut Engine<'_>) -> Flow {
+        match Token(token).kind() {
+            kind::INST => self.inst(token, time, engine).map_err(|LostIssue| Fault::LostIssue { offset, time })?,
+            kind::INST_PC => {
+                let place = &mut self.places[inst::PLACE.of(token) as usize];
+                if place.mode == Mode::Normal {
+                    place.wave.supply_pc(engine.markers.translate(4 * inst::PC_WORDS.of(token)));
+                }
+            }
+            kind::WAVE_START => self.wave_start(token, time, engine)?,
+            kind::WAVE_END => self.wave_end(token, time, engine)?,
+            kind::MISC => self.misc(token, time, engine)?,
+            kind::REG => self.userdata(token, time, engine)?,
+            kind::REG_CS | kind::REG_CS_PRIV => self.compute_register(token, time, engine)?,
+            kind::SHADERDATA => {
+                let Location { cu, simd, slot } = location(token);
+                engine.shader_data(ShaderData {
+                    time,
+                    value: token::wave::DATA.u32(token),
+                    cu,
+                    simd,
+                    slot,
+                    flags: 0,
+                })?;
+            }
+            kind::PERF if engine.wants.any(Wants::COUNTERS) && !token::wave::SH.is_set(token) => {
+                // Compute units report one after the other, a tick apart.
+                let cu = token::wave::CU.u8(token);
+                let time = time - Cycles::from(TICK) * Cycles::from(cu);
+                let counts = perf::COUNTS.map(|count| count.of(token) as u16);
+                self.counters.add(CounterSample { time, counts, cu, bank: perf::BANK.u8(token) });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn inst(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Result<(), LostIssue> {
+        let (place, code) = (&mut self.places[inst::PLACE.of(token) as usize], inst::OP.u8(token));
+        if place.mode != Mode::Empty {
+            return place.inst(code, self.ops[usize::from(code)], time, &mut self.phase);
+        }
+        let (simd, slot) = (inst::SIMD.u8(token), inst::SLOT.u8(token));
+        let header = WaveHeader { cu: self.target_cu, simd, slot, begin: time, ..WaveHeader::default() };
+        place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)));
+        Ok(())
+    }
+
+    /// The place that a WAVE_START or WAVE_END names, if it is on the traced compute unit.
+    fn target(&mut self, token: u64) -> Option<&mut Place> {
+        let Location { cu, simd, slot } = location(token);
+        (cu == self.target_cu && !token::wave::SH.is_set(token))
+            .then(|| &mut self.places[usize::from(simd * 16 + slot)])
+    }
+
+    fn wave_start(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        use token::wave::{COUNT, GROUP, ME, PIPE};
+        let (location, queue) = (location(token), Queue { me: ME.u8(token), pipe: PIPE.u8(token) });
+        let start_pc = engine.registers.start_pc(queue, &engine.markers);
+        match self.target(token) {
+            Some(place) if COUNT.u8(token) > MOST_THREADS => {
+                place.context_marker(time);
+                return Ok(());
+            }
+            Some(place) if place.mode == Mode::Empty => {
+                let Location { cu, simd, slot } = location;
+                let (dispatcher, workgroup) = (queue.dispatcher(), COUNT.u8(token));
+                let header =
+                    WaveHeader { cu, simd, slot, dispatcher, workgroup, begin: time, start_pc, ..Default::default() };
+                place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)));
+            }
+            _ => {}
+        }
+        if engine.running.insert(location, start_pc).is_some() {
+            return Ok(());
+        }
+        engine.report.launches += 1;
+        let workgroup = Some(GROUP.u8(token));
+        engine.occupancy(Occupancy {
+            me: queue.me,
+            pipe: queue.pipe,
+            workgroup,
+            ..location.record(start_pc, time, true)
+        })
+    }
+
+    fn wave_end(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        if let Some(place) = self.target(token) {
+            if place.mode != Mode::Normal {
+                return Ok(());
+            }
+            place.end(time, engine.rules);
+            engine.deliver_wave(place.take(), false)?;
+        }
+        let location = location(token);
+        let record = |pc, time, start| Occupancy { workgroup: Some(0), ..location.record(pc, time, start) };
+        match engine.running.remove(location) {
+            Some(pc) => engine.occupancy(record(pc, time, false))?,
+            None if engine.report.losses == 0 => {
+                engine.untraced_start(record(Pc::NULL, 0, true));
+                engine.occupancy(record(Pc::NULL, 0, false))?;
+            }
+            None => {}
+        }
+        if self.double_buffered { engine.flush_occupancy_if_full() } else { Ok(()) }
+    }
+
+    fn misc(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        let kind = match misc::KIND.u8(token) {
+            misc::PACKET_LOST => {
+                engine.report.note_loss(time);
+                EventKind::PACKET_LOSS
+            }
+            misc::SAVE_CONTEXT => {
+                let open = self.places.iter_mut().filter(|place| place.mode != Mode::Empty);
+                open.for_each(|place| place.mode = Mode::SaveRequested);
+                EventKind::SAVE_CONTEXT
+            }
+            misc::STALL_BEGIN => EventKind::TT_STALL_BEGIN,
+            misc::STALL_END => EventKind::TT_STALL_END,
+            _ => return Ok(()),
+        };
+        engine.event(Event::plain(kind, time))
+    }
+
+    fn userdata(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        let (data, queue) = (reg::DATA.u32(token), register_queue(token));
+        match reg::ADDRESS.u32(token) {
+            _ if !reg::ENABLED.is_set(token) && !engine.rules.is_old() => {}
+            USERDATA2 => match engine.markers.write(data, queue) {
+                Some(Marker::CounterInterval(interval)) => self.counters.set_interval(interval),
+                marker => {
+                    if let Some(event) = marker.and_then(|marker| marker.event(time, queue, Event::PER_PIPE)) {
+                        engine.event(event)?;
+                    }
+                }
+            },
+            USERDATA3 if engine.markers.enabled() && engine.wants.any(Wants::REALTIME) => {
+                let reading = self.realtime.write(data, engine.rules);
+                engine.realtime.extend(reading.map(|realtime_clock| Realtime { shader_clock: time, realtime_clock }));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn compute_register(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        let (register, data, queue) = (reg::CS_ADDRESS.u32(token), reg::CS_DATA.u32(token), register_queue(token));
+        engine.registers.write(register, data, queue);
+        match register {
+            EVENT_INITIATOR if data == CS_PARTIAL_FLUSH => engine.event(queue.event(EventKind::CS_PARTIAL_FLUSH, time)),
+            DISPATCH_INITIATOR if data & 1 == 1 => {
+                engine.dispatch(engine.registers.dispatch(time, queue, self.granules, &engine.markers))
+            }
+            _ => Ok(()),
+        }
+    }
+}
+
+#[inline(always)]
+fn issue(places: &mut [Place; 64], token: u64, time: Cycles) {
+    let (first_place, mut codes) = (16 * issue::SIMD.of(token) as usize, issue::CODES.u32(token));
+    while codes != 0 {
+        let shift = codes.trailing_zeros() & 30;
+        let (place, code) = (&mut places[first_place + shift as usize / 2], codes >> shift & 3);
+        codes ^= code << shift;
+        match code {
+            _ if place.mode != Mode::Normal => {}
+            issue::ISSUED => place.issued(time),
+            issue::STALLED => place.stalled(time),
+            _ => place.immediate(time),
+        }
+    }
+}
+
+impl pipeline::Model<Tokens> for Model {
+    fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
+        let (words, times, offset) = (&tokens.words[..tokens.count], &tokens.times[..tokens.count], tokens.offset);
+        let (mut next, mut base, mut long) = (0, tokens.base, tokens.long.iter());
+        loop {
+            let acted = self.act_on_instructions(&words[next..], &times[next..], base);
+            next += acted.map_err(|time| Fault::LostIssue { offset, time })?;
+            let Some(start) = words.get(next).map(|word| Token(u64::from(*word))) else { return Ok(()) };
+            let token = if start.bytes() > 4 { long.next().copied().unwrap_or_default() } else { start.0 };
+            if start.kind() == kind::TIMESTAMP {
+                base = token as Cycles;
+            } else {
+                self.act_on_other(token, base + Cycles::from(times[next]), offset, engine)?;
+            }
+            next += 1;
+        }
+    }
+
+    fn finish(&mut self, engine: &mut Engine<'_>) -> Flow {
+        engine.flush_batches()?;
+        for place in self.places.iter_mut().filter(|place| place.mode != Mode::Empty) {
+            engine.deliver_wave(place.take(), false)?;
+        }
+        engine.finish(self.counters.finish())
+    }
+}

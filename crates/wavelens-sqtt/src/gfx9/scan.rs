@@ -1,0 +1,185 @@
+//! gfx9 bytes to timed tokens.
+
+use super::token::{HEADER_BYTES, TICK, TIMESTAMP_VALUE, Token, kind, misc};
+use crate::bits::word_at;
+use crate::report::Flow;
+use crate::{Cycles, Fault, Source, TraceReport, pipeline};
+
+/// How far past its window a scan may read, and how many unused entries it may write.
+pub const SLACK: usize = 80;
+
+/// The tokens of one window, without those that only move the clock.
+///
+/// A TIMESTAMP here stands for a correction of the clock: its entry in `long` is the new `base`.
+#[derive(Debug, Default)]
+pub struct Tokens {
+    /// Of the window, in bytes.
+    pub offset: u64,
+    /// The time from which `times` count.
+    pub base: Cycles,
+    /// How many of `words` and `times` are in use.
+    pub count: usize,
+    /// The four bytes from the start of each token.
+    pub words: Vec<u32>,
+    pub times: Vec<u32>,
+    /// The whole of each token that is longer than four bytes.
+    pub long: Vec<u64>,
+}
+
+impl Tokens {
+    fn restart(&mut self, offset: u64, base: Cycles, bytes: usize) {
+        (self.offset, self.base, self.count) = (offset, base, 0);
+        self.long.clear();
+        let room = self.words.len().max(bytes / 2 + SLACK);
+        self.words.resize(room, 0);
+        self.times.resize(room, 0);
+    }
+
+    fn push(&mut self, word: u32, time: u32) {
+        (self.words[self.count], self.times[self.count]) = (word, time);
+        self.count += 1;
+    }
+}
+
+/// Scans a run of common tokens: the bytes, where to stop, the cycles so far. Returns the bytes that it took.
+type RunScanner = fn(&[u8], usize, &mut u32, &mut Tokens) -> usize;
+
+#[derive(Debug)]
+pub struct Scanner {
+    window: usize,
+    scan_run: Option<RunScanner>,
+    offset: u64,
+    /// The clock is `base + elapsed`.
+    base: Cycles,
+    elapsed: u32,
+    /// What the hardware's absolute clock read when ours read 0.
+    origin: Cycles,
+    /// The offset of the token that the last TIME_RESET used up.
+    struck: Option<u64>,
+    cut_token: Option<u64>,
+}
+
+impl Scanner {
+    pub fn new(window: usize, plain: bool) -> Self {
+        #[cfg(target_arch = "x86_64")]
+        let scan_run = super::scan_avx2::detect();
+        #[cfg(not(target_arch = "x86_64"))]
+        let scan_run = None;
+        let scan_run = scan_run.filter(|_| !plain);
+        Self { window, scan_run, offset: HEADER_BYTES, base: 0, elapsed: 0, origin: 0, struck: None, cut_token: None }
+    }
+
+    /// Scans up to offset `end`. Returns true if it stopped earlier, just after a TIME_RESET.
+    fn scan_to(&mut self, end: u64, source: &mut dyn Source, tokens: &mut Tokens) -> Flow<bool> {
+        let (start, length) = (self.offset, (end - self.offset) as usize);
+        let bytes = source.window(start, length + SLACK)?;
+        let mut at = 0;
+        let mut reset = false;
+        while at < length && !reset {
+            if let Some(scan_run) = self.scan_run {
+                at += scan_run(&bytes[at..], length - at, &mut self.elapsed, tokens);
+                if at >= length {
+                    break;
+                }
+            }
+            let (token, offset) = (Token(word_at(bytes, at)), start + at as u64);
+            at += token.bytes();
+            if at > bytes.len() {
+                self.cut_token = Some(offset);
+            } else if self.struck != Some(offset) {
+                check_slot(token, offset)?;
+                self.elapsed += token.delta();
+                reset = token.is_misc(misc::TIME_RESET);
+                if !(reset || token.is_misc(misc::TIME) || token.kind() == kind::TIMESTAMP) {
+                    tokens.long.extend((token.bytes() > 4).then_some(token.0));
+                    tokens.push(token.0 as u32, self.elapsed);
+                }
+            }
+        }
+        self.offset = start + at as u64;
+        Ok(reset)
+    }
+
+    /// Looks ahead for the partner of a TIME_RESET, and corrects the clock if that is a TIMESTAMP.
+    fn reset_time(&mut self, source: &mut dyn Source, tokens: &mut Tokens) -> Flow {
+        let Some((offset, stamp)) = find_partner(source, self.offset)? else { return Ok(()) };
+        self.struck = Some(offset);
+        let Some(stamp) = stamp else { return Ok(()) };
+        if self.origin == 0 {
+            self.origin = stamp - (self.base + Cycles::from(self.elapsed)) + Cycles::from(TICK);
+        }
+        if stamp > self.origin {
+            (self.base, self.elapsed) = ((stamp - self.origin) & !3, 0);
+            tokens.long.push(self.base as u64);
+            tokens.push(kind::TIMESTAMP.into(), 0);
+        }
+        Ok(())
+    }
+}
+
+fn check_slot(token: Token, offset: u64) -> Result<(), Fault> {
+    token.bad_slot().map_or(Ok(()), |slot| Err(Fault::NoSuchSlot { offset, slot }))
+}
+
+/// The offset of the next TIMESTAMP, with its value, or of the next TIME_RESET.
+fn find_partner(source: &mut dyn Source, mut offset: u64) -> Flow<Option<(u64, Option<Cycles>)>> {
+    let size = source.size();
+    while offset < size {
+        let token = Token(word_at(source.window(offset, 8)?, 0));
+        let next = offset + token.bytes() as u64;
+        if next > size {
+            // AMD's decoder takes a token that is cut short for a TIMESTAMP of 0.
+            return Ok(Some((offset, Some(0))));
+        }
+        check_slot(token, offset)?;
+        if token.kind() == kind::TIMESTAMP {
+            return Ok(Some((offset, Some(TIMESTAMP_VALUE.of(token.0) as Cycles))));
+        }
+        if token.is_misc(misc::TIME_RESET) {
+            return Ok(Some((offset, None)));
+        }
+        offset = next;
+    }
+    Ok(None)
+}
+
+impl pipeline::Scanner for Scanner {
+    type Tokens = Tokens;
+
+    fn scan(&mut self, source: &mut dyn Source, tokens: &mut Tokens) -> Flow<bool> {
+        let end = source.size().min(self.offset + self.window as u64);
+        self.base += Cycles::from(std::mem::take(&mut self.elapsed));
+        tokens.restart(self.offset, self.base, (end - self.offset) as usize);
+        while self.offset < end {
+            if self.scan_to(end, source, tokens)? {
+                self.reset_time(source, tokens)?;
+            }
+        }
+        Ok(self.offset < source.size())
+    }
+
+    fn describe(&self, report: &mut TraceReport) {
+        report.cut_token = self.cut_token;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::pipeline::Scanner as _;
+
+    #[test]
+    fn a_reset_corrects_the_clock_before_its_time_stamp() {
+        let mut trace: &[u8] = &[
+            0x11, 0x80, 0, 0, 0, 0, 0, 0, // header
+            0xf0, 0x2f, // TIME_RESET, 1,020 cycles on
+            0x06, 0x00, // WAVE_END
+            0x11, 0x00, 0x51, 0x77, 0xf0, 0xcb, 0x90, 0x04, // TIMESTAMP, whose own delta is lost
+            0x16, 0x00, // WAVE_END, 4 cycles on
+        ];
+        let mut tokens = Tokens::default();
+        assert!(!Scanner::new(64, true).scan(&mut trace, &mut tokens).unwrap());
+        assert_eq!(tokens.words[..tokens.count].iter().map(|word| word & 15).collect::<Vec<_>>(), [1, 6, 6]);
+        assert_eq!((&tokens.long[..], &tokens.times[..3]), (&[1016][..], &[0, 0, 4][..]));
+    }
+}

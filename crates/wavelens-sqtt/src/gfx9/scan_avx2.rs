@@ -1,0 +1,180 @@
+//! Scans 64 bytes of gfx9 tokens at a time, with no branch on any one token.
+//!
+//! Nearly all tokens are TIME, INST and WAVE_END, of one 16-bit half, or ISSUE and WAVE_START, of two. Where only these
+//! occur, the halves that begin a token follow from one addition over a bit mask, the clock is a prefix sum, and a
+//! table of shuffles packs the tokens that matter. Any other token ends the run and is left to the plain scanner, which
+//! is also this module's oracle in the tests.
+//!
+//! The unsafe code is sound because each load and store goes through a reference to an array of exactly the vector's
+//! size, and because the functions that need AVX2 are reached only through [`detect`].
+#![allow(unsafe_code)]
+
+use std::arch::x86_64::*;
+
+use super::scan::Tokens;
+use super::token::{SLOTS, TICK, kind};
+
+const HALVES: usize = 32;
+/// A block, and the second half of a token that begins at its end.
+const READ: usize = 2 * HALVES + 2;
+
+/// The run scanner, if this processor can execute it.
+pub fn detect() -> Option<fn(&[u8], usize, &mut u32, &mut Tokens) -> usize> {
+    (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1"))
+        .then_some(
+            // SAFETY: the features that `scan_run` needs were just detected.
+            |bytes, length, elapsed, tokens| unsafe { scan_run(bytes, length, elapsed, tokens) },
+        )
+}
+
+/// For each mask of eight lanes, the lanes that are set, in order.
+static PACK: [[u32; 8]; 256] = {
+    let mut table = [[0; 8]; 256];
+    let mut entry = 0;
+    while entry < 256 * 8 {
+        let (mask, lane) = (entry / 8, entry % 8);
+        if mask >> lane & 1 == 1 {
+            table[mask][(mask & ((1 << lane) - 1)).count_ones() as usize] = lane as u32;
+        }
+        entry += 1;
+    }
+    table
+};
+
+#[target_feature(enable = "avx2")]
+fn load(block: &[u8; READ], at: usize) -> __m256i {
+    let bytes = &block[at..at + 32];
+    // SAFETY: `bytes` is 32 bytes long, and the load needs no alignment.
+    unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
+}
+
+/// Stores the lanes of `values` that `order` names.
+#[target_feature(enable = "avx2")]
+fn store_packed(to: &mut [u32], values: __m256i, order: &[u32; 8]) {
+    let to = &mut to[..8];
+    // SAFETY: `order` and `to` are 32 bytes long, and neither access needs alignment.
+    unsafe {
+        let packed = _mm256_permutevar8x32_epi32(values, _mm256_loadu_si256(order.as_ptr().cast()));
+        _mm256_storeu_si256(to.as_mut_ptr().cast(), packed);
+    }
+}
+
+#[target_feature(enable = "avx2")]
+fn splat(value: u16) -> __m256i {
+    _mm256_set1_epi16(value as i16)
+}
+
+/// What sixteen halves would be if each began a token: all ones in the lanes where a test holds.
+#[derive(Clone, Copy)]
+struct Guess {
+    time: __m256i,
+    two_halves: __m256i,
+    common: __m256i,
+}
+
+#[target_feature(enable = "avx2")]
+fn guess(halves: __m256i) -> Guess {
+    let masked_is = |mask, value| _mm256_cmpeq_epi16(_mm256_and_si256(halves, splat(mask)), splat(value));
+    let is = |kind: u8| masked_is(15, kind.into());
+    let slot_exists =
+        |low: u16| _mm256_cmpgt_epi16(splat(u16::from(SLOTS) << low), _mm256_and_si256(halves, splat(15 << low)));
+    let time = masked_is(0xE00F, 0);
+    let inst = _mm256_and_si256(is(kind::INST), slot_exists(5));
+    let wave = _mm256_and_si256(_mm256_or_si256(is(kind::WAVE_START), is(kind::WAVE_END)), slot_exists(10));
+    Guess {
+        time,
+        two_halves: _mm256_or_si256(is(kind::ISSUE), is(kind::WAVE_START)),
+        common: _mm256_or_si256(_mm256_or_si256(time, is(kind::ISSUE)), _mm256_or_si256(inst, wave)),
+    }
+}
+
+/// One bit for each of 32 lanes.
+#[target_feature(enable = "avx2")]
+fn to_mask(low: __m256i, high: __m256i) -> u64 {
+    u64::from(_mm256_movemask_epi8(_mm256_permute4x64_epi64::<0b11_01_10_00>(_mm256_packs_epi16(low, high))) as u32)
+}
+
+#[target_feature(enable = "avx2")]
+fn to_lanes(mask: u16) -> __m256i {
+    let bits = _mm256_setr_epi16(1, 2, 4, 8, 16, 32, 64, 128, 256, 512, 1024, 2048, 4096, 8192, 16384, i16::MIN);
+    _mm256_cmpeq_epi16(_mm256_and_si256(splat(mask), bits), bits)
+}
+
+/// The halves that are the second of their token. In a run of halves that look like the first of two, every other one
+/// is; an addition carries each run's parity to its end. `continued` is 1 if the block begins with a second half.
+fn second_halves(two_halves: u64, continued: u64) -> u64 {
+    const ODD: u64 = 0xAAAA_AAAA_AAAA_AAAA;
+    let firsts = two_halves & !continued;
+    ((firsts << 1 | ODD).wrapping_sub(firsts) ^ ODD) ^ (two_halves | continued)
+}
+
+/// Appends the tokens among sixteen halves. `starts` begin a token, and of those `kept` do more than move the clock.
+#[target_feature(enable = "avx2,popcnt")]
+fn append(
+    (halves, following, time): (__m256i, __m256i, __m256i),
+    (starts, kept): (u16, u16),
+    clock: &mut __m256i,
+    (words, times): (&mut [u32], &mut [u32]),
+) -> usize {
+    let delta_bits = _mm256_and_si256(_mm256_or_si256(splat(1), _mm256_srli_epi16::<8>(time)), to_lanes(starts));
+    let mut ticks = _mm256_and_si256(_mm256_srli_epi16::<4>(halves), delta_bits);
+    ticks = _mm256_add_epi16(ticks, _mm256_slli_si256::<2>(ticks));
+    ticks = _mm256_add_epi16(ticks, _mm256_slli_si256::<4>(ticks));
+    ticks = _mm256_add_epi16(ticks, _mm256_slli_si256::<8>(ticks));
+    let cycles = _mm256_mullo_epi16(ticks, splat(TICK as u16));
+    let (low, high) = (_mm256_unpacklo_epi16(halves, following), _mm256_unpackhi_epi16(halves, following));
+    let eights = [
+        (_mm256_permute2x128_si256::<0x20>(low, high), _mm256_castsi256_si128(cycles), kept as u8),
+        (_mm256_permute2x128_si256::<0x31>(low, high), _mm256_extracti128_si256::<1>(cycles), (kept >> 8) as u8),
+    ];
+    let mut count = 0;
+    for (eight_words, cycles, kept) in eights {
+        let cycles = _mm256_cvtepu16_epi32(cycles);
+        store_packed(&mut words[count..], eight_words, &PACK[usize::from(kept)]);
+        store_packed(&mut times[count..], _mm256_add_epi32(*clock, cycles), &PACK[usize::from(kept)]);
+        *clock = _mm256_add_epi32(*clock, _mm256_permutevar8x32_epi32(cycles, _mm256_set1_epi32(7)));
+        count += kept.count_ones() as usize;
+    }
+    count
+}
+
+#[target_feature(enable = "avx2,popcnt,bmi1")]
+fn scan_run(bytes: &[u8], length: usize, elapsed: &mut u32, tokens: &mut Tokens) -> usize {
+    let mut clock = _mm256_set1_epi32(*elapsed as i32);
+    let (mut at, mut continued, mut count) = (0, 0, tokens.count);
+    while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<READ>).filter(|_| at < length) {
+        let (low, high) = (load(block, 0), load(block, 32));
+        let (low_guess, high_guess) = (guess(low), guess(high));
+        let seconds = second_halves(to_mask(low_guess.two_halves, high_guess.two_halves), continued);
+        let rare = !(seconds | to_mask(low_guess.common, high_guess.common)) as u32;
+        let starts = !seconds as u32 & !rare & rare.wrapping_sub(1);
+        let kept = starts & !to_mask(low_guess.time, high_guess.time) as u32;
+
+        let (words, times) = (&mut tokens.words[count..][..HALVES], &mut tokens.times[count..][..HALVES]);
+        let first =
+            append((low, load(block, 2), low_guess.time), (starts as u16, kept as u16), &mut clock, (words, times));
+        let masks = ((starts >> 16) as u16, (kept >> 16) as u16);
+        let rest = (&mut words[first..], &mut times[first..]);
+        count += first + append((high, load(block, 34), high_guess.time), masks, &mut clock, rest);
+        if rare != 0 {
+            (at, continued) = (at + 2 * rare.trailing_zeros() as usize, 0);
+            break;
+        }
+        (at, continued) = (at + 2 * HALVES, seconds >> HALVES & 1);
+    }
+    (*elapsed, tokens.count) = (_mm256_cvtsi256_si32(clock) as u32, count);
+    at + 2 * continued as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn second_halves_are_those_of_a_walk() {
+        for (two_halves, continued) in (0..1 << 12).flat_map(|mask| [(mask, 0), (mask, 1)]) {
+            let walked = (0..12).fold(continued, |seconds: u64, at| seconds | (two_halves & !seconds & 1 << at) << 1);
+            assert_eq!(second_halves(two_halves, continued), walked);
+        }
+    }
+}

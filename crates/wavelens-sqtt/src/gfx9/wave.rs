@@ -1,0 +1,345 @@
+//! One open gfx9 wave.
+//!
+//! The hardware reports most instructions twice: an ISSUE token says that a slot issued something, and a later INST
+//! token says what it was. Instructions that reach no pipe, such as waits, have only the ISSUE.
+
+use std::collections::VecDeque;
+
+use crate::wave::RawWave;
+use crate::{Category, Cycles, Record, Rules, WaveState};
+
+/// The shortest that an instruction takes.
+const MINIMUM: Cycles = 4;
+
+/// What the op of an INST token means.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Op {
+    /// With the number of cycles by which its token leads or trails.
+    Plain(Category, u8),
+    WritePc,
+    Trap,
+    /// Rules 0.1 give a message no record of its own.
+    HiddenMessage,
+    /// A second attempt at the last instruction with this op.
+    Replay(u8),
+    Removed,
+}
+
+impl Op {
+    pub fn of(code: u8, rules: Rules) -> Self {
+        match code {
+            0 | 16 => Self::Plain(Category::SMEM, 5),
+            1 | 17 => Self::Plain(Category::SALU, 5),
+            2 | 3 => Self::Plain(Category::VMEM, 0),
+            4 | 14 => Self::Plain(Category::FLAT, 0),
+            5 | 18 | 28 => Self::Plain(Category::VALU, 2),
+            6 => Self::Plain(Category::LDS, 1),
+            12 => Self::Plain(Category::JUMP, 1),
+            13 => Self::Plain(Category::NEXT, 1),
+            15 if rules.is_old() => Self::HiddenMessage,
+            15 => Self::Plain(Category::MESSAGE, 1),
+            7 => Self::WritePc,
+            29 => Self::Trap,
+            19..=24 => Self::Replay([0, 16, 2, 3, 4, 14][usize::from(code - 19)]),
+            _ => Self::Removed,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Mode {
+    /// The place holds no wave.
+    #[default]
+    Empty,
+    Normal,
+    SaveRequested,
+    Saved,
+    /// In the trap handler, until it writes the PC.
+    Returning,
+}
+
+/// How many records an issue may lie behind when its INST token comes. Real ones lie one or two behind; the limit
+/// keeps damaged traces from taking quadratic time.
+const FURTHEST_BACK: usize = 4096;
+
+/// An INST token names a position that removals have left beyond the list, or one too far back to remove.
+#[derive(Debug)]
+pub struct LostIssue;
+
+/// A first-in, first-out queue that nearly always holds one value or none.
+#[derive(Debug)]
+struct Short {
+    first: i64,
+    later: VecDeque<i64>,
+}
+
+impl Short {
+    const NONE: i64 = i64::MAX;
+
+    #[inline]
+    fn push(&mut self, value: i64) {
+        if self.first == Self::NONE { self.first = value } else { self.later.push_back(value) }
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<i64> {
+        let first = std::mem::replace(&mut self.first, self.later.pop_front().unwrap_or(Self::NONE));
+        (first != Self::NONE).then_some(first)
+    }
+
+    /// Removes values from the front while they are below `limit`, and returns the last of them.
+    #[inline]
+    fn pop_below(&mut self, limit: i64) -> Option<i64> {
+        let mut last = None;
+        while self.first < limit {
+            last = self.pop();
+        }
+        last
+    }
+}
+
+impl Default for Short {
+    fn default() -> Self {
+        Self { first: Self::NONE, later: VecDeque::new() }
+    }
+}
+
+/// One of the target's wave slots.
+#[derive(Debug, Default)]
+pub struct Place {
+    pub mode: Mode,
+    pub wave: RawWave,
+    /// Positions of issues that wait for their INST. AMD's decoder does not adjust them when it removes a record.
+    pending: Short,
+    /// Times at which the wave was reported stalled.
+    stalls: Short,
+    /// When the last [`Op::HiddenMessage`] issued.
+    message_time: Cycles,
+    /// For each op, one more than the position of its latest record.
+    last_seen: [u32; 32],
+}
+
+/// Ends `record` at `time` if it runs past it.
+#[inline]
+fn trim(record: &mut Record, time: Cycles) {
+    if record.end() > time {
+        let duration = (time - record.time).max(MINIMUM);
+        *record = Record::new(record.category(), record.time, record.stall().min(duration), duration);
+    }
+}
+
+impl Place {
+    pub fn open(&mut self, wave: RawWave) {
+        (self.mode, self.wave, self.message_time, self.last_seen) = (Mode::Normal, wave, 0, [0; 32]);
+        for queue in [&mut self.pending, &mut self.stalls] {
+            queue.first = Short::NONE;
+            queue.later.clear();
+        }
+    }
+
+    #[inline]
+    pub fn stalled(&mut self, time: Cycles) {
+        self.wave.timeline.enter(WaveState::STALL, time);
+        self.stalls.push(time);
+    }
+
+    #[inline]
+    pub fn issued(&mut self, time: Cycles) {
+        self.wave.timeline.enter(WaveState::EXEC, time);
+        self.pending.push(self.wave.records.len() as i64);
+        self.wave.records.push(Record::new(Category::UNRESOLVED, time, 0, 0));
+    }
+
+    /// An instruction that reaches no pipe is over. It began when the one before it ended.
+    #[inline]
+    pub fn immediate(&mut self, time: Cycles) {
+        let mut start = time;
+        if let Some(last) = self.wave.records.last_mut().filter(|last| last.category() != Category::UNRESOLVED) {
+            trim(last, time);
+            start = last.end().min(time);
+        }
+        let (start, end) = (start.max(self.message_time), time + MINIMUM);
+        self.wave.records.push(Record::new(Category::IMMED, start, end - start, end - start));
+        self.wave.timeline.enter(self.wave.timeline.state, start);
+        self.wave.timeline.append(WaveState::WAIT, start, end);
+        self.wave.timeline.state = WaveState::EXEC;
+    }
+
+    /// Takes the oldest issue that waits, and ends the record before it. Returns its position and that end.
+    ///
+    /// `phase` is AMD's estimate of where the engine is in its four-cycle round, corrected at each overlap.
+    #[inline(always)]
+    fn take_issue(&mut self, phase: &mut u8) -> Result<Option<(usize, Cycles)>, LostIssue> {
+        let Some(position) = self.pending.pop().map(|position| position as usize) else { return Ok(None) };
+        let records = &mut self.wave.records[..];
+        let issued = records.get(position).ok_or(LostIssue)?.time;
+        if let [.., last_but_one, _] = records {
+            *phase = phase.wrapping_add(u8::from(last_but_one.end() > issued));
+        }
+        let Some(before) = records.get_mut(position.wrapping_sub(1)) else { return Ok(Some((position, 0))) };
+        trim(before, issued);
+        Ok(Some((position, before.end())))
+    }
+
+    /// Gives the oldest issue that waits its category and its times. Returns its position.
+    #[inline(always)]
+    pub fn resolve(
+        &mut self,
+        (code, category, lead): (u8, Category, u8),
+        time: Cycles,
+        phase: &mut u8,
+    ) -> Result<Option<usize>, LostIssue> {
+        let Some((position, free_from)) = self.take_issue(phase)? else { return Ok(None) };
+        self.last_seen[usize::from(code & 31)] = (position as u32).wrapping_add(1);
+        let lag = ((phase.wrapping_add(self.wave.header.simd) & 3) + lead) & !3;
+        let record = &mut self.wave.records[position];
+        let issued = record.time;
+        *record = Record::new(category, issued, record.stall(), MINIMUM + (time - issued - Cycles::from(lag)).max(0));
+        if let Some(stalled) = self.stalls.pop_below(issued) {
+            let start = stalled.max(free_from);
+            *record = Record::new(category, start, (issued - start).max(0), (record.end() - start).max(MINIMUM));
+        }
+        Ok(Some(position))
+    }
+
+    /// An INST token for a wave in any mode, with any op.
+    pub fn inst(&mut self, code: u8, op: Op, time: Cycles, phase: &mut u8) -> Result<(), LostIssue> {
+        match (self.mode, op) {
+            (Mode::Returning, Op::WritePc) => self.resume(time),
+            (Mode::Normal, Op::Plain(category, lead)) => _ = self.resolve((code, category, lead), time, phase)?,
+            (Mode::Normal, Op::WritePc) => {
+                if let Some(position) = self.resolve((code, Category::SALU, 0), time, phase)? {
+                    self.wave.expect_pc(position + 1);
+                }
+            }
+            (Mode::Normal, Op::Trap) => {
+                if self.resolve((code, Category::CONTEXT, 0), time, phase)?.is_some() {
+                    self.enter_trap();
+                }
+            }
+            (Mode::Normal, _) => {
+                if let Some((position, _)) = self.take_issue(phase)? {
+                    self.remove(position, op, time)?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, position: usize, op: Op, time: Cycles) -> Result<(), LostIssue> {
+        if self.wave.records.len() - position > FURTHEST_BACK {
+            return Err(LostIssue);
+        }
+        if let Op::Replay(original) = op
+            && let Some(first_try) = std::mem::take(&mut self.last_seen[usize::from(original)]).checked_sub(1)
+            && first_try as usize + 1 < position
+        {
+            let record = &mut self.wave.records[first_try as usize];
+            let growth = (time + MINIMUM - record.end()).max(0);
+            let duration = Cycles::from(record.duration) + growth;
+            *record = Record::new(record.category(), record.time, record.stall() + growth, duration);
+        }
+        let removed = self.wave.records.remove(position);
+        if op == Op::HiddenMessage {
+            self.message_time = removed.time;
+        }
+        Ok(())
+    }
+
+    fn enter_trap(&mut self) {
+        (self.mode, self.wave.interrupted) = (Mode::Returning, true);
+        let last = self.wave.records.len() - 1;
+        let recent = self.wave.anchors.iter_mut().rev().take(FURTHEST_BACK);
+        recent.filter(|anchor| anchor.position == last).for_each(|anchor| anchor.position += 1);
+    }
+
+    fn resume(&mut self, time: Cycles) {
+        self.mode = Mode::Normal;
+        self.wave.expect_pc(self.wave.records.len());
+        if let Some(last) = self.wave.records.last_mut().filter(|last| last.category() == Category::CONTEXT) {
+            last.duration = (time + MINIMUM - last.time) as i32;
+        }
+    }
+
+    /// A WAVE_START that marks the saving or restoring of this wave.
+    pub fn context_marker(&mut self, time: Cycles) {
+        match self.mode {
+            Mode::SaveRequested => {
+                (self.mode, self.wave.interrupted) = (Mode::Saved, true);
+                self.wave.header.contexts = self.wave.header.contexts.saturating_add(1);
+                self.wave.records.push(Record::new(Category::CONTEXT, time, 0, MINIMUM));
+            }
+            Mode::Saved => self.mode = Mode::Returning,
+            _ => {}
+        }
+    }
+
+    pub fn end(&mut self, time: Cycles, rules: Rules) {
+        self.wave.timeline.flush();
+        self.wave.header.ended = true;
+        if rules.is_old() {
+            return self.end_with_made_up_message(time);
+        }
+        let (timeline, end) = (&mut self.wave.timeline, time + MINIMUM);
+        self.wave.header.end = end;
+        if !self.wave.records.is_empty() && !timeline.spans.is_empty() && end > timeline.mark {
+            timeline.append(timeline.state, timeline.mark, end);
+        }
+    }
+
+    /// Rules 0.1 hid the message of `s_endpgm`, and put one back here.
+    fn end_with_made_up_message(&mut self, time: Cycles) {
+        self.wave.header.end = time;
+        let timeline = &mut self.wave.timeline;
+        if let Some(last) = self.wave.records.last() {
+            let (start, stall, state) = match self.stalls.pop() {
+                Some(stalled) => (stalled, self.message_time - stalled, WaveState::STALL),
+                None => (last.end(), 0, WaveState::WAIT),
+            };
+            let end = self.message_time + MINIMUM;
+            self.wave.records.push(Record::new(Category::MESSAGE, start, stall, end - start));
+            if let Some(span) = timeline.spans.last_mut() {
+                span.lengthen(start - timeline.mark);
+            }
+            timeline.append(state, start, end);
+        }
+        if time > timeline.mark {
+            timeline.append(WaveState::IDLE, timeline.mark, time);
+        }
+    }
+
+    /// Empties the place.
+    pub fn take(&mut self) -> RawWave {
+        self.mode = Mode::Empty;
+        std::mem::take(&mut self.wave)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{Pool, Span, WaveHeader};
+
+    #[test]
+    fn stalls_and_waits_become_records_and_states() {
+        let (mut place, mut phase) = (Place::default(), 15);
+        place.open(Pool::new().open(WaveHeader { simd: 3, ..WaveHeader::default() }, true));
+        let mut inst = |place: &mut Place, op, time| place.inst(op, Op::of(op, Rules::V0_2), time, &mut phase).unwrap();
+        place.stalled(908);
+        place.issued(916);
+        place.issued(920);
+        inst(&mut place, 0, 920);
+        place.stalled(924);
+        inst(&mut place, 0, 924);
+        place.issued(944);
+        inst(&mut place, 5, 944);
+        place.immediate(2844);
+
+        let times: Vec<_> =
+            place.wave.records.iter().map(|r| (r.category().0, r.time, r.stall(), r.duration)).collect();
+        assert_eq!(times, [(1, 908, 8, 12), (1, 920, 0, 4), (6, 924, 20, 24), (9, 948, 1900, 1900)]);
+        let states = [(1, 908), (4, 8), (2, 8), (4, 20), (2, 4), (3, 1900)];
+        assert_eq!(place.wave.timeline.spans, states.map(|(state, cycles)| Span::new(WaveState(state), cycles)));
+    }
+}

@@ -1,0 +1,189 @@
+//! What the gfx9 and RDNA models share: the engine's state, and records on their way to the sink.
+
+use std::mem::take;
+
+use crate::markers::Markers;
+use crate::occupancy::{Residents, Waiting};
+use crate::registers::Registers;
+use crate::report::Flow;
+use crate::wave::RawWave;
+use crate::{
+    CounterSample, Dispatch, Event, Occupancy, OtherSimd, Pool, Realtime, Rules, ShaderData, TraceReport, Wants,
+    WaveHeader,
+};
+
+/// AMD's decoder delivers most kinds once this many are waiting.
+pub const BATCH: usize = 65_536;
+const UNORDERED_BATCH: usize = 4096;
+
+/// A delivery that owns its records, so that it can cross threads.
+#[derive(Debug)]
+pub enum Item {
+    Wave { wave: RawWave, silent_barriers: bool },
+    Occupancy(Vec<Occupancy>),
+    Counters(Vec<CounterSample>),
+    ShaderData(Vec<ShaderData>),
+    Realtime(Vec<Realtime>),
+    OtherSimd(Vec<OtherSimd>),
+    Event(Event),
+    Dispatch(Dispatch),
+    DataLost,
+    Frequency(u64),
+}
+
+pub trait Outlet {
+    fn send(&mut self, item: Item) -> Flow;
+}
+
+/// The state of a shader engine that is the same on every generation.
+pub struct Engine<'a> {
+    pub rules: Rules,
+    pub wants: Wants,
+    pub markers: Markers,
+    pub registers: Registers,
+    pub running: Residents,
+    pub realtime: Vec<Realtime>,
+    pub report: TraceReport,
+    occupancy: Waiting,
+    shader_data: Vec<ShaderData>,
+    other_simd: Vec<OtherSimd>,
+    pool: &'a Pool,
+    outlet: &'a mut dyn Outlet,
+}
+
+impl<'a> Engine<'a> {
+    pub fn new(
+        rules: Rules,
+        wants: Wants,
+        markers: Markers,
+        report: TraceReport,
+        pool: &'a Pool,
+        outlet: &'a mut dyn Outlet,
+    ) -> Self {
+        let (registers, running, realtime, occupancy, shader_data, other_simd) = Default::default();
+        Self {
+            rules,
+            wants,
+            markers,
+            registers,
+            running,
+            realtime,
+            report,
+            occupancy,
+            shader_data,
+            other_simd,
+            pool,
+            outlet,
+        }
+    }
+
+    pub fn open_wave(&self, header: WaveHeader, keep_timeline: bool) -> RawWave {
+        let header = match self.rules {
+            Rules::V0_1 => WaveHeader { dispatcher: 0, workgroup: 0, cluster: 0, ..header },
+            Rules::V0_2 => header,
+        };
+        self.pool.open(header, keep_timeline)
+    }
+
+    pub fn deliver_wave(&mut self, mut wave: RawWave, silent_barriers: bool) -> Flow {
+        wave.timeline.flush();
+        wave.anchors.iter_mut().for_each(|anchor| self.markers.translate_late(&mut anchor.pc));
+        self.markers.translate_late(&mut wave.header.start_pc);
+        self.outlet.send(Item::Wave { wave, silent_barriers })
+    }
+
+    pub fn event(&mut self, event: Event) -> Flow {
+        self.send_if_new_rules(Item::Event(event))
+    }
+
+    pub fn dispatch(&mut self, dispatch: Dispatch) -> Flow {
+        self.report.note_dispatch(dispatch);
+        self.send_if_new_rules(Item::Dispatch(dispatch))
+    }
+
+    fn send_if_new_rules(&mut self, item: Item) -> Flow {
+        if self.wants.any(Wants::EVENTS) && !self.rules.is_old() { self.outlet.send(item) } else { Ok(()) }
+    }
+
+    fn wanted_occupancy(&self, record: Occupancy) -> Option<Occupancy> {
+        self.wants.any(Wants::OCCUPANCY | Wants::OCCUPANCY_UNORDERED).then_some(match self.rules {
+            Rules::V0_1 => Occupancy { me: 0, pipe: 0, workgroup: None, cluster: 0, ..record },
+            Rules::V0_2 => record,
+        })
+    }
+
+    pub fn occupancy(&mut self, record: Occupancy) -> Flow {
+        if let Some(record) = self.wanted_occupancy(record) {
+            self.occupancy.push_back(record);
+        }
+        let hurried = !self.wants.any(Wants::OCCUPANCY) && self.occupancy.len() >= UNORDERED_BATCH;
+        if hurried { self.flush_occupancy() } else { Ok(()) }
+    }
+
+    /// Makes up the start of a wave that was running before the trace began.
+    pub fn untraced_start(&mut self, record: Occupancy) {
+        if let Some(record) = self.wanted_occupancy(record) {
+            self.occupancy.push_front(record);
+        }
+    }
+
+    pub fn flush_occupancy_if_full(&mut self) -> Flow {
+        if self.occupancy.len() >= BATCH { self.flush_occupancy() } else { Ok(()) }
+    }
+
+    fn flush_occupancy(&mut self) -> Flow {
+        let mut records = self.occupancy.take();
+        records.iter_mut().for_each(|record| self.markers.translate_late(&mut record.pc));
+        self.send_batch(records, Item::Occupancy)
+    }
+
+    pub fn shader_data(&mut self, record: ShaderData) -> Flow {
+        self.shader_data.extend(self.wants.any(Wants::SHADER_DATA).then_some(record));
+        if self.shader_data.len() < BATCH {
+            return Ok(());
+        }
+        self.outlet.send(Item::ShaderData(take(&mut self.shader_data)))
+    }
+
+    pub fn other_simd(&mut self, record: OtherSimd) -> Flow {
+        self.other_simd.extend(self.wants.any(Wants::OTHER_SIMD).then_some(record));
+        if self.other_simd.len() < BATCH {
+            return Ok(());
+        }
+        self.outlet.send(Item::OtherSimd(take(&mut self.other_simd)))
+    }
+
+    pub fn flush_realtime(&mut self) -> Flow {
+        let records = take(&mut self.realtime);
+        self.send_batch(records, Item::Realtime)
+    }
+
+    /// What comes at the end of a trace, before the waves that are still open.
+    pub fn flush_batches(&mut self) -> Flow {
+        self.flush_occupancy()?;
+        self.flush_realtime()?;
+        let (shader_data, other_simd) = (take(&mut self.shader_data), take(&mut self.other_simd));
+        self.send_batch(shader_data, Item::ShaderData)?;
+        self.send_batch(other_simd, Item::OtherSimd)
+    }
+
+    /// What comes after those waves.
+    pub fn finish(&mut self, counters: Vec<CounterSample>) -> Flow {
+        if self.report.losses > 0 {
+            self.outlet.send(Item::DataLost)?;
+        }
+        if self.markers.frequency != 0 {
+            self.outlet.send(Item::Frequency(self.markers.frequency))?;
+        }
+        self.send_batch(counters, Item::Counters)
+    }
+
+    fn send_batch<T>(&mut self, records: Vec<T>, item: fn(Vec<T>) -> Item) -> Flow {
+        if records.is_empty() { Ok(()) } else { self.outlet.send(item(records)) }
+    }
+
+    pub fn into_report(mut self) -> TraceReport {
+        self.report.dispatches.iter_mut().for_each(|dispatch| self.markers.translate_late(&mut dispatch.entry));
+        TraceReport { loads: self.markers.loads(), ..self.report }
+    }
+}

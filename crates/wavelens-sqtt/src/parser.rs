@@ -1,0 +1,182 @@
+//! A parse: one or more traces that share what is known of their program.
+
+use std::mem::replace;
+
+use crate::bits::word_at;
+use crate::markers::Markers;
+use crate::outlet::{Engine, Item, Outlet};
+use crate::report::{Flow, Halt};
+use crate::stitch::Stitcher;
+use crate::wave::RawWave;
+use crate::{
+    Batch, Ending, Error, Generation, Info, InstructionSource, Load, Pool, Rules, Sink, Source, TraceReport, Wants,
+    Wave, gfx9, pipeline, rdna,
+};
+
+/// How to decode. Only `rules` and `assumed_loads` change a record.
+#[derive(Debug, Clone, Default)]
+pub struct Options {
+    /// Which release of AMD's decoder to agree with.
+    pub rules: Rules,
+    /// Code objects that the trace has no markers for. They translate the addresses that nothing else does.
+    pub assumed_loads: Vec<Load>,
+    /// How many threads one trace may keep busy besides the caller's. Up to two are used.
+    pub extra_threads: usize,
+    /// Bytes scanned at a time, up to 1 MiB. By default, what suits the processor's caches.
+    pub window: Option<usize>,
+    /// Takes every token and instruction by the plain path: the oracle for the tuned ones.
+    pub plain: bool,
+}
+
+impl Options {
+    fn window(&self) -> usize {
+        let suited = if self.extra_threads > 0 { 64 << 10 } else { 8 << 10 };
+        self.window.unwrap_or(suited).clamp(1, 1 << 20)
+    }
+}
+
+/// Decodes traces one after the other. Fetched instructions, what the stitcher has learnt of them, and the records
+/// that come only once all carry over, as between the buffers of one call of AMD's decoder.
+#[derive(Debug)]
+pub struct Parser<'p> {
+    options: Options,
+    pool: &'p Pool,
+    stitcher: Stitcher,
+    told: Told,
+}
+
+/// The records that come once for each parse.
+#[derive(Debug, Default)]
+struct Told {
+    generation: bool,
+    frequency: bool,
+    wave_incomplete: bool,
+    stitch_incomplete: bool,
+}
+
+impl<'p> Parser<'p> {
+    /// Starts a parse.
+    pub fn new(options: Options, pool: &'p Pool) -> Self {
+        Self { stitcher: Stitcher::new(options.rules, options.plain), options, pool, told: Told::default() }
+    }
+
+    /// Decodes one whole trace. `code` and `sink` are called on this thread only.
+    pub fn decode(
+        &mut self,
+        trace: &mut dyn Source,
+        code: &mut dyn InstructionSource,
+        sink: &mut dyn Sink,
+    ) -> Result<TraceReport, Error> {
+        let (generation, header) = read_header(trace, self.options.rules)?;
+        let Self { options, pool, stitcher, told } = self;
+        let wants = sink.wants();
+        let mut delivery = Delivery { generation, wants, stitcher, told, pool, code, sink };
+        let mut produce = |outlet: &mut dyn Outlet| {
+            let markers = Markers::new(options.rules, &options.assumed_loads);
+            let mut engine = Engine::new(options.rules, wants, markers, TraceReport::new(generation), pool, outlet);
+            let flow = run_model(generation, header, options, trace, &mut engine);
+            (engine.into_report(), flow)
+        };
+        let (report, flow) = match delivery.begin() {
+            Ok(()) if options.extra_threads > 0 => pipeline::deliver_apart(&mut delivery, produce)?,
+            Ok(()) => produce(&mut delivery),
+            stopped => (TraceReport::new(generation), stopped),
+        };
+        let ending = match flow {
+            Ok(()) => Ending::Whole,
+            Err(Halt::Stopped) => Ending::Stopped,
+            Err(Halt::Fault(fault)) => Ending::Broken(fault),
+            Err(Halt::Io(error)) => return Err(error.into()),
+        };
+        Ok(TraceReport { ending, ..report })
+    }
+}
+
+fn read_header(trace: &mut dyn Source, rules: Rules) -> Result<(Generation, u64), Error> {
+    let size = trace.size();
+    let header = word_at(trace.window(0, 8)?, 0);
+    match Generation::of_header(header.to_le_bytes(), rules) {
+        _ if size < 8 => Err(Error::TooShort(size)),
+        Some(Generation::Gfx9) if size == 8 => Err(Error::TooShort(size)),
+        Some(generation) => Ok((generation, header)),
+        None if Generation::of_header(header.to_le_bytes(), Rules::V0_2).is_some() => Err(Error::NeedsNewerRules),
+        None => Err(Error::UnknownHeader(header)),
+    }
+}
+
+fn run_model(
+    generation: Generation,
+    header: u64,
+    options: &Options,
+    trace: &mut dyn Source,
+    engine: &mut Engine<'_>,
+) -> Flow {
+    let (window, scan_apart) = (options.window(), options.extra_threads > 1);
+    if generation == Generation::Gfx9 {
+        let model = gfx9::Model::new(header, engine);
+        pipeline::run(gfx9::Scanner::new(window, options.plain), model, trace, engine, scan_apart)
+    } else {
+        let scanner = rdna::Scanner::new(generation, options.rules, header, trace.size(), window, options.plain);
+        pipeline::run(scanner, rdna::Model::new(generation, header, engine), trace, engine, scan_apart)
+    }
+}
+
+/// The last layer: stitches waves and calls the sink.
+struct Delivery<'a> {
+    generation: Generation,
+    wants: Wants,
+    stitcher: &'a mut Stitcher,
+    told: &'a mut Told,
+    pool: &'a Pool,
+    code: &'a mut dyn InstructionSource,
+    sink: &'a mut dyn Sink,
+}
+
+fn push(sink: &mut dyn Sink, batch: Batch<'_>) -> Flow {
+    if sink.accept(batch).is_break() { Err(Halt::Stopped) } else { Ok(()) }
+}
+
+fn push_once(sink: &mut dyn Sink, told: &mut bool, batch: Batch<'_>) -> Flow {
+    if replace(told, true) { Ok(()) } else { push(sink, batch) }
+}
+
+impl Delivery<'_> {
+    fn begin(&mut self) -> Flow {
+        push_once(self.sink, &mut self.told.generation, Batch::Generation(self.generation))
+    }
+
+    fn wave(&mut self, mut wave: RawWave, silent_barriers: bool) -> Flow {
+        let whole = self.stitcher.stitch(&mut wave, self.generation, silent_barriers, self.code)?;
+        if !wave.header.ended && !wave.interrupted {
+            push_once(self.sink, &mut self.told.wave_incomplete, Batch::Info(Info::WaveIncomplete))?;
+        } else if !whole && wave.anchors.first().is_some_and(|anchor| anchor.pc.code_object != 0) {
+            push_once(self.sink, &mut self.told.stitch_incomplete, Batch::Info(Info::StitchIncomplete))?;
+        }
+        if !wave.header.ended {
+            wave.header.end = wave.records.iter().fold(wave.header.end, |end, record| end.max(record.end() + 4));
+        }
+        let timeline = if self.wants.any(Wants::TIMELINES) { &wave.timeline.spans[..] } else { &[] };
+        let (lines, pcs) = (self.stitcher.lines(), self.stitcher.pcs());
+        let flow =
+            push(self.sink, Batch::Wave(&Wave { header: wave.header, records: &wave.records, lines, pcs, timeline }));
+        self.pool.recycle(wave);
+        flow
+    }
+}
+
+impl Outlet for Delivery<'_> {
+    fn send(&mut self, item: Item) -> Flow {
+        match item {
+            Item::Wave { wave, silent_barriers } => self.wave(wave, silent_barriers),
+            Item::Occupancy(records) => push(self.sink, Batch::Occupancy(&records)),
+            Item::Counters(records) => push(self.sink, Batch::Counters(&records)),
+            Item::ShaderData(records) => push(self.sink, Batch::ShaderData(&records)),
+            Item::Realtime(records) => push(self.sink, Batch::Realtime(&records)),
+            Item::OtherSimd(records) => push(self.sink, Batch::OtherSimd(&records)),
+            Item::Event(event) => push(self.sink, Batch::Event(event)),
+            Item::Dispatch(dispatch) => push(self.sink, Batch::Dispatch(dispatch)),
+            Item::DataLost => push(self.sink, Batch::Info(Info::DataLost)),
+            Item::Frequency(hertz) => push_once(self.sink, &mut self.told.frequency, Batch::Frequency(hertz)),
+        }
+    }
+}

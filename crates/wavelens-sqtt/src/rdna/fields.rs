@@ -1,0 +1,199 @@
+//! Where each generation keeps the fields of its tokens.
+
+use crate::bits::Field;
+use crate::header::RDNA_VERSION;
+use crate::occupancy::Location;
+use crate::registers::{Granules, Queue};
+use crate::{EventKind, Generation};
+
+pub const VALU_SLOT: Field = Field(7, 11);
+/// One bit for each of slots 0 to 15.
+pub const SLOT_MASK: Field = Field(8, 23);
+pub const START_COUNT: Field = Field(25, 31);
+pub const START_NO_WORKGROUP: Field = Field::bit(32);
+pub const START_WORKGROUP: Field = Field(33, 37);
+
+pub mod reg {
+    use super::{Field, QueueFields};
+
+    pub const QUEUE: QueueFields = QueueFields { me: Field(9, 10), pipe: Field(7, 8) };
+    pub const COMPUTE: Field = Field::bit(15);
+    pub const ADDRESS: Field = Field(16, 31);
+    pub const DATA: Field = Field(32, 63);
+}
+
+/// EVENT and REG_INIT.
+pub mod event {
+    use super::{Field, QueueFields};
+
+    pub const QUEUE: QueueFields = QueueFields { me: Field(16, 17), pipe: Field(14, 15) };
+    pub const BOTTOM_OF_PIPE: Field = Field::bit(11);
+    pub const ID: Field = Field(18, 23);
+    /// A REG_INIT of type 2 whose data is odd launches a kernel.
+    pub const LAUNCH: (Field, u64) = (Field(18, 20), 0b110);
+}
+
+pub mod cluster {
+    use super::Field;
+
+    pub const FIRST: Field = Field::bit(18);
+    pub const LAST: Field = Field::bit(19);
+    pub const ID: Field = Field(20, 23);
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct QueueFields {
+    me: Field,
+    pipe: Field,
+}
+
+impl QueueFields {
+    pub fn of(self, bits: u64) -> Queue {
+        Queue { me: self.me.u8(bits), pipe: self.pipe.u8(bits) }
+    }
+}
+
+/// The bit of the shader array, which the SIMD and the WGP follow; the WGP's width; the slot's lowest bit.
+#[derive(Debug, Clone, Copy)]
+pub struct LocationFields(u8, u8, u8);
+
+impl LocationFields {
+    pub fn of(self, bits: u64) -> Location {
+        let Self(array, wgp_bits, slot) = self;
+        Location {
+            cu: Field::bit(array).u8(bits) << 7 | Field(array + 3, array + 2 + wgp_bits).u8(bits),
+            simd: Field(array + 1, array + 2).u8(bits),
+            slot: Field(slot, slot + 4).u8(bits),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Fields {
+    pub inst_slot: Field,
+    pub inst_op: Field,
+    pub immediate_slot: Field,
+    pub pc_slot: Field,
+    pub pc_words: Field,
+    pub start: LocationFields,
+    pub start_queue: QueueFields,
+    pub end: LocationFields,
+    pub data: LocationFields,
+    /// The lowest bit of a DATA or DATA_SHORT value.
+    pub data_value: u8,
+    /// The bits of a MISC token, in the order in which their events are reported.
+    pub misc: &'static [(u8, EventKind)],
+    target_wgp: Field,
+    granules: Granules,
+}
+
+const fn misc_bits(save_context: u8, rinse: u8, sample: u8) -> [(u8, EventKind); 7] {
+    [
+        (save_context, EventKind::SAVE_CONTEXT),
+        (save_context + 1, EventKind::TT_STALL_BEGIN),
+        (save_context + 2, EventKind::TT_STALL_END),
+        (save_context + 3, EventKind::DIDT_STALL_BEGIN),
+        (save_context + 4, EventKind::DIDT_STALL_END),
+        (rinse, EventKind::GC_RINSE),
+        (sample, EventKind::SPM_SAMPLE),
+    ]
+}
+
+const GFX11: Fields = Fields {
+    inst_slot: Field(8, 12),
+    inst_op: Field(13, 19),
+    immediate_slot: Field(7, 11),
+    pc_slot: Field(11, 15),
+    pc_words: Field(16, 61),
+    start: LocationFields(7, 3, 13),
+    start_queue: QueueFields { me: Field::bit(23), pipe: Field(21, 22) },
+    end: LocationFields(8, 3, 15),
+    data: LocationFields(8, 3, 15),
+    data_value: 20,
+    misc: &misc_bits(19, 17, 16),
+    target_wgp: Field(15, 17),
+    granules: Granules { vgprs: 8, sgprs: None, lds_bytes: 512 },
+};
+
+const GFX10: Fields = Fields {
+    misc: &{
+        let [save, stall, unstall, didt, undidt, rinse, _] = misc_bits(19, 17, 16);
+        [(16, EventKind::PACKET_LOSS), save, stall, unstall, didt, undidt, rinse]
+    },
+    ..GFX11
+};
+
+const GFX12: Fields = Fields {
+    inst_slot: Field(7, 11),
+    inst_op: Field(12, 19),
+    // The scanner has dropped the token's first byte.
+    pc_slot: Field(3, 7),
+    pc_words: Field(8, 62),
+    start: LocationFields(7, 4, 15),
+    start_queue: QueueFields { me: Field::bit(22), pipe: Field(20, 21) },
+    end: LocationFields(8, 4, 15),
+    data: LocationFields(10, 4, 17),
+    data_value: 22,
+    ..GFX11
+};
+
+const GFX1250: Fields = Fields {
+    inst_op: Field(12, 20),
+    immediate_slot: Field(10, 14),
+    end: LocationFields(10, 4, 17),
+    misc: &misc_bits(12, 11, 10),
+    target_wgp: Field(15, 18),
+    granules: Granules { vgprs: 16, sgprs: None, lds_bytes: 1024 },
+    ..GFX12
+};
+
+/// What a HEADER token sets.
+#[derive(Debug, Clone, Copy)]
+pub struct Settings {
+    pub generation: Generation,
+    pub fields: Fields,
+    pub granules: Granules,
+    pub target_cu: u8,
+    pub target_simd: u8,
+    /// Cycles of a double-precision operation, and the further factor for the slow ones.
+    pub double_cycles: u32,
+    pub derate: u32,
+    pub double_buffered: bool,
+    /// `s_barrier_wait` may leave no token.
+    pub silent_barriers: bool,
+    pub fast_transcendentals: bool,
+}
+
+impl Settings {
+    pub fn of_header(header: u64) -> Self {
+        let version = RDNA_VERSION.of(header);
+        let generation = Generation::of_rdna_version(version);
+        let fields = match generation {
+            Generation::Gfx9 | Generation::Gfx10 => GFX10,
+            Generation::Gfx11 => GFX11,
+            Generation::Gfx12 => GFX12,
+            Generation::Gfx1250 => GFX1250,
+        };
+        let rate = Field(28, if generation == Generation::Gfx10 { 31 } else { 30 }).u32(header);
+        Self {
+            generation,
+            fields,
+            granules: if version == 1 {
+                Granules { vgprs: 8, sgprs: Some(16), lds_bytes: 1280 }
+            } else {
+                fields.granules
+            },
+            target_cu: Field::bit(19).u8(header) << 7 | fields.target_wgp.u8(header),
+            target_simd: Field(13, 14).u8(header),
+            double_cycles: 1 << rate.saturating_sub(1),
+            derate: 1 << Field(33, 35).u32(header),
+            double_buffered: generation >= Generation::Gfx12 && Field::bit(43).is_set(header),
+            silent_barriers: generation == Generation::Gfx12 && Field::bit(59).is_set(header),
+            fast_transcendentals: Field::bit(60).is_set(header),
+        }
+    }
+
+    pub fn is_target(&self, location: Location) -> bool {
+        (location.cu, location.simd) == (self.target_cu, self.target_simd)
+    }
+}

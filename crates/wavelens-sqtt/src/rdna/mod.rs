@@ -1,0 +1,13 @@
+//! gfx10, gfx11, gfx12 and gfx1250. They share one scanner and one model, and differ by tables.
+
+mod fields;
+mod model;
+mod ops;
+mod order;
+mod recency;
+mod scan;
+mod token;
+mod wave;
+
+pub use model::Model;
+pub use scan::Scanner;

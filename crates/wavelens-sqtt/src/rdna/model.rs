@@ -1,0 +1,342 @@
+//! RDNA tokens to records.
+
+use super::fields::{self, Settings, cluster, event, reg};
+use super::ops::{self, Op};
+use super::order::Tokens;
+use super::recency::Recency;
+use super::token::{Kind, Token, rank_and_delta};
+use super::wave::OpenWave;
+use crate::bits::{Field, set_bits};
+use crate::markers::USERDATA2;
+use crate::occupancy::{Location, Residents};
+use crate::outlet::{BATCH, Engine};
+use crate::report::Flow;
+use crate::{
+    Cycles, Event, EventKind, Fault, Generation, Occupancy, OtherSimd, Pc, Realtime, ShaderData, Wants, WaveHeader,
+    pipeline,
+};
+
+const SLOTS: usize = 32;
+const MOST_OPEN_WAVES: usize = 65_536;
+
+pub struct Model {
+    settings: Settings,
+    ops: Box<[Op; ops::COUNT]>,
+    long_barriers: bool,
+    /// For each slot of the traced SIMD, the wave that takes its tokens, and the older ones not yet delivered.
+    newest: [Option<OpenWave>; SLOTS],
+    older: [Vec<OpenWave>; SLOTS],
+    older_count: usize,
+    saved: Residents,
+    recency: Option<Recency>,
+    /// The current cluster, and whether one more launch ends it.
+    cluster: (u8, bool),
+    /// Data was lost, and no inert token has reported it yet.
+    loss_unreported: bool,
+}
+
+impl Model {
+    pub fn new(generation: Generation, header: u64, engine: &mut Engine<'_>) -> Self {
+        let settings = Settings::of_header(header);
+        engine.report.traced_cu = settings.target_cu;
+        Self {
+            settings,
+            ops: ops::table(&settings, engine.rules),
+            long_barriers: generation < Generation::Gfx12 && !engine.rules.is_old(),
+            newest: Default::default(),
+            older: Default::default(),
+            older_count: 0,
+            saved: Residents::default(),
+            recency: (generation == Generation::Gfx1250).then(Recency::new),
+            cluster: (0, false),
+            loss_unreported: false,
+        }
+    }
+
+    #[inline]
+    fn with_wave(&mut self, slot: u64, act: impl FnOnce(&mut OpenWave)) {
+        if let Some(wave) = &mut self.newest[slot as usize % SLOTS] {
+            act(wave);
+        }
+    }
+
+    #[inline]
+    fn with_waves(&mut self, bits: u64, act: impl Fn(&mut OpenWave)) {
+        set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.with_wave(slot.into(), &act));
+    }
+
+    #[inline]
+    fn inst(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
+        let (slot, code) = (self.settings.fields.inst_slot.of(bits), self.settings.fields.inst_op.of(bits));
+        if let Some(recency) = self.recency.as_mut().filter(|_| matches!(code as u8, 10..=14)) {
+            recency.promote(slot as u8);
+        }
+        let (op, long_barriers) = (self.ops[code as usize % ops::COUNT], self.long_barriers);
+        if let Op::OtherSimd(category, cycles) = op {
+            return engine.other_simd(OtherSimd {
+                time,
+                cycles: cycles as u16,
+                wgp: self.settings.target_cu,
+                category,
+            });
+        }
+        self.with_wave(slot, |wave| wave.inst(op, time, long_barriers));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn act_on_rare(&mut self, token: Token, offset: u64, engine: &mut Engine<'_>) -> Flow {
+        let Token { bits, time, kind } = token;
+        match kind {
+            Kind::NewPc => {
+                let pc = engine.markers.translate(4 * self.settings.fields.pc_words.of(bits));
+                self.with_wave(self.settings.fields.pc_slot.of(bits), |wave| wave.new_pc(pc, time));
+            }
+            Kind::Start | Kind::StartExt if self.older_count >= MOST_OPEN_WAVES => {
+                Err(Fault::TooManyOpenWaves { offset })?
+            }
+            Kind::Start | Kind::StartExt => self.start(token, engine)?,
+            Kind::End => self.end(token, engine)?,
+            Kind::Data | Kind::DataShort => self.shader_data(token, engine)?,
+            Kind::Misc => self.misc(token, engine)?,
+            Kind::Event => queue_event(token, engine)?,
+            Kind::Reg => self.register(token, engine)?,
+            Kind::RegInit if event::LAUNCH.0.of(bits) == event::LAUNCH.1 => {
+                let queue = event::QUEUE.of(bits);
+                engine.dispatch(engine.registers.dispatch(time, queue, self.settings.granules, &engine.markers))?;
+            }
+            Kind::Header => {
+                self.settings = Settings::of_header(bits);
+                self.ops = ops::table(&self.settings, engine.rules);
+                self.long_barriers = self.settings.generation < Generation::Gfx12 && !engine.rules.is_old();
+            }
+            Kind::Loss => {
+                engine.report.note_loss(time);
+                self.loss_unreported = !engine.rules.is_old();
+            }
+            Kind::AppendRealtime | Kind::MergeRealtime if engine.wants.any(Wants::REALTIME) => {
+                add_reading(&mut engine.realtime, token);
+            }
+            Kind::Inert | Kind::Undefined => self.inert(time, engine)?,
+            Kind::InertAfterLoss if self.loss_unreported => self.inert(time, engine)?,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn inert(&mut self, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        if std::mem::take(&mut self.loss_unreported) {
+            engine.event(Event::plain(EventKind::PACKET_LOSS, time))?;
+        }
+        if engine.realtime.len() >= BATCH { engine.flush_realtime() } else { Ok(()) }
+    }
+
+    fn start(&mut self, Token { bits, time, kind }: Token, engine: &mut Engine<'_>) -> Flow {
+        let (location, queue) = (self.settings.fields.start.of(bits), self.settings.fields.start_queue.of(bits));
+        let has_workgroup = kind == Kind::StartExt
+            && self.settings.generation >= Generation::Gfx12
+            && !fields::START_NO_WORKGROUP.is_set(bits);
+        let workgroup = has_workgroup.then(|| fields::START_WORKGROUP.u8(bits));
+        let record = Occupancy { me: queue.me, pipe: queue.pipe, workgroup, ..location.record(Pc::NULL, time, true) };
+        let Location { cu, simd, slot } = location;
+        let (dispatcher, workgroup) = (queue.dispatcher(), workgroup.unwrap_or(0));
+        let header = WaveHeader { cu, simd, slot, dispatcher, workgroup, begin: time, ..WaveHeader::default() };
+        // Counts that no launch has mark the steps of a context switch.
+        match fields::START_COUNT.of(bits) {
+            66 | 67 | 70 | 71 => self.save(location, record, engine),
+            68 | 69 | 72..=75 => self.restore(location, record, header, engine),
+            76..=89 => Ok(()),
+            _ => {
+                let (pc, cluster) = (engine.registers.start_pc(queue, &engine.markers), self.cluster.0);
+                self.launch(
+                    location,
+                    Occupancy { pc, cluster, ..record },
+                    WaveHeader { start_pc: pc, cluster, ..header },
+                    engine,
+                )
+            }
+        }
+    }
+
+    fn launch(&mut self, location: Location, record: Occupancy, header: WaveHeader, engine: &mut Engine<'_>) -> Flow {
+        if self.cluster.1 {
+            self.cluster = (0, false);
+        }
+        engine.report.launches += 1;
+        if engine.running.insert(location, record.pc).is_some() && self.loss_unreported {
+            engine.occupancy(location.record(Pc::NULL, record.time - 1, false))?;
+        }
+        engine.occupancy(record)?;
+        if self.settings.double_buffered {
+            engine.flush_occupancy_if_full()?;
+        }
+        if self.settings.is_target(location) {
+            self.deliver_ended(location.slot.into(), engine)?;
+            self.open(header, engine);
+        }
+        Ok(())
+    }
+
+    fn save(&mut self, location: Location, record: Occupancy, engine: &mut Engine<'_>) -> Flow {
+        if self.settings.is_target(location) {
+            self.with_wave(location.slot.into(), |wave| wave.saved(record.time));
+        }
+        let Some(pc) = engine.running.get(location) else { return Ok(()) };
+        self.saved.insert(location, pc);
+        engine.occupancy(Occupancy { pc, start: false, ..record })
+    }
+
+    fn restore(&mut self, location: Location, record: Occupancy, header: WaveHeader, engine: &mut Engine<'_>) -> Flow {
+        if self.settings.is_target(location) {
+            if self.newest[usize::from(location.slot)].as_ref().is_none_or(|wave| wave.raw.header.ended) {
+                self.open(header, engine);
+            }
+            self.with_wave(location.slot.into(), |wave| wave.restored(record.time));
+        }
+        let pc = self.saved.remove(location).unwrap_or(Pc::NULL);
+        engine.running.insert(location, pc);
+        engine.occupancy(Occupancy { pc, ..record })
+    }
+
+    fn open(&mut self, header: WaveHeader, engine: &Engine<'_>) {
+        // A gfx1250 replay reads the timeline to find where the stall began.
+        let keep_timeline = engine.wants.any(Wants::TIMELINES) || self.settings.generation == Generation::Gfx1250;
+        let (slot, wave) = (usize::from(header.slot), OpenWave::new(engine.open_wave(header, keep_timeline)));
+        if let Some(older) = self.newest[slot].replace(wave) {
+            self.older[slot].push(older);
+            self.older_count += 1;
+        }
+    }
+
+    /// Delivers a slot's waves, newest first, as far as they have ended.
+    fn deliver_ended(&mut self, slot: usize, engine: &mut Engine<'_>) -> Flow {
+        while let Some(wave) = self.newest[slot].take_if(|wave| wave.raw.header.ended) {
+            self.newest[slot] = self.older[slot].pop().inspect(|_| self.older_count -= 1);
+            engine.deliver_wave(wave.raw, self.settings.silent_barriers)?;
+        }
+        Ok(())
+    }
+
+    fn end(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
+        let location = self.settings.fields.end.of(bits);
+        if self.settings.is_target(location) {
+            self.with_wave(location.slot.into(), |wave| wave.end(time));
+            if engine.rules.is_old() {
+                self.deliver_ended(location.slot.into(), engine)?;
+            }
+        }
+        let pc = engine.running.remove(location).unwrap_or_else(|| {
+            engine.untraced_start(location.record(Pc::NULL, 0, true));
+            Pc::NULL
+        });
+        engine.occupancy(location.record(pc, time, false))
+    }
+
+    fn shader_data(&self, Token { bits, time, kind }: Token, engine: &mut Engine<'_>) -> Flow {
+        const GFX11_EXEC: Field = Field::bit(14);
+        let Settings { generation, fields, .. } = self.settings;
+        if generation == Generation::Gfx11 && GFX11_EXEC.is_set(bits) {
+            return Ok(());
+        }
+        let (width, flags) = if kind == Kind::DataShort { (8, ShaderData::IMMEDIATE) } else { (32, 0) };
+        let source = fields.data_value + width;
+        let in_handler = generation >= Generation::Gfx12 && Field(source, source + 1).is_set(bits);
+        let flags = flags | if in_handler { ShaderData::TRAP_HANDLER } else { 0 };
+        let Location { cu, simd, slot } = fields.data.of(bits);
+        engine.shader_data(ShaderData {
+            time,
+            value: Field(fields.data_value, source - 1).u32(bits),
+            cu,
+            simd,
+            slot,
+            flags,
+        })
+    }
+
+    fn misc(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
+        for &(_, kind) in self.settings.fields.misc.iter().filter(|(bit, _)| Field::bit(*bit).is_set(bits)) {
+            match kind {
+                EventKind::PACKET_LOSS => engine.report.note_loss(time),
+                EventKind::SAVE_CONTEXT => self.newest.iter_mut().flatten().for_each(|wave| wave.trapped = true),
+                _ => {}
+            }
+            engine.event(Event::plain(kind, time))?;
+        }
+        let last = cluster::LAST.is_set(bits);
+        if self.settings.generation == Generation::Gfx1250 && (last || cluster::FIRST.is_set(bits)) {
+            self.cluster = (cluster::ID.u8(bits), last);
+        }
+        Ok(())
+    }
+
+    fn register(&self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
+        let (address, data, queue) = (reg::ADDRESS.u32(bits), reg::DATA.u32(bits), reg::QUEUE.of(bits));
+        let compute = reg::COMPUTE.is_set(bits);
+        if compute {
+            engine.registers.write(address, data, queue);
+        }
+        if address != USERDATA2 || (compute && self.settings.generation != Generation::Gfx10) {
+            return Ok(());
+        }
+        let event = engine.markers.write(data, queue).and_then(|marker| marker.event(time, queue, 0));
+        event.map_or(Ok(()), |event| engine.event(event))
+    }
+}
+
+fn queue_event(Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
+    let kind = match event::ID.of(bits) {
+        0x07 => EventKind::CS_PARTIAL_FLUSH,
+        0x28 => EventKind::BOTTOM_OF_PIPE_TS,
+        0x04 | 0x06 | 0x14 | 0x16 => EventKind::CACHE_FLUSH,
+        0x36 => EventKind::TT_FLUSH,
+        _ => return Ok(()),
+    };
+    let flags = Event::PER_PIPE | if event::BOTTOM_OF_PIPE.is_set(bits) { Event::BOTTOM_OF_PIPE } else { 0 };
+    engine.event(Event { flags, ..event::QUEUE.of(bits).event(kind, time) })
+}
+
+/// A merged reading that does not advance both clocks is averaged into the last one.
+fn add_reading(readings: &mut Vec<Realtime>, Token { bits: value, time, kind }: Token) {
+    match readings.last_mut() {
+        Some(last) if kind == Kind::MergeRealtime && (last.shader_clock >= time || last.realtime_clock >= value) => {
+            *last = Realtime {
+                shader_clock: last.shader_clock.midpoint(time),
+                realtime_clock: last.realtime_clock.midpoint(value),
+            };
+        }
+        _ => readings.push(Realtime { shader_clock: time, realtime_clock: value }),
+    }
+}
+
+impl pipeline::Model<Tokens> for Model {
+    fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
+        for &token in tokens.acting() {
+            let Token { bits, time, kind } = token;
+            match kind {
+                Kind::Valu => self.with_wave(fields::VALU_SLOT.of(bits), |wave| wave.valu(1, time)),
+                Kind::Inst => self.inst(token, engine)?,
+                Kind::Ready => self.with_waves(bits, |wave| wave.ready(time)),
+                Kind::ImmediateMask => self.with_waves(bits, |wave| wave.immediate(time)),
+                Kind::ImmediateOne => {
+                    self.with_wave(self.settings.fields.immediate_slot.of(bits), |wave| wave.immediate(time))
+                }
+                Kind::ValuByRank => {
+                    let slot = self.recency.as_mut().map_or(0, |recency| recency.name(rank_and_delta(bits as u8).0));
+                    self.with_wave(slot as u64, |wave| wave.valu(1, time));
+                }
+                _ => self.act_on_rare(token, tokens.offset, engine)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&mut self, engine: &mut Engine<'_>) -> Flow {
+        engine.flush_batches()?;
+        for (older, newest) in self.older.iter_mut().zip(&mut self.newest) {
+            for wave in older.drain(..).chain(newest.take()) {
+                engine.deliver_wave(wave.raw, self.settings.silent_barriers)?;
+            }
+        }
+        engine.finish(Vec::new())
+    }
+}

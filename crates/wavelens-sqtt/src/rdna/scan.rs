@@ -1,0 +1,265 @@
+//! RDNA bytes to timed tokens.
+//!
+//! AMD's decoder reads the last 16 bytes or so of a trace, the *tail*, by other rules than the *body*. Real traces
+//! often stop in the middle of a token, so those rules show in ordinary results.
+
+use super::order::Tokens;
+use super::token::{Kind, Shape, Token, shapes};
+use crate::bits::{Field, word_at};
+use crate::outlet::BATCH;
+use crate::report::Flow;
+use crate::{Cycles, Fault, Generation, Rules, Source, TraceReport, pipeline};
+
+/// Bytes read beyond a window. It exceeds the tail, so only the last window has one.
+const SLACK: usize = 64;
+/// Simple tokens are taken in runs up to this many bytes before the end of what was read.
+const RUN_MARGIN: usize = 32;
+/// Leaves room to add up the times of many waves.
+const CLOCK_LIMIT: Cycles = 1 << 54;
+const HEADER_PREFIX: (Field, u64) = (Field(0, 6), 0x11);
+
+/// Positions are in nibbles from the start of the trace.
+#[derive(Debug)]
+pub struct Scanner {
+    generation: Generation,
+    rules: Rules,
+    shapes: &'static [Shape; 256],
+    window: usize,
+    plain: bool,
+    position: u64,
+    end: u64,
+    clock: Cycles,
+    in_body: bool,
+    /// After a START_EXT, until a token begins with a 0 bit.
+    extending: bool,
+    held: Vec<Token>,
+    /// Inert tokens have an effect only after a loss or a full batch of clock readings.
+    loss_seen: bool,
+    readings: usize,
+    cut_token: Option<u64>,
+    undefined_tokens: u64,
+    first_undefined: Option<u64>,
+}
+
+/// Some bytes of the trace, and the position of the first.
+#[derive(Clone, Copy)]
+struct Window<'a> {
+    bytes: &'a [u8],
+    start: u64,
+}
+
+impl Window<'_> {
+    /// The 64 bits from `position`.
+    fn bits(&self, position: u64) -> u64 {
+        let at = ((position - self.start) / 2) as usize;
+        match position % 2 {
+            0 => word_at(self.bytes, at),
+            _ => word_at(self.bytes, at) >> 4 | word_at(self.bytes, at + 8) << 60,
+        }
+    }
+}
+
+impl Scanner {
+    pub fn new(generation: Generation, rules: Rules, header: u64, size: u64, window: usize, plain: bool) -> Self {
+        let odd_header = HEADER_PREFIX.0.of(header) != HEADER_PREFIX.1;
+        Self {
+            generation,
+            rules,
+            shapes: shapes(generation, rules),
+            window,
+            plain,
+            position: 0,
+            end: 2 * size,
+            clock: 0,
+            in_body: size > if generation == Generation::Gfx1250 { 9 } else { 8 },
+            extending: false,
+            held: Vec::new(),
+            loss_seen: false,
+            readings: 0,
+            cut_token: None,
+            undefined_tokens: odd_header.into(),
+            first_undefined: odd_header.then_some(0),
+        }
+    }
+
+    fn reorders(&self) -> bool {
+        self.generation < Generation::Gfx12
+    }
+
+    /// Takes simple tokens of the body, with no branch on their kind, until `stop` or another token.
+    #[inline(never)]
+    fn scan_run(&mut self, window: Window<'_>, stop: u64, tokens: &mut Tokens) {
+        let stop = ((stop - window.start) as usize).min(2 * window.bytes.len().saturating_sub(RUN_MARGIN));
+        let (mut at, mut clock, mut count) = ((self.position - window.start) as usize, self.clock, tokens.count);
+        let (shapes, room) = (self.shapes, &mut tokens.room[..]);
+        while at < stop {
+            let bits = word_at(window.bytes, at / 2) >> (at % 2 * 4);
+            let shape = &shapes[usize::from(bits as u8)];
+            if shape.simple {
+                clock += shape.delta(bits);
+                room[count] = Token { time: clock - Cycles::from(shape.early), bits, kind: shape.kind };
+                count += usize::from(shape.kind > Kind::Timestamp);
+                at += usize::from(shape.nibbles);
+            } else if bits as u8 == 0 {
+                // Padding. The last zero nibble may be the start of a byte-wide NOP.
+                at += (bits | 1 << 56).trailing_zeros() as usize / 8 * 2;
+            } else {
+                break;
+            }
+        }
+        (self.position, self.clock, tokens.count) = (window.start + at as u64, clock, count);
+    }
+
+    /// Takes one token or extension byte of any kind, anywhere. Returns false if the rest is not to be read.
+    fn scan_one(&mut self, window: Window<'_>, tokens: &mut Tokens) -> Result<bool, Fault> {
+        let (start, bits) = (self.position, window.bits(self.position));
+        let shape = self.shapes[usize::from(bits as u8)];
+        let is_extension = self.extending && bits & 1 == 1;
+        self.position += if is_extension { 2 } else { u64::from(shape.nibbles) };
+        let mut counts_from = start;
+        if !is_extension && shape.kind != Kind::Nop {
+            if self.position > self.end {
+                self.cut_token = Some(start / 2);
+                if self.generation == Generation::Gfx12 && !self.rules.is_old() {
+                    return Ok(false);
+                }
+            }
+            self.extending = shape.kind == Kind::StartExt && !self.reorders();
+            self.clock += shape.delta(bits);
+            let mut token = Token { time: self.clock - Cycles::from(shape.early), bits, kind: shape.kind };
+            if shape.kind == Kind::NewPc && self.reads_long_pc_whole(start) {
+                token.bits = window.bits(start + 2);
+                counts_from += if self.generation == Generation::Gfx12 { 2 } else { 0 };
+            }
+            self.take(token, start / 2, tokens)?;
+        }
+        let tail = if self.generation == Generation::Gfx1250 { 34 } else { 32 };
+        if !self.in_body || counts_from + tail < self.end {
+            return Ok(true);
+        }
+        self.in_body = false;
+        self.release_all(tokens);
+        Ok(!(self.reorders() && bits == 0))
+    }
+
+    /// A 72-bit NEW_PC has its fields after its first byte. Near the end AMD's decoder forgets to drop that byte.
+    fn reads_long_pc_whole(&self, start: u64) -> bool {
+        match self.generation {
+            Generation::Gfx12 => start + 32 < self.end,
+            Generation::Gfx1250 => self.position <= self.end,
+            _ => false,
+        }
+    }
+
+    fn take(&mut self, token: Token, offset: u64, tokens: &mut Tokens) -> Result<(), Fault> {
+        if token.kind == Kind::Timestamp {
+            self.time_stamp(token.bits, tokens);
+            if self.clock >= CLOCK_LIMIT {
+                return Err(Fault::ClockOverflow { offset });
+            }
+        }
+        if token.kind == Kind::Undefined {
+            self.undefined_tokens += 1;
+            self.first_undefined.get_or_insert(offset);
+        }
+        if token.kind > Kind::Timestamp {
+            tokens.push(token);
+            // The tail acts in runs, each of which ends with the first token of another time.
+            if !self.in_body && tokens.first_held().is_some_and(|first| first.time != token.time) {
+                self.release_all(tokens);
+            }
+        } else if self.generation == Generation::Gfx1250 && !self.in_body {
+            tokens.push(Token { time: self.clock, bits: 0, kind: Kind::InertAfterLoss });
+        }
+        Ok(())
+    }
+
+    fn time_stamp(&mut self, bits: u64, tokens: &mut Tokens) {
+        let (realtime, lost, value) = match self.generation {
+            Generation::Gfx10 if matches!(Field(14, 15).of(bits), 0 | 3) => return,
+            Generation::Gfx10 => (Field::bit(15).is_set(bits), false, Field(16, 63).of(bits)),
+            Generation::Gfx11 => (Field::bit(9).is_set(bits), Field::bit(8).is_set(bits), Field(12, 47).of(bits)),
+            _ => (Field::bit(7).is_set(bits), Field::bit(8).is_set(bits), Field(12, 63).of(bits)),
+        };
+        if !realtime {
+            self.clock += value as Cycles;
+        }
+        let merges = self.generation == Generation::Gfx1250 || self.in_body != self.reorders();
+        let kind = match (realtime, lost) {
+            (false, true) => Kind::Loss,
+            (true, false) if value != 0 && merges => Kind::MergeRealtime,
+            (true, false) if value != 0 => Kind::AppendRealtime,
+            _ => return,
+        };
+        self.loss_seen |= lost;
+        self.readings += usize::from(realtime);
+        self.release_due(tokens);
+        tokens.push_before_held(Token { time: self.clock, bits: value, kind });
+    }
+
+    /// Settles the tokens that no later one can overtake.
+    fn release_due(&self, tokens: &mut Tokens) {
+        if !self.reorders() {
+            tokens.release_all();
+        } else if self.in_body {
+            tokens.sort();
+            tokens.release_earlier_cycles();
+        }
+    }
+
+    fn release_all(&self, tokens: &mut Tokens) {
+        if self.reorders() {
+            tokens.sort();
+        }
+        tokens.release_all();
+    }
+
+    /// Returns whether more windows follow.
+    fn scan_window(&mut self, window: Window<'_>, tokens: &mut Tokens) -> Result<bool, Fault> {
+        let is_last = window.start + 2 * window.bytes.len() as u64 == self.end;
+        let stop = if is_last { self.end } else { window.start + 2 * self.window as u64 };
+        let mut end_marker = true;
+        while self.position < stop {
+            if !self.plain && !self.extending {
+                self.scan_run(window, stop, tokens);
+            }
+            if self.position < stop && !self.scan_one(window, tokens)? {
+                end_marker = !self.reorders();
+                break;
+            }
+        }
+        if is_last {
+            end_marker &= !self.reorders() || tokens.first_held().is_none();
+            self.release_all(tokens);
+            if end_marker {
+                tokens.push_before_held(Token { time: 0, bits: 0, kind: Kind::Inert });
+            }
+        }
+        Ok(!is_last)
+    }
+}
+
+impl pipeline::Scanner for Scanner {
+    type Tokens = Tokens;
+
+    fn scan(&mut self, source: &mut dyn Source, tokens: &mut Tokens) -> Flow<bool> {
+        let offset = self.position / 2;
+        tokens.restart(offset, &[], 0);
+        let bytes = source.window(offset, self.window + SLACK)?;
+        // Only undefined tokens, which may be a nibble long, come closer than a byte apart.
+        tokens.restart(offset, &self.held, 2 * bytes.len() + 2);
+        let more = self.scan_window(Window { bytes, start: 2 * offset }, tokens);
+        if more.is_ok() {
+            self.release_due(tokens)
+        } else {
+            self.release_all(tokens)
+        }
+        tokens.finish(&mut self.held, self.plain || self.loss_seen || self.readings >= BATCH);
+        Ok(more?)
+    }
+
+    fn describe(&self, report: &mut TraceReport) {
+        report.cut_token = self.cut_token;
+        (report.undefined_tokens, report.first_undefined) = (self.undefined_tokens, self.first_undefined);
+    }
+}

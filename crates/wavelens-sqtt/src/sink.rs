@@ -1,0 +1,85 @@
+//! Where records go.
+
+use std::ops::ControlFlow;
+
+use crate::{CounterSample, Dispatch, Event, Generation, Info, Occupancy, OtherSimd, Realtime, ShaderData, Wave};
+
+/// One delivery, as AMD's decoder makes one callback. No slice is empty.
+#[derive(Debug, Clone, Copy)]
+pub enum Batch<'a> {
+    /// First, once for each parse.
+    Generation(Generation),
+    /// Wave starts and ends.
+    Occupancy(&'a [Occupancy]),
+    /// All counter samples of a trace.
+    Counters(&'a [CounterSample]),
+    /// A stitched wave of the traced compute unit.
+    Wave(&'a Wave<'a>),
+    /// A warning.
+    Info(Info),
+    /// An event.
+    Event(Event),
+    /// Values written by waves.
+    ShaderData(&'a [ShaderData]),
+    /// Clock readings.
+    Realtime(&'a [Realtime]),
+    /// The realtime clock's frequency in Hz, once for each parse.
+    Frequency(u64),
+    /// Instructions of the neighbouring SIMD.
+    OtherSimd(&'a [OtherSimd]),
+    /// A kernel launch.
+    Dispatch(Dispatch),
+}
+
+/// The record kinds that a sink needs. The decoder does not spend time or memory on the others.
+/// Waves, warnings, the generation and the frequency are always delivered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Wants(u8);
+
+impl Wants {
+    /// Waves with their instructions, and nothing optional.
+    pub const WAVES: Self = Self(0);
+    /// [`Wave::timeline`], which is otherwise empty.
+    pub const TIMELINES: Self = Self(1);
+    /// Occupancy in AMD's order and batches, which holds it all until the trace ends.
+    pub const OCCUPANCY: Self = Self(2);
+    /// Occupancy in small batches as it comes, unless [`Self::OCCUPANCY`] is wanted too. The made-up start of a wave
+    /// whose start was not traced then precedes only its own batch, and a code object announced late may be missed.
+    pub const OCCUPANCY_UNORDERED: Self = Self(4);
+    /// Counter samples.
+    pub const COUNTERS: Self = Self(8);
+    /// Events and dispatches.
+    pub const EVENTS: Self = Self(16);
+    /// Shader data.
+    pub const SHADER_DATA: Self = Self(32);
+    /// Clock readings.
+    pub const REALTIME: Self = Self(64);
+    /// Instructions of the neighbouring SIMD.
+    pub const OTHER_SIMD: Self = Self(128);
+    /// All that AMD's decoder delivers.
+    pub const ALL: Self = Self(u8::MAX);
+
+    /// Whether any of `kinds` is wanted.
+    pub const fn any(self, kinds: Self) -> bool {
+        self.0 & kinds.0 != 0
+    }
+}
+
+impl std::ops::BitOr for Wants {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+/// Receives the records of a parse, on the thread that called [`crate::Parser::decode`].
+pub trait Sink {
+    /// Asked once before each trace.
+    fn wants(&self) -> Wants {
+        Wants::ALL
+    }
+
+    /// Takes one delivery. Breaking ends the trace early.
+    fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()>;
+}
