@@ -42,7 +42,7 @@ impl Tokens {
 }
 
 /// Scans a run of common tokens: the bytes, where to stop, the cycles so far. Returns the bytes that it took.
-type RunScanner = fn(&[u8], usize, &mut u32, &mut Tokens) -> usize;
+pub type RunScanner = fn(&[u8], usize, &mut u32, &mut Tokens) -> usize;
 
 #[derive(Debug)]
 pub struct Scanner {

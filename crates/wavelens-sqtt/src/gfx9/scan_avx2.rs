@@ -11,7 +11,7 @@
 
 use std::arch::x86_64::*;
 
-use super::scan::Tokens;
+use super::scan::{RunScanner, Tokens};
 use super::token::{SLOTS, TICK, kind};
 
 const HALVES: usize = 32;
@@ -19,7 +19,7 @@ const HALVES: usize = 32;
 const READ: usize = 2 * HALVES + 2;
 
 /// The run scanner, if this processor can execute it.
-pub fn detect() -> Option<fn(&[u8], usize, &mut u32, &mut Tokens) -> usize> {
+pub fn detect() -> Option<RunScanner> {
     (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1"))
         .then_some(
             // SAFETY: the features that `scan_run` needs were just detected.

@@ -213,7 +213,8 @@ impl Place {
                 }
             }
             (Mode::Normal, Op::Trap) => {
-                if self.resolve((code, Category::CONTEXT, 0), time, phase)?.is_some() {
+                let resolved = self.resolve((code, Category::CONTEXT, 0), time, phase)?;
+                if resolved.is_some() {
                     self.enter_trap();
                 }
             }
