@@ -1,3 +1,41 @@
 //! Internal to wavelens: every rocprof table format, read into one model.
+//!
+//! Files are told by content and columns by name. Records are pushed to a visitor and never collected, so memory
+//! follows the number of distinct kernels and not the size of a file. A damaged row is data: it is counted and
+//! reported as a [`Finding`], and only a file that cannot be read at all is an [`Error`].
+//!
+//! ```
+//! use wavelens_tables::{Record, read_bytes};
+//!
+//! let trace = "Kind,Kernel_Name,Start_Timestamp,End_Timestamp\nKERNEL_DISPATCH,\"add(int*, int)\",100,350\n";
+//! let mut times = Vec::new();
+//! read_bytes(trace.as_bytes(), |record| {
+//!     if let Record::Dispatch(dispatch) = record {
+//!         times.extend(dispatch.time.map(|time| time.duration_ns()));
+//!     }
+//! })?;
+//! assert_eq!(times, [250]);
+//! # Ok::<(), wavelens_tables::Error>(())
+//! ```
 
 pub mod delimited;
+mod error;
+mod find;
+mod findings;
+pub mod grid;
+mod group;
+mod identify;
+mod model;
+mod read;
+mod run;
+mod source;
+pub mod totals;
+mod traced;
+
+pub use error::Error;
+pub use find::Tables;
+pub use findings::{Finding, Severity};
+pub use model::*;
+pub use read::read_bytes;
+pub use run::Run;
+pub use traced::TracedRun;

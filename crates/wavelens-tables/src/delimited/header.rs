@@ -16,8 +16,9 @@ pub struct Header {
     pub(super) free_text: Vec<usize>,
 }
 
+/// What is compared of a name.
 #[inline]
-fn key(name: &[u8]) -> impl Iterator<Item = u8> {
+pub(crate) fn key(name: &[u8]) -> impl Iterator<Item = u8> {
     name.iter().filter(|byte| byte.is_ascii_alphanumeric()).map(u8::to_ascii_lowercase)
 }
 

@@ -22,6 +22,7 @@ mod cells;
 mod header;
 pub(crate) mod number;
 mod repair;
+mod row;
 mod rows;
 
 use std::io::{self, ErrorKind, Read};
@@ -30,7 +31,10 @@ use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
 pub use cells::split_line;
 pub use header::Header;
-pub use rows::{Damage, Row, Rows};
+pub(crate) use header::key;
+pub(crate) use row::RowBuilder;
+pub use row::{Damage, Row};
+pub(crate) use rows::Rows;
 
 /// The longest row, in bytes.
 pub const ROW_LIMIT: usize = 4 << 20;
@@ -106,6 +110,10 @@ pub(crate) struct Blocks<R> {
 }
 
 impl<R: Read> Blocks<R> {
+    pub(crate) fn is_finished(&self) -> bool {
+        self.ended && self.pending.is_empty()
+    }
+
     /// Reads the next block into `buffer`.
     pub(crate) fn next<'b>(&mut self, header: &Header, buffer: &'b mut Vec<u8>) -> io::Result<Option<&'b [u8]>> {
         let mut filled = self.pending.len();

@@ -1,32 +1,22 @@
 //! A block of lines into rows.
 
-use std::borrow::Cow;
 use std::cell::OnceCell;
 use std::ops::Range;
 
 use super::cells::{Cell, Quoting, line_end, split};
 use super::header::Header;
-use super::number::{self, Fault, Mark, Precision};
+use super::number::{self, Mark};
 use super::repair;
+use super::row::{Damage, DecimalMark, Row};
 
 /// The most lines that one row may be spread over.
 const LINE_LIMIT: u64 = 64;
 /// The most rows that are looked for on one line.
 const GLUE_LIMIT: usize = 64;
 
-/// A row or cell that cannot be read.
-#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {message}")]
-pub struct Damage {
-    /// Counted from 1.
-    pub line: u64,
-    /// What is wrong.
-    pub message: String,
-}
-
 /// The rows of one block.
 #[derive(Debug)]
-pub struct Rows<'a> {
+pub(crate) struct Rows<'a> {
     header: &'a Header,
     block: &'a [u8],
     at: usize,
@@ -78,7 +68,16 @@ impl<'a> Rows<'a> {
                 continue;
             }
             let unchanged = if self.reusable { unchanged } else { 0 };
-            return Some(Ok(Row { rows: self, text: &self.block[self.span.clone()], line, unchanged, repaired }));
+            let (header, cells, text) = (self.header, &self.cells, &self.block[self.span.clone()]);
+            return Some(Ok(Row {
+                header,
+                cells,
+                text,
+                decimal_mark: DecimalMark::Of(self),
+                line,
+                unchanged,
+                repaired,
+            }));
         }
     }
 
@@ -157,7 +156,7 @@ impl<'a> Rows<'a> {
     }
 
     /// The decimal mark, if the numbers of this block that can be read in only one way agree on it.
-    fn decimal_mark(&self) -> Option<char> {
+    pub(super) fn decimal_mark(&self) -> Option<char> {
         *self.decimal_mark.get_or_init(|| {
             let mut marks = Vec::new();
             let mut rows = Rows::new(self.header, self.block, 0);
@@ -205,127 +204,4 @@ pub(super) fn settled(header: &Header, text: &[u8]) -> usize {
         end = if is_damaged && is_last { last_break(&lines[..rows.span.start]) } else { lines.len() };
     }
     end
-}
-
-/// One row, with a cell for each column. Columns count from 0, and one that is out of range is empty.
-#[derive(Debug, Clone, Copy)]
-pub struct Row<'a> {
-    rows: &'a Rows<'a>,
-    text: &'a [u8],
-    line: u64,
-    unchanged: usize,
-    repaired: bool,
-}
-
-impl<'a> Row<'a> {
-    /// The line that the row starts on, counted from 1.
-    pub fn line(&self) -> u64 {
-        self.line
-    }
-
-    /// Whether the row was glued to another, or had to be read from both ends.
-    pub fn is_repaired(&self) -> bool {
-        self.repaired
-    }
-
-    /// At least this many leading cells are the same as in the row before.
-    pub fn unchanged(&self) -> usize {
-        self.unchanged
-    }
-
-    #[inline]
-    fn cell(&self, column: usize) -> &Cell {
-        self.rows.cells.get(column).unwrap_or(&Cell::EMPTY)
-    }
-
-    /// A cell's bytes as they are between its quotes.
-    #[inline]
-    pub fn bytes(&self, column: usize) -> &'a [u8] {
-        self.cell(column).bytes(self.text)
-    }
-
-    /// A cell's text with the blanks inside its quotes kept.
-    pub fn verbatim(&self, column: usize) -> Cow<'a, str> {
-        self.cell(column).text(self.text)
-    }
-
-    /// A cell's text without the blanks around it.
-    pub fn text(&self, column: usize) -> Cow<'a, str> {
-        match self.verbatim(column) {
-            Cow::Borrowed(text) => Cow::Borrowed(text.trim()),
-            Cow::Owned(text) => Cow::Owned(text.trim().to_owned()),
-        }
-    }
-
-    /// A cell as a whole number, also when written `12.0`, `1.2E+3`, `1,234` or `0x1f`. `None` if it is empty.
-    #[inline]
-    pub fn integer(&self, column: usize) -> Result<Option<u64>, Damage> {
-        match self.whole_part(column)? {
-            Some((_, Precision::Fraction)) => Err(self.fault(column, Fault::NotWhole)),
-            other => Ok(other.map(|(value, _)| value)),
-        }
-    }
-
-    #[inline]
-    pub(crate) fn whole_part(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
-        match number::digits(self.bytes(column)) {
-            Some(value) => Ok(Some((value, Precision::Exact))),
-            None => self.spelled_whole_part(column),
-        }
-    }
-
-    #[cold]
-    fn spelled_whole_part(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
-        let text = self.text(column);
-        let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-        if let Some(value) = hex.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
-            return Ok(Some((value, Precision::Exact)));
-        }
-        let Some(plain) = self.plain(column, true)? else { return Ok(None) };
-        number::whole_part(&plain).map(Some).ok_or_else(|| self.fault(column, Fault::NotWhole))
-    }
-
-    /// A cell as a finite number, also when written with a decimal comma. `None` if it is empty.
-    #[inline]
-    pub fn real(&self, column: usize) -> Result<Option<f64>, Damage> {
-        let bytes = self.bytes(column);
-        if let Some(value) = number::digits(bytes.strip_suffix(b".000000").unwrap_or(bytes)) {
-            return Ok(Some(value as f64));
-        }
-        // Only three digits after a point can be a group of thousands.
-        if bytes.len().checked_sub(4).is_none_or(|at| bytes[at] != b'.')
-            && let Some(value) = str::from_utf8(bytes).ok().and_then(|text| text.parse::<f64>().ok())
-            && value.is_finite()
-        {
-            return Ok(Some(value));
-        }
-        Ok(self.plain(column, false)?.and_then(|plain| plain.parse().ok()))
-    }
-
-    fn plain(&self, column: usize, is_whole: bool) -> Result<Option<String>, Damage> {
-        let text = self.text(column);
-        if number::is_missing(&text) {
-            return Ok(None);
-        }
-        let has_commas = self.rows.header.separator == b',';
-        let decimal = match number::mark(&text) {
-            Mark::Unneeded => '.',
-            Mark::Is(mark) => mark,
-            Mark::Perhaps(mark) => match self.rows.decimal_mark() {
-                Some(known) => known,
-                None if has_commas && (mark == '.' || is_whole) => '.',
-                None if is_whole && !text.ends_with("000") => number::other_mark(mark),
-                None => return Err(self.fault(column, Fault::Ambiguous)),
-            },
-        };
-        number::plain(&text, decimal).map(Some).ok_or_else(|| self.fault(column, Fault::NotANumber))
-    }
-
-    /// Damage that names a cell's column and shows its text, followed by `complaint`.
-    #[cold]
-    pub fn fault(&self, column: usize, complaint: impl std::fmt::Display) -> Damage {
-        let name = self.rows.header.names().get(column).map_or("", String::as_str);
-        let text: String = self.text(column).chars().take(40).collect();
-        Damage { line: self.line, message: format!("{name} \"{text}\" {complaint}") }
-    }
 }

@@ -1,1 +1,31 @@
-//! The tables of every rocprof generation.
+//! The tables of every rocprof generation: CSV, JSON, SQLite and text.
+//!
+//! [`Tables`] finds the runs under some paths. A [`Run`] gives totals for each kernel, or streams its [`Record`]s,
+//! which are the same whichever tool wrote them. [`CsvTable`] reads any one CSV file cell by cell.
+//!
+//! ```
+//! use wavelens::tables::Tables;
+//!
+//! # let folder = tempfile::tempdir()?;
+//! # let trace = "Kind,Kernel_Name,Start_Timestamp,End_Timestamp\nKERNEL_DISPATCH,\"add(int*, int)\",100,350\n";
+//! # std::fs::write(folder.path().join("1_kernel_trace.csv"), trace)?;
+//! for run in Tables::open(&[folder.path()])?.runs() {
+//!     let slowest = &run.kernel_times()?.kernels[0];
+//!     assert_eq!((&*slowest.name, slowest.total_ns), ("add(int*, int)", Some(250)));
+//! }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod csv_table;
+mod names;
+
+pub use csv_table::{Column, CsvTable, split_line};
+pub use names::{canonical_name, short_name};
+pub use wavelens_tables::totals::{
+    CounterTotal, DispatchCounters, GpuTimes, KernelCounters, RunCounters, RunDispatchCounters, RunTimes, Selection,
+    TimeSource, Timing,
+};
+pub use wavelens_tables::{
+    Agent, AgentId, AgentKind, Allocation, Call, Counter, Counters, Dispatch, Error, Finding, Kind, MemoryCopy, Record,
+    Run, Sample, Severity, Span, Subject, Tables, Total, TracedRun, read_bytes,
+};

@@ -3,6 +3,7 @@
 pub mod progress;
 pub mod table;
 pub mod text;
+pub mod timings;
 
 use std::fmt::Display;
 use std::io::{self, BufWriter, ErrorKind, Write};

@@ -1,0 +1,112 @@
+//! Telling files apart by what is in them.
+
+use std::io::Read;
+
+use memchr::memmem;
+
+use crate::delimited::{self, Header, Reader};
+use crate::error::Halt;
+use crate::model::{Kind, Kinds};
+use crate::read::{Shape, sqlite, text};
+use crate::source::Source;
+
+/// How much is looked at to tell JSON, SQLite and binary files from text.
+const HEAD: u64 = 16 << 10;
+/// rocprofv2's first text record must come within this much of a program's own output.
+const TEXT_HEAD: u64 = 1 << 20;
+
+/// The tool that wrote a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Generation {
+    V1,
+    V2,
+    V3,
+}
+
+/// A format that can be read.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Format {
+    Rocpd,
+    Json,
+    Csv(Shape, Generation),
+    Text,
+    V1Database,
+}
+
+impl Format {
+    pub fn generation(self) -> Generation {
+        match self {
+            Self::Rocpd | Self::Json => Generation::V3,
+            Self::Csv(_, generation) => generation,
+            Self::Text => Generation::V2,
+            Self::V1Database => Generation::V1,
+        }
+    }
+
+    pub fn may_hold(self) -> Kinds {
+        match self {
+            Self::Csv(shape, _) => shape.may_hold(),
+            Self::Rocpd | Self::Json => Kinds::ALL.without(Kinds::of(&[Kind::Total])),
+            Self::Text | Self::V1Database => Kinds::ALL.without(Kinds::of(&[Kind::Total, Kind::Agent, Kind::Sample])),
+        }
+    }
+}
+
+/// What a file turned out to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Identity {
+    Table(Format),
+    /// Something that a user might take for a table of rocprof's, and what it is.
+    LookAlike(&'static str),
+    /// A file of a thread trace.
+    Trace,
+    Unknown,
+}
+
+fn is_trace_header(header: &Header) -> bool {
+    header.has(&["Instruction", "Hitcount"])
+}
+
+fn is_incomplete_header(header: &Header) -> bool {
+    let telling = ["Start_Timestamp", "BeginNs", "Counter_Name", "Counter_Value", "TotalDurationNs", "gpu-id"];
+    header.names().len() > 2 && header.find_any(&telling).is_some() && !header.has(&["gpu-id", "gpu_arch"])
+}
+
+pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
+    let mut head = Vec::new();
+    let mut rest = delimited::text(source.open()?);
+    (&mut rest).take(HEAD).read_to_end(&mut head)?;
+    let holds = |needle: &str| memmem::find(&head, needle.as_bytes()).is_some();
+    if head.starts_with(b"SQLite format 3\0") {
+        return sqlite::identify(source);
+    }
+    if head.trim_ascii_start().starts_with(b"{") && holds("\"rocprofiler-sdk-tool\"") {
+        return Ok(Identity::Table(Format::Json));
+    }
+    let is_json = matches!(head.trim_ascii_start().first(), Some(b'{' | b'['));
+    if is_json && (holds("\"traceEvents\"") || holds("\"ph\"")) {
+        return Ok(Identity::LookAlike("a Chrome trace, which wavelens does not read; open it in ui.perfetto.dev"));
+    }
+    match source.lower_name().rsplit('.').next() {
+        Some("pftrace") => return Ok(Identity::LookAlike("a Perfetto trace, which wavelens does not read")),
+        Some("xlsx" | "xls" | "ods") if head.contains(&0) => {
+            return Ok(Identity::LookAlike("a spreadsheet; save it as CSV"));
+        }
+        _ if head.iter().take(64).any(|&byte| byte == 0) => return Ok(Identity::Unknown),
+        _ => {}
+    }
+    let known =
+        |header: &Header| Shape::of(header).is_some() || is_trace_header(header) || is_incomplete_header(header);
+    if let Some(reader) = Reader::open(head.as_slice().chain(&mut rest), &[], known)? {
+        return Ok(match Shape::of(reader.header()) {
+            Some(shape) => Identity::Table(Format::Csv(shape, shape.generation(reader.header()))),
+            None if is_trace_header(reader.header()) => Identity::Trace,
+            None => Identity::LookAlike(
+                "a table with some of rocprof's columns, but without one that its kind needs, such as Kernel_Name",
+            ),
+        });
+    }
+    head.clear();
+    delimited::text(source.open()?).take(TEXT_HEAD).read_to_end(&mut head)?;
+    Ok(if text::has_record(&head) { Identity::Table(Format::Text) } else { Identity::Unknown })
+}

@@ -1,0 +1,297 @@
+//! A walk through rocprofv3's `results.json` that holds one list element at a time.
+
+use std::cell::Cell;
+use std::fmt;
+use std::io::{self, BufReader, Read};
+
+use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+
+use super::Sink;
+use super::json_records::{Invalid, List, Names, Process};
+use crate::delimited;
+use crate::error::Halt;
+use crate::findings::Code;
+use crate::model::Record;
+use crate::source::Source;
+
+/// The longest list element, or value outside a list, in bytes.
+const VALUE_LIMIT: usize = 16 << 20;
+/// The most memory for the names that records refer to.
+const NAMES_LIMIT: usize = 256 << 20;
+
+/// The parts of a process that its records refer to. The profiler writes them first.
+const REFERRED_TO: [&str; 5] = ["metadata", "agents", "counters", "strings", "kernel_symbols"];
+
+pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
+    let unbroken = Cell::new(0);
+    let mut walker =
+        Walker { sink, unbroken: &unbroken, processes: Vec::new(), current: 0, is_second: false, held: 0, halt: None };
+    walker.walk(source)?;
+    // A tool that sorted the keys has put records before their names, which are known now.
+    if walker.processes.iter().any(|process| !process.put_off.is_empty()) {
+        (walker.is_second, walker.current) = (true, 0);
+        walker.walk(source)?;
+    }
+    Ok(())
+}
+
+/// Fails when too much is read without the walk getting on.
+struct Guard<'a, R> {
+    source: R,
+    unbroken: &'a Cell<usize>,
+}
+
+impl<R: Read> Read for Guard<'_, R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.unbroken.get() > VALUE_LIMIT {
+            return Err(io::Error::other(format!("a value is longer than the limit of {} MiB", VALUE_LIMIT >> 20)));
+        }
+        let count = self.source.read(buffer)?;
+        self.unbroken.set(self.unbroken.get() + count);
+        Ok(count)
+    }
+}
+
+#[derive(Default)]
+struct Progress {
+    process: Process,
+    parts_seen: [bool; REFERRED_TO.len()],
+    /// The groups of records that came before their names.
+    put_off: Vec<Place>,
+}
+
+struct Walker<'a, 's> {
+    sink: &'a mut Sink<'s>,
+    unbroken: &'a Cell<usize>,
+    processes: Vec<Progress>,
+    /// How many processes have been entered.
+    current: usize,
+    is_second: bool,
+    held: usize,
+    halt: Option<Halt>,
+}
+
+/// What a value is, by the keys that lead to it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Place {
+    Root,
+    Processes,
+    Process,
+    Metadata,
+    Strings,
+    CorrelationStrings,
+    BufferRecords,
+    CallbackRecords,
+    Names(Names),
+    Records(List),
+    Unread,
+}
+
+impl Walker<'_, '_> {
+    fn walk(&mut self, source: Source) -> Result<(), Halt> {
+        let guard = Guard { source: delimited::text(source.open()?), unbroken: self.unbroken };
+        let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, guard));
+        let result = Walk { walker: self, place: Place::Root }.deserialize(&mut json).and_then(|()| json.end());
+        result.map_err(|error| match self.halt.take() {
+            Some(halt) => halt,
+            None if error.is_eof() => Halt::Failed(format!("the JSON is cut short: {error}")),
+            None => error.into(),
+        })
+    }
+
+    fn stop<E: de::Error>(&mut self, halt: Halt) -> E {
+        self.halt = Some(halt);
+        E::custom("stopped")
+    }
+
+    fn hold<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
+        self.held += bytes;
+        if self.held > NAMES_LIMIT {
+            return Err(self.stop(Halt::past_limit("its lists of names", format!("{} MiB", NAMES_LIMIT >> 20))));
+        }
+        Ok(())
+    }
+
+    fn enter_process<E: de::Error>(&mut self) -> Result<(), E> {
+        self.current += 1;
+        self.processes.resize_with(self.processes.len().max(self.current), Progress::default);
+        self.hold(size_of::<Progress>())
+    }
+
+    /// Frees a process's names once its records are read, so that memory does not grow with the ranks.
+    fn leave_process(&mut self) {
+        let progress = &mut self.processes[self.current - 1];
+        if progress.put_off.is_empty() {
+            self.held -= std::mem::take(&mut progress.process).held;
+        }
+    }
+
+    fn child(&mut self, parent: Place, key: &str) -> Place {
+        let names = |names| if self.is_second { Place::Unread } else { Place::Names(names) };
+        match (parent, key) {
+            (Place::Root, "rocprofiler-sdk-tool") => Place::Processes,
+            (Place::Process, "metadata") => Place::Metadata,
+            (Place::Process, "agents") => names(Names::Agents),
+            (Place::Process, "counters") => names(Names::Counters),
+            (Place::Process, "kernel_symbols") => names(Names::Kernels),
+            (Place::Process, "strings") => Place::Strings,
+            (Place::Process, "buffer_records") => self.now_or_later(Place::BufferRecords),
+            (Place::Process, "callback_records") => self.now_or_later(Place::CallbackRecords),
+            (Place::Strings, "buffer_records") => names(Names::Operations),
+            (Place::Strings, "marker_api") => names(Names::Markers),
+            (Place::Strings, "pc_sample_instructions") => names(Names::Instructions),
+            (Place::Strings, "pc_sample_comments") => names(Names::Comments),
+            (Place::Strings, "correlation_id") => Place::CorrelationStrings,
+            (Place::CorrelationStrings, "external") => names(Names::Renamed),
+            (Place::BufferRecords | Place::CallbackRecords, key) => {
+                List::called(key).filter(|list| self.sink.wanted.has(list.kind())).map_or(Place::Unread, Place::Records)
+            }
+            _ => Place::Unread,
+        }
+    }
+
+    fn now_or_later(&mut self, records: Place) -> Place {
+        let progress = &mut self.processes[self.current - 1];
+        let is_put_off = progress.put_off.contains(&records);
+        let is_now = if self.is_second { is_put_off } else { !progress.parts_seen.contains(&false) };
+        if !is_now && !self.is_second && !is_put_off {
+            progress.put_off.push(records);
+        }
+        if is_now { records } else { Place::Unread }
+    }
+
+    /// Hands each element of a list to `take`, and the record that it may make of it to the sink.
+    fn each<'de, T: DeserializeOwned, A: SeqAccess<'de>>(
+        &mut self,
+        mut list: A,
+        take: impl Fn(&mut Process, T) -> Result<Option<Record>, Invalid>,
+    ) -> Result<(), A::Error> {
+        let mut row = 0;
+        while let Some(element) = list.next_element()? {
+            self.unbroken.set(0);
+            row += 1;
+            let process = &mut self.processes[self.current - 1].process;
+            let held_before = process.held;
+            let (record, backwards) = (take(process, element), process.backwards.take());
+            let added = process.held - held_before;
+            self.hold(added)?;
+            if let Some(message) = backwards {
+                self.sink.findings.add(Code::BACKWARDS, row, || message);
+            }
+            match record {
+                Ok(Some(record)) => self.sink.record(row, record).map_err(|halt| self.stop(halt))?,
+                Ok(None) => {}
+                Err(invalid) => self.sink.findings.add(Code::DAMAGED_ROW, row, || invalid.to_string()),
+            }
+        }
+        Ok(())
+    }
+}
+
+struct Walk<'w, 'a, 's> {
+    walker: &'w mut Walker<'a, 's>,
+    place: Place,
+}
+
+impl Walk<'_, '_, '_> {
+    fn scalar<E: de::Error>(self) -> Result<(), E> {
+        if self.place == Place::Unread { Ok(()) } else { Err(E::invalid_type(de::Unexpected::Other("value"), &self)) }
+    }
+}
+
+impl<'de> DeserializeSeed<'de> for Walk<'_, '_, '_> {
+    type Value = ();
+
+    fn deserialize<D: de::Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
+        json.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Walk<'_, '_, '_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("the object or list that rocprofv3 writes here")
+    }
+
+    // What is not read may be any value. It still goes through the walk, since a list of it may be huge.
+    fn visit_unit<E>(self) -> Result<(), E> {
+        Ok(())
+    }
+
+    fn visit_bool<E: de::Error>(self, _: bool) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_i64<E: de::Error>(self, _: i64) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_u64<E: de::Error>(self, _: u64) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_f64<E: de::Error>(self, _: f64) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
+        self.scalar()
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
+        let walker = self.walker;
+        // Scripts often unwrap the list of one process.
+        let place = if self.place == Place::Processes { Place::Process } else { self.place };
+        match place {
+            Place::Process => walker.enter_process()?,
+            Place::Names(_) | Place::Records(_) => return Err(de::Error::invalid_type(de::Unexpected::Map, &"a list")),
+            _ => {}
+        }
+        while let Some(key) = map.next_key::<String>()? {
+            walker.unbroken.set(0);
+            match walker.child(place, &key) {
+                _ if place == Place::Metadata && key == "pid" => {
+                    walker.processes[walker.current - 1].process.id = map.next_value()?;
+                }
+                Place::Unread if place == Place::Metadata => _ = map.next_value::<IgnoredAny>()?,
+                place => map.next_value_seed(Walk { walker, place })?,
+            }
+            if let Some(part) = REFERRED_TO.iter().position(|part| *part == key && place == Place::Process) {
+                walker.processes[walker.current - 1].parts_seen[part] = true;
+            }
+        }
+        if place == Place::Process {
+            walker.leave_process();
+        }
+        Ok(())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
+        let walker = self.walker;
+        match self.place {
+            Place::Processes => {
+                while list.next_element_seed(Walk { walker, place: Place::Process })?.is_some() {}
+                Ok(())
+            }
+            Place::Names(Names::Agents) => walker.each(list, Process::add_agent),
+            Place::Names(Names::Counters) => walker.each(list, Process::add_counter),
+            Place::Names(Names::Kernels) => walker.each(list, Process::add_kernel),
+            Place::Names(Names::Operations) => walker.each(list, Process::add_operations),
+            Place::Names(names @ (Names::Markers | Names::Renamed)) => {
+                walker.each(list, |process, entry| process.add_keyed(names, entry))
+            }
+            Place::Names(names) => walker.each(list, |process, text| process.add_listed(names, text)),
+            Place::Records(List::Dispatches) => walker.each(list, Process::dispatch),
+            Place::Records(List::Counters) => walker.each(list, Process::counters),
+            Place::Records(List::Samples) => walker.each(list, Process::sample),
+            Place::Records(other) => walker.each(list, |process, event| process.event(other, event)),
+            _ => {
+                while list.next_element::<IgnoredAny>()?.is_some() {
+                    walker.unbroken.set(0);
+                }
+                Ok(())
+            }
+        }
+    }
+}

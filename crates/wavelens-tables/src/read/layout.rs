@@ -1,0 +1,79 @@
+//! How one table's rows are to be read.
+
+use rustc_hash::FxHashSet;
+
+use super::shape::{Columns, Field, Shape, may_be_counter};
+use super::words;
+use crate::delimited::{Header, Row, Rows};
+use crate::model::{Counter, Kinds, Subject};
+
+#[derive(Debug)]
+pub(super) struct Layout {
+    pub shape: Shape,
+    pub columns: Columns,
+    pub wanted: Kinds,
+    /// In a wide table, the columns that are counters.
+    pub counters: Vec<(usize, Counter)>,
+    /// In a long table, how many columns come before the counter's name and value, and which are read after them.
+    pub leading: usize,
+    pub trailing: Vec<usize>,
+    pub subject: Subject,
+}
+
+impl Layout {
+    pub fn new(header: &Header, shape: Shape, wanted: Kinds) -> Self {
+        let columns = Columns::of(header);
+        let own = [columns.at(Field::CounterName), columns.at(Field::CounterValue)];
+        let leading = own[0].min(own[1]);
+        let trailing = columns.present().filter(|column| *column > leading && !own.contains(column)).collect();
+        let counters = if shape == Shape::WideCounters { counter_columns(header) } else { Vec::new() };
+        Self { shape, columns, wanted, counters, leading, trailing, subject: Subject::Kernel }
+    }
+
+    /// Settles what the header leaves open, from the file's name in lower case and its first rows.
+    pub fn learn(&mut self, file_name: &str, mut first_rows: Rows) {
+        const ENOUGH: usize = 20;
+        let (mut numbers, mut texts) = (FxHashSet::default(), FxHashSet::default());
+        for position in 0..ENOUGH {
+            let Some(Ok(row)) = first_rows.next_row() else { continue };
+            if position == 0 {
+                self.subject = words::subject(file_name, &row.text(self.columns.at(Field::Name)));
+            }
+            for &(column, _) in &self.counters {
+                match row.real(column) {
+                    Ok(None) => false,
+                    Err(_) if row.text(column).contains(char::is_alphabetic) && !is_undefined(&row, column) => {
+                        texts.insert(column)
+                    }
+                    _ => numbers.insert(column),
+                };
+            }
+        }
+        self.counters.retain(|(column, _)| numbers.contains(column) || !texts.contains(column));
+        // In rocprofiler-compute's side files, this register accumulates the counter that names the file.
+        if let Some(accumulated) = file_name.strip_suffix(".csv").filter(|stem| stem.starts_with("sq")) {
+            for (_, counter) in self.counters.iter_mut().filter(|(_, c)| &*c.name == "SQ_ACCUM_PREV_HIRES") {
+                counter.name = format!("{}_ACCUM", accumulated.to_ascii_uppercase()).into();
+            }
+        }
+    }
+}
+
+fn counter_columns(header: &Header) -> Vec<(usize, Counter)> {
+    let mut names = FxHashSet::default();
+    // A counter that was collected in two passes has two columns; the first is taken.
+    let columns = header.names().iter().enumerate().filter(|(_, name)| may_be_counter(name) && names.insert(&name[..]));
+    let mut counters: Vec<_> = columns.map(|(column, name)| (column, words::counter(name))).collect();
+    for (column, counter) in &mut counters {
+        // Instances beside a column for the whole must not be added to it.
+        if counter.instance.is_some() && names.contains(&*counter.name) {
+            (counter.name, counter.instance) = (header.names()[*column].as_str().into(), None);
+        }
+    }
+    counters
+}
+
+/// A derived counter that divides by zero is written as `nan` or `inf`.
+pub(super) fn is_undefined(row: &Row, column: usize) -> bool {
+    row.text(column).parse::<f64>().is_ok()
+}

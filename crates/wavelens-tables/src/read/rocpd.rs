@@ -1,0 +1,118 @@
+//! rocprofv3's database. Each process has its own set of tables, whose names end in its UUID.
+//!
+//! `rocpd_info_process` holds the process's environment, which may hold secrets. Only its `pid` is ever selected.
+
+use super::Sink;
+use super::sqlite::Database;
+use crate::error::Halt;
+use crate::source::Source;
+
+/// The tables that the queries name in braces.
+const TABLES: [&str; 14] = [
+    "info_agent",
+    "info_process",
+    "info_thread",
+    "info_kernel_symbol",
+    "info_pmc",
+    "string",
+    "event",
+    "track",
+    "kernel_dispatch",
+    "pmc_event",
+    "memory_copy",
+    "memory_allocate",
+    "region",
+    "sample",
+];
+
+const AGENTS: &str = "
+    SELECT rowid, absolute_index AS Node_Id, logical_index AS Logical_Node_Id, type AS Agent_Type, name AS Name,
+        product_name AS Product_Name,
+        iif(json_valid(extdata), extdata ->> 'cu_count', NULL) AS Cu_Count,
+        iif(json_valid(extdata), extdata ->> 'simd_count', NULL) AS Simd_Count,
+        iif(json_valid(extdata), extdata ->> 'cpu_cores_count', NULL) AS Cpu_Cores_Count
+    FROM {info_agent}";
+
+/// Of a record `r`. What the CSVs call the correlation id is the stack id here.
+const COMMON: &str = "p.pid AS Process_Id, t.tid AS Thread_Id, e.stack_id AS Correlation_Id";
+const TIMES: &str = "r.start AS Start_Timestamp, r.end AS End_Timestamp";
+const COMMON_JOINS: &str = "
+    LEFT JOIN {info_process} p ON p.rowid = r.pid
+    LEFT JOIN {info_thread} t ON t.rowid = r.tid
+    LEFT JOIN {event} e ON e.rowid = r.event_id";
+
+const DISPATCH: &str = "
+    r.dispatch_id AS Dispatch_Id, coalesce(nullif(k.display_name, ''), k.kernel_name) AS Kernel_Name,
+    'Agent ' || a.logical_index AS Agent_Id, r.queue_id AS Queue_Id, r.stream_id AS Stream_Id,
+    r.grid_size_x * r.grid_size_y * r.grid_size_z AS Grid_Size,
+    r.workgroup_size_x * r.workgroup_size_y * r.workgroup_size_z AS Workgroup_Size,
+    r.group_segment_size AS Group_Segment_Size, r.private_segment_size AS Private_Segment_Size,
+    k.arch_vgpr_count AS VGPR_Count, k.accum_vgpr_count AS Accum_VGPR_Count, k.sgpr_count AS SGPR_Count";
+const DISPATCH_JOINS: &str = "
+    LEFT JOIN {info_kernel_symbol} k ON k.rowid = r.kernel_id
+    LEFT JOIN {info_agent} a ON a.rowid = r.agent_id";
+
+/// A counter has a row for each hardware instance.
+const COUNTERS: &str = "
+    (SELECT event_id, pmc_id, sum(value) AS value FROM {pmc_event} GROUP BY event_id, pmc_id) v
+    CROSS JOIN {kernel_dispatch} r ON r.event_id = v.event_id
+    LEFT JOIN {info_pmc} c ON c.rowid = v.pmc_id";
+
+const COPY: &str = "
+    n.string AS Direction, 'Agent ' || s.logical_index AS Source_Agent_Id,
+    'Agent ' || d.logical_index AS Destination_Agent_Id, r.size AS Bytes, r.stream_id AS Stream_Id";
+const COPIES: &str = "
+    {memory_copy} r
+    LEFT JOIN {string} n ON n.rowid = r.name_id
+    LEFT JOIN {info_agent} s ON s.rowid = r.src_agent_id
+    LEFT JOIN {info_agent} d ON d.rowid = r.dst_agent_id";
+
+const ALLOCATION: &str = "
+    CASE r.level WHEN 'VIRTUAL' THEN 'VMEM_' WHEN 'SCRATCH' THEN 'SCRATCH_' ELSE '' END || r.type AS Operation,
+    'Agent ' || a.logical_index AS Agent_Id, r.address AS Address, r.size AS Allocation_Size";
+const ALLOCATIONS: &str = "{memory_allocate} r LEFT JOIN {info_agent} a ON a.rowid = r.agent_id";
+
+/// A marker's message is in its event, and its name is that of the ROCTx function.
+const CALL: &str = "
+    c.string AS Domain,
+    coalesce(iif(c.string LIKE 'MARKER%' AND json_valid(e.extdata), e.extdata ->> 'message', NULL), n.string) AS Function";
+const CALL_JOINS: &str = "LEFT JOIN {string} c ON c.rowid = e.category_id LEFT JOIN {string} n ON n.rowid = r.name_id";
+
+/// A call that takes no time, such as a mark, is stored as a sample on a track.
+const INSTANTS: &str = "
+    (SELECT s.rowid AS rowid, s.timestamp AS start, s.timestamp AS end, s.event_id, k.pid, k.tid, k.name_id
+     FROM {sample} s LEFT JOIN {track} k ON k.rowid = s.track_id) r";
+
+fn queries() -> [String; 7] {
+    let query = |columns: &str, from: &str, rest: &str| {
+        format!("SELECT r.rowid, {columns}, {COMMON}, {TIMES} FROM {from} {COMMON_JOINS} {rest}")
+    };
+    [
+        AGENTS.to_owned(),
+        query(DISPATCH, "{kernel_dispatch} r", DISPATCH_JOINS),
+        query(&format!("{DISPATCH}, c.name AS Counter_Name, v.value AS Counter_Value"), COUNTERS, DISPATCH_JOINS),
+        query(COPY, COPIES, ""),
+        query(ALLOCATION, ALLOCATIONS, ""),
+        query(CALL, "{region} r", CALL_JOINS),
+        query(CALL, INSTANTS, &format!("{CALL_JOINS} WHERE c.string LIKE '%API%'")),
+    ]
+}
+
+pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
+    let mut database = Database::open(source)?;
+    let suffixes = database.tables.iter().filter_map(|table| table.strip_prefix("rocpd_kernel_dispatch"));
+    let is_process = |suffix: &&str| database.has(&format!("rocpd_info_agent{suffix}"));
+    for suffix in suffixes.filter(is_process).map(String::from).collect::<Vec<_>>() {
+        for mut query in queries() {
+            for table in TABLES {
+                let (placeholder, stored) = (format!("{{{table}}}"), format!("rocpd_{table}{suffix}"));
+                if query.contains(&placeholder) && !database.has(&stored) {
+                    return Err(Halt::Failed(format!("the table {stored} is missing")));
+                }
+                query = query.replace(&placeholder, &format!("\"{}\"", stored.replace('"', "\"\"")));
+            }
+            database.read(&query, sink)?;
+        }
+    }
+    Ok(())
+}

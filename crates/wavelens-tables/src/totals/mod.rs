@@ -1,0 +1,102 @@
+//! Results that are added up from a run's records.
+
+mod counters;
+mod dispatches;
+mod overview;
+mod samples;
+mod times;
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+pub use counters::{CounterTotal, KernelCounters, RunCounters, Selection};
+pub use dispatches::{DispatchCounters, RunDispatchCounters};
+pub use overview::{GpuModel, Overview, overview};
+pub use samples::{Ranked, RankedInstruction, SampleRanking};
+pub use times::{GpuTimes, RunTimes, TimeSource, Timing};
+
+use crate::error::{Error, Halt};
+use crate::findings::{Code, Finding};
+use crate::model::{Agent, AgentId, AgentKind};
+use crate::{Run, Tables};
+
+/// The most distinct names of one kind in a run, and the most entries in a table of totals.
+pub(crate) const ENTRY_LIMIT: usize = 1 << 20;
+const NAME_BYTES_LIMIT: usize = 128 << 20;
+const AGENT_LIMIT: usize = 4096;
+
+/// Numbers names in the order in which they come.
+#[derive(Debug, Default)]
+pub(crate) struct Interner {
+    indices: FxHashMap<Arc<str>, u32>,
+    pub names: Vec<Arc<str>>,
+    bytes: usize,
+}
+
+impl Interner {
+    #[inline]
+    pub fn index(&mut self, name: &Arc<str>) -> Result<u32, Halt> {
+        if let Some(&index) = self.indices.get(name) {
+            return Ok(index);
+        }
+        self.bytes += name.len();
+        if self.bytes > NAME_BYTES_LIMIT {
+            return Err(Halt::past_limit("distinct names", format!("{} MiB", NAME_BYTES_LIMIT >> 20)));
+        }
+        within_limit(self.names.len(), "distinct names")?;
+        let index = self.names.len() as u32;
+        self.indices.insert(name.clone(), index);
+        self.names.push(name.clone());
+        Ok(index)
+    }
+
+    pub fn name(&self, index: u32) -> Arc<str> {
+        self.names[index as usize].clone()
+    }
+}
+
+pub(crate) fn within_limit(entries: usize, what: &str) -> Result<(), Halt> {
+    if entries > ENTRY_LIMIT { Err(Halt::past_limit(what, ENTRY_LIMIT)) } else { Ok(()) }
+}
+
+/// Adds an agent to a sorted list, once. A file of several processes lists them for each.
+pub(crate) fn add_agent(agents: &mut Vec<Agent>, agent: Agent) -> Result<(), Halt> {
+    const NAME_LIMIT: usize = 4096;
+    if agents.len() > AGENT_LIMIT || agent.name.len() + agent.product_name.len() > NAME_LIMIT {
+        return Err(Halt::past_limit("agents", format!("{AGENT_LIMIT}, with names of {NAME_LIMIT} bytes")));
+    }
+    if let Err(place) = agents.binary_search(&agent) {
+        agents.insert(place, agent);
+    }
+    Ok(())
+}
+
+/// The GPUs that `id` can mean, in any agent-index mode.
+pub(crate) fn gpus_called(agents: &[Agent], id: AgentId) -> impl Iterator<Item = &Agent> {
+    agents.iter().filter(|agent| agent.kind == AgentKind::Gpu).filter(move |gpu| match id {
+        AgentId::Bare(number) => gpu.relative_index == number,
+        AgentId::Numbered(number) => gpu.relative_index == number || gpu.absolute_index == number,
+        AgentId::Typed(kind, number) => gpu.kind == kind && gpu.type_index == number,
+    })
+}
+
+/// A result for each run that can be read, and findings for the files and runs that cannot. It is an error if none can.
+pub fn each_run<T: Send>(
+    tables: &Tables,
+    result: impl Fn(&Run) -> Result<T, Error> + Sync,
+) -> Result<(Vec<T>, Vec<Finding>), Error> {
+    let (mut results, mut errors) = (Vec::new(), Vec::new());
+    for outcome in tables.runs.par_iter().map(&result).collect::<Vec<_>>() {
+        match outcome {
+            Ok(result) => results.push(result),
+            Err(error) => errors.push(error),
+        }
+    }
+    if results.is_empty() && !errors.is_empty() {
+        return Err(errors.swap_remove(0));
+    }
+    let left_out = |error: Error| Code::UNREADABLE.at(&error.path, None, error.message + "; its run is left out");
+    Ok((results, tables.findings.iter().cloned().chain(errors.into_iter().map(left_out)).collect()))
+}

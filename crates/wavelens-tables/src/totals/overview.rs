@@ -1,0 +1,145 @@
+//! Everything that a run holds, in brief.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::add_agent;
+use super::counters::{CounterNames, Selection};
+use super::samples::{self, SampleRanking};
+use super::times::{KernelTimes, RunTimes, Times, Timing, sums};
+use crate::Run;
+use crate::error::{Error, Halt};
+use crate::model::{Agent, AgentKind, Kinds, Record, Subject};
+
+/// The GPUs of one model that a run could see.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+pub struct GpuModel {
+    /// Such as `gfx942`.
+    pub gfx: String,
+    /// Such as `AMD Instinct MI300X`.
+    pub product_name: String,
+    /// How many.
+    pub count: usize,
+}
+
+/// What is in a run. Its lists are cut to the longest few; its counts and totals are not.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Overview {
+    /// The run's name and its kernels.
+    #[serde(flatten)]
+    pub times: RunTimes,
+    /// The tool that wrote it.
+    pub profiler: &'static str,
+    /// The files that make it up.
+    pub files: Vec<String>,
+    /// The GPUs that it could see.
+    pub gpu_models: Vec<GpuModel>,
+    /// How many kernels are selected.
+    pub kernel_count: usize,
+    /// The names of its counters.
+    pub counters: Vec<Arc<str>>,
+    /// Those that are zero throughout.
+    pub zero_counters: Vec<Arc<str>>,
+    /// By direction.
+    pub copies: Vec<Timing>,
+    /// Over all copies, where the files tell.
+    pub copied_bytes: Option<u64>,
+    /// Allocations and frees.
+    pub memory_operations: u64,
+    /// How many API calls.
+    pub api_call_count: u64,
+    /// By function.
+    pub api_calls: Vec<Timing>,
+    /// How many marks and ranges.
+    pub marker_count: u64,
+    /// By message.
+    pub markers: Vec<Timing>,
+    /// Its PC samples.
+    pub pc_samples: Option<SampleRanking>,
+}
+
+#[derive(Default)]
+struct Totals {
+    agents: Vec<Agent>,
+    kernels: KernelTimes,
+    counters: CounterNames,
+    copies: Times,
+    copied_bytes: Option<u64>,
+    memory_operations: u64,
+    calls: Times,
+    markers: Times,
+    marker_count: u64,
+    has_samples: bool,
+}
+
+impl Totals {
+    fn add(&mut self, record: Record) -> Result<(), Halt> {
+        match record {
+            Record::Agent(agent) => add_agent(&mut self.agents, agent)?,
+            Record::Dispatch(dispatch) => self.kernels.add(&dispatch)?,
+            Record::Counters(counters) => self.counters.add(&counters)?,
+            Record::Copy(copy) => {
+                self.copies.add(&copy.direction, copy.time)?;
+                self.copied_bytes = self.copied_bytes.into_iter().chain(copy.bytes).reduce(u64::saturating_add);
+            }
+            Record::Allocation(_) => self.memory_operations += 1,
+            Record::Call(call) => _ = self.calls.add(&call.name, call.time)?,
+            Record::Marker(marker) => {
+                self.marker_count += 1;
+                // Messages may all differ. Those past the limit are counted and not ranked.
+                _ = self.markers.add(&marker.name, marker.time);
+            }
+            Record::Sample(_) => self.has_samples = true,
+            Record::Total(total) => match total.subject {
+                Subject::Kernel => self.kernels.all.add_total(total)?,
+                Subject::Call => self.calls.add_total(total)?,
+                Subject::Copy => self.copies.add_total(total)?,
+                Subject::Marker => self.markers.add_total(total)?,
+                Subject::Other => {}
+            },
+        }
+        Ok(())
+    }
+}
+
+/// Reads a whole run, and keeps the `top` entries of each list. `kernel` narrows its kernels and samples.
+pub fn overview(run: &Run, kernel: Option<&str>, top: usize) -> Result<Overview, Error> {
+    let mut totals = Totals::default();
+    let findings = run.stream(Kinds::ALL, &mut |_, record| totals.add(record))?;
+    let mut times = totals.kernels.finish(run, findings);
+    let cut = |times: Times| {
+        let mut timings = times.finish();
+        let count = sums(&timings).0;
+        timings.truncate(top);
+        (count, timings)
+    };
+    let ((api_call_count, api_calls), (ranked_markers, markers)) = (cut(totals.calls), cut(totals.markers));
+    let selection = Selection { kernel: kernel.map(String::from), ..Selection::default() };
+    Ok(Overview {
+        kernel_count: times.narrow(kernel, top),
+        times,
+        profiler: run.profiler(),
+        files: run.files().map(|file| file.display().to_string()).collect(),
+        gpu_models: gpu_models(totals.agents),
+        counters: totals.counters.sorted(|_| true),
+        zero_counters: totals.counters.sorted(|is_zero| is_zero),
+        copies: totals.copies.finish(),
+        copied_bytes: totals.copied_bytes,
+        memory_operations: totals.memory_operations,
+        api_call_count,
+        api_calls,
+        marker_count: totals.marker_count.max(ranked_markers),
+        markers,
+        pc_samples: if totals.has_samples { samples::rank(run, &selection, top)? } else { None },
+    })
+}
+
+fn gpu_models(agents: Vec<Agent>) -> Vec<GpuModel> {
+    let mut counts = BTreeMap::<_, usize>::new();
+    for gpu in agents.into_iter().filter(|agent| agent.kind == AgentKind::Gpu) {
+        *counts.entry((gpu.name, gpu.product_name)).or_default() += 1;
+    }
+    counts.into_iter().map(|((gfx, product_name), count)| GpuModel { gfx, product_name, count }).collect()
+}

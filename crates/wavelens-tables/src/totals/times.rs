@@ -1,0 +1,241 @@
+//! Calls and time for each kernel, or for anything else that has a name and lasts.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+
+use super::{Interner, within_limit};
+use crate::Run;
+use crate::error::{Error, Halt};
+use crate::findings::Finding;
+use crate::model::{AgentId, Dispatch, Kind, Kinds, Record, Span, Subject, Total};
+
+/// The calls and time of one kernel, function or direction of copy. Times are `None` if no call has one.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Timing {
+    /// As the file spells it.
+    pub name: Arc<str>,
+    /// With those that have no time.
+    pub calls: u64,
+    /// Over the calls that have a time.
+    pub total_ns: Option<u64>,
+    /// Over the calls that have a time.
+    pub mean_ns: Option<f64>,
+    /// The shortest call.
+    pub min_ns: Option<u64>,
+    /// The longest call.
+    pub max_ns: Option<u64>,
+    /// The sample standard deviation, which divides by n - 1 and is 0 for one call.
+    pub stddev_ns: Option<f64>,
+    /// Its share of the time of the whole list, from 0 to 100.
+    pub percent: Option<f64>,
+}
+
+/// What times were added up from.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum TimeSource {
+    /// A record for each dispatch.
+    Dispatches,
+    /// The profiler's own statistics, which is all there was.
+    Statistics,
+}
+
+/// The kernels of one process on one GPU.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct GpuTimes {
+    /// The GPU.
+    pub agent: Option<AgentId>,
+    /// The process id.
+    pub process: Option<u64>,
+    /// Over all kernels.
+    pub dispatches: u64,
+    /// Over all kernels.
+    pub total_ns: Option<u64>,
+    /// Longest first.
+    pub kernels: Vec<Timing>,
+}
+
+/// The kernels of one run.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct RunTimes {
+    /// The run's name.
+    pub run: String,
+    /// How many counter passes it has. The times are those of the first.
+    pub passes: usize,
+    /// What the times were added up from.
+    pub source: TimeSource,
+    /// Over all kernels.
+    pub dispatches: u64,
+    /// Over all kernels. Kernels that overlap each count in full.
+    pub total_ns: Option<u64>,
+    /// Longest first.
+    pub kernels: Vec<Timing>,
+    /// The same for each GPU and process, if there are several.
+    pub gpus: Vec<GpuTimes>,
+    /// Rows that were left out or repaired.
+    pub findings: Vec<Finding>,
+}
+
+impl RunTimes {
+    /// Keeps the `top` longest of the kernels whose names contain `part`. Totals and shares stay those of the run.
+    /// Returns how many have such a name.
+    #[doc(hidden)]
+    pub fn narrow(&mut self, part: Option<&str>, top: usize) -> usize {
+        let narrow = |kernels: &mut Vec<Timing>| {
+            kernels.retain(|kernel| part.is_none_or(|part| kernel.name.contains(part)));
+            let matching = kernels.len();
+            kernels.truncate(top);
+            matching
+        };
+        self.gpus.iter_mut().for_each(|gpu| _ = narrow(&mut gpu.kernels));
+        narrow(&mut self.kernels)
+    }
+}
+
+impl Run {
+    /// Calls and time for each kernel.
+    pub fn kernel_times(&self) -> Result<RunTimes, Error> {
+        let mut kernels = KernelTimes::default();
+        let findings = self.stream(Kinds::of(&[Kind::Dispatch, Kind::Total]), &mut |_, record| match record {
+            Record::Dispatch(dispatch) => kernels.add(&dispatch),
+            Record::Total(total) if total.subject == Subject::Kernel => kernels.all.add_total(total),
+            _ => Ok(()),
+        })?;
+        Ok(kernels.finish(self, findings))
+    }
+}
+
+/// Durations, with their spread kept by Welford's method.
+#[derive(Debug, Clone, Copy, Default)]
+struct Durations {
+    calls: u64,
+    timed: u64,
+    total: u64,
+    min: u64,
+    max: u64,
+    mean: f64,
+    squares: f64,
+}
+
+impl Durations {
+    fn add(&mut self, time: Option<Span>) {
+        self.calls += 1;
+        let Some(duration) = time.map(Span::duration_ns) else { return };
+        self.min = if self.timed == 0 { duration } else { self.min.min(duration) };
+        self.max = self.max.max(duration);
+        self.timed += 1;
+        self.total = self.total.saturating_add(duration);
+        let step = duration as f64 - self.mean;
+        self.mean += step / self.timed as f64;
+        self.squares += step * (duration as f64 - self.mean);
+    }
+
+    fn timing(self, name: Arc<str>) -> Timing {
+        let is_timed = self.timed > 0;
+        Timing {
+            name,
+            calls: self.calls,
+            total_ns: is_timed.then_some(self.total),
+            mean_ns: is_timed.then(|| self.total as f64 / self.timed as f64),
+            min_ns: is_timed.then_some(self.min),
+            max_ns: is_timed.then_some(self.max),
+            stddev_ns: is_timed.then(|| (self.squares / (self.timed - 1).max(1) as f64).sqrt()),
+            percent: None,
+        }
+    }
+}
+
+/// Adds up times by name, from records or else from the profiler's statistics.
+#[derive(Debug, Default)]
+pub(crate) struct Times {
+    names: Interner,
+    durations: Vec<Durations>,
+    stated_names: Interner,
+    stated: Vec<Timing>,
+}
+
+impl Times {
+    /// Returns the name's number.
+    pub fn add(&mut self, name: &Arc<str>, time: Option<Span>) -> Result<u32, Halt> {
+        let index = self.names.index(name)?;
+        self.durations.resize(self.names.names.len(), Durations::default());
+        self.durations[index as usize].add(time);
+        Ok(index)
+    }
+
+    pub fn add_total(&mut self, total: Total) -> Result<(), Halt> {
+        let Total { name, calls, total_ns, min_ns, max_ns, stddev_ns, .. } = total;
+        let name = self.stated_names.index(&name).map(|index| self.stated_names.name(index))?;
+        let mean_ns = (calls > 0).then(|| total_ns as f64 / calls as f64);
+        let total_ns = Some(total_ns);
+        self.stated.push(Timing { name, calls, total_ns, mean_ns, min_ns, max_ns, stddev_ns, percent: None });
+        within_limit(self.stated.len(), "rows of statistics")
+    }
+
+    fn source(&self) -> TimeSource {
+        let has_times = self.durations.iter().any(|durations| durations.timed > 0);
+        if has_times || self.stated.is_empty() { TimeSource::Dispatches } else { TimeSource::Statistics }
+    }
+
+    pub fn finish(self) -> Vec<Timing> {
+        ranked(match self.source() {
+            TimeSource::Statistics => self.stated,
+            TimeSource::Dispatches => {
+                self.durations.into_iter().zip(self.names.names).map(|(d, n)| d.timing(n)).collect()
+            }
+        })
+    }
+}
+
+/// The calls and time of a whole list.
+pub(crate) fn sums(timings: &[Timing]) -> (u64, Option<u64>) {
+    let calls = timings.iter().fold(0, |sum: u64, timing| sum.saturating_add(timing.calls));
+    (calls, timings.iter().filter_map(|timing| timing.total_ns).reduce(u64::saturating_add))
+}
+
+fn ranked(mut timings: Vec<Timing>) -> Vec<Timing> {
+    let whole = sums(&timings).1.filter(|&whole| whole > 0);
+    for timing in &mut timings {
+        timing.percent = timing.total_ns.zip(whole).map(|(part, whole)| 100.0 * (part as f64 / whole as f64));
+    }
+    let key = |timing: &Timing| Reverse((timing.total_ns, timing.calls));
+    timings.sort_unstable_by(|one, other| (key(one), &one.name).cmp(&(key(other), &other.name)));
+    timings
+}
+
+#[derive(Debug, Default)]
+pub(super) struct KernelTimes {
+    pub all: Times,
+    by_place: FxHashMap<(Option<AgentId>, Option<u64>, u32), Durations>,
+}
+
+impl KernelTimes {
+    pub fn add(&mut self, dispatch: &Dispatch) -> Result<(), Halt> {
+        let kernel = self.all.add(&dispatch.kernel, dispatch.time)?;
+        self.by_place.entry((dispatch.agent, dispatch.process, kernel)).or_default().add(dispatch.time);
+        within_limit(self.by_place.len(), "kernels over all GPUs")
+    }
+
+    pub fn finish(self, run: &Run, findings: Vec<Finding>) -> RunTimes {
+        let mut places = BTreeMap::<_, Vec<Timing>>::new();
+        for ((agent, process, kernel), durations) in self.by_place {
+            places.entry((agent, process)).or_default().push(durations.timing(self.all.names.name(kernel)));
+        }
+        let gpu = |((agent, process), kernels): (_, Vec<Timing>)| {
+            let (dispatches, total_ns) = sums(&kernels);
+            GpuTimes { agent, process, dispatches, total_ns, kernels: ranked(kernels) }
+        };
+        let gpus = if places.len() > 1 { places.into_iter().map(gpu).collect() } else { Vec::new() };
+        let (source, kernels) = (self.all.source(), self.all.finish());
+        let (dispatches, total_ns) = sums(&kernels);
+        RunTimes { run: run.name.clone(), passes: run.passes(), source, dispatches, total_ns, kernels, gpus, findings }
+    }
+}
