@@ -7,13 +7,8 @@
 use std::ffi::c_void;
 use std::ptr;
 
+use wavelens_abi::{DataFn, IsaFn, RecordType, Status, TraceFn};
 use wavelens_sqtt::{InstructionSource, Pc};
-
-use crate::abi::{self, RecordType, Status};
-
-pub type DataFn = unsafe extern "C" fn(*mut *mut u8, *mut u64, *mut c_void) -> u64;
-pub type TraceFn = unsafe extern "C" fn(RecordType, *mut c_void, u64, *mut c_void) -> Status;
-pub type IsaFn = unsafe extern "C" fn(*mut u8, *mut u64, *mut u64, abi::Pc, *mut c_void) -> Status;
 
 /// A function of the client, with its `userdata`.
 #[derive(Debug, Clone, Copy)]
@@ -49,7 +44,7 @@ impl Callback<TraceFn> {
     /// The version travels in place of the pointer.
     pub fn deliver_gfxip(&self, major: u8) -> Status {
         // SAFETY: the client's promise. With a count of 0 it does not read through the pointer.
-        unsafe { self.0(RecordType::Gfxip, ptr::without_provenance_mut(major.into()), 0, self.1) }
+        unsafe { self.0(RecordType::GFXIP, ptr::without_provenance_mut(major.into()), 0, self.1) }
     }
 }
 

@@ -7,8 +7,9 @@
 use std::ffi::{c_char, c_void};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use crate::abi::{self, Status};
-use crate::callbacks::{Callback, DataFn, IsaCallback, IsaFn, TraceFn};
+use wavelens_abi::{self as abi, DataFn, IsaFn, Status, TraceFn};
+
+use crate::callbacks::{Callback, IsaCallback};
 use crate::parse::{self, Parse};
 
 /// Runs the body of an exported function. A panic must not unwind into C.

@@ -3,10 +3,10 @@
 use std::ops::ControlFlow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use wavelens_abi::{self as abi, RecordType, Status, TraceFn};
 use wavelens_sqtt::{Batch, Ending, InstructionSource, Options, Parser, Pool, Rules, Sink};
 
-use crate::abi::{self, RecordType, Status};
-use crate::callbacks::{Callback, TraceFn};
+use crate::callbacks::Callback;
 
 // Buffers are kept between calls, within limits, since touching new memory costs as much as decoding does.
 static WAVE_BUFFERS: Pool = Pool::new();
@@ -66,17 +66,17 @@ impl Sink for Client {
             Batch::Wave(wave) => {
                 self.instructions.clear();
                 self.instructions.extend(wave.instructions().map(|(record, pc)| abi::Inst { record, pc: pc.into() }));
-                client.deliver(RecordType::Wave, &[abi::Wave::new(wave, &self.instructions)])
+                client.deliver(RecordType::WAVE, &[abi::Wave::new(wave, &self.instructions)])
             }
-            Batch::Info(info) => client.deliver(RecordType::Info, &[info as u32]),
-            Batch::Frequency(hertz) => client.deliver(RecordType::Frequency, &[hertz]),
-            Batch::Event(event) => client.deliver(RecordType::Event, &[abi::Event::from(&event)]),
-            Batch::Dispatch(dispatch) => client.deliver(RecordType::Dispatch, &[abi::Dispatch::from(&dispatch)]),
-            Batch::Occupancy(records) => self.convert::<_, abi::Occupancy>(RecordType::Occupancy, records),
-            Batch::Counters(records) => self.convert::<_, abi::PerfEvent>(RecordType::PerfEvent, records),
-            Batch::ShaderData(records) => self.convert::<_, abi::ShaderData>(RecordType::ShaderData, records),
-            Batch::Realtime(records) => self.convert::<_, abi::Realtime>(RecordType::Realtime, records),
-            Batch::OtherSimd(records) => self.convert::<_, abi::OtherSimd>(RecordType::OtherSimd, records),
+            Batch::Info(info) => client.deliver(RecordType::INFO, &[info as u32]),
+            Batch::Frequency(hertz) => client.deliver(RecordType::RT_FREQUENCY, &[hertz]),
+            Batch::Event(event) => client.deliver(RecordType::EVENT, &[abi::Event::from(&event)]),
+            Batch::Dispatch(dispatch) => client.deliver(RecordType::DISPATCH, &[abi::Dispatch::from(&dispatch)]),
+            Batch::Occupancy(records) => self.convert::<_, abi::Occupancy>(RecordType::OCCUPANCY, records),
+            Batch::Counters(records) => self.convert::<_, abi::PerfEvent>(RecordType::PERFEVENT, records),
+            Batch::ShaderData(records) => self.convert::<_, abi::ShaderData>(RecordType::SHADERDATA, records),
+            Batch::Realtime(records) => self.convert::<_, abi::Realtime>(RecordType::REALTIME, records),
+            Batch::OtherSimd(records) => self.convert::<_, abi::OtherSimd>(RecordType::INST_OTHER_SIMD, records),
         };
         ControlFlow::Continue(())
     }
