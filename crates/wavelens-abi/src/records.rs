@@ -229,13 +229,13 @@ pub struct Event {
     pipe_id: u8,
     flags: u16,
     payload: u64,
-    pub byte_offset: u64,
+    byte_offset: u64,
 }
 
-impl From<&sqtt::Event> for Event {
-    fn from(&sqtt::Event { time, kind, me, pipe, flags, payload }: &sqtt::Event) -> Self {
+impl Event {
+    pub fn at(&sqtt::Event { time, kind, me, pipe, flags, payload }: &sqtt::Event, byte_offset: u64) -> Self {
         let size = size_of::<Self>() as u64;
-        Self { size, time, kind: kind.0.into(), me_id: me, pipe_id: pipe, flags, payload, byte_offset: 0 }
+        Self { size, time, kind: kind.0.into(), me_id: me, pipe_id: pipe, flags, payload, byte_offset }
     }
 }
 
@@ -258,12 +258,12 @@ pub struct Dispatch {
     lds_bytes: u32,
     threads: [u32; 3],
     dispatch_pkt_addr: u64,
-    pub byte_offset: u64,
+    byte_offset: u64,
     entry: Pc,
 }
 
-impl From<&sqtt::Dispatch> for Dispatch {
-    fn from(dispatch: &sqtt::Dispatch) -> Self {
+impl Dispatch {
+    pub fn at(dispatch: &sqtt::Dispatch, byte_offset: u64) -> Self {
         let sqtt::Dispatch { time, me, pipe, user_sgprs, flags, vgprs, sgprs, lds_bytes, threads, entry } = *dispatch;
         Self {
             size: size_of::<Self>() as u64,
@@ -277,7 +277,7 @@ impl From<&sqtt::Dispatch> for Dispatch {
             lds_bytes,
             threads,
             dispatch_pkt_addr: 0,
-            byte_offset: 0,
+            byte_offset,
             entry: entry.into(),
         }
     }

@@ -7,12 +7,17 @@
 use std::ffi::c_void;
 use std::ptr;
 
-use wavelens_abi::{DataFn, IsaFn, RecordType, Status, TraceFn};
-use wavelens_sqtt::{InstructionSource, Pc};
+use wavelens_abi::{DataFn, Dispatch, Event, IsaFn, RecordType, Status, TraceFn};
+use wavelens_sqtt::{InstructionSource, Landmark, Pc};
 
 /// A function of the client, with its `userdata`.
 #[derive(Debug, Clone, Copy)]
 pub struct Callback<F>(F, *mut c_void);
+
+// SAFETY: a handle's callbacks are called from whichever thread parses with it, as the header tells the client.
+unsafe impl<F: Send> Send for Callback<F> {}
+// SAFETY: likewise.
+unsafe impl<F: Sync> Sync for Callback<F> {}
 
 impl<F> Callback<F> {
     /// # Safety
@@ -39,6 +44,17 @@ impl Callback<TraceFn> {
     pub fn deliver<T>(&self, kind: RecordType, records: &[T]) -> Status {
         // SAFETY: the client's promise. It only reads the records, and only during the call.
         unsafe { self.0(kind, records.as_ptr().cast_mut().cast(), records.len() as u64, self.1) }
+    }
+
+    /// Delivers what a quick scan found at `offset`. Unlike a parse, a scan heeds the client's status.
+    pub fn deliver_landmark(&self, landmark: Landmark, offset: usize) -> Result<(), Status> {
+        let status = match &landmark {
+            Landmark::Dispatch(dispatch) => {
+                self.deliver(RecordType::DISPATCH, &[Dispatch::at(dispatch, offset as u64)])
+            }
+            Landmark::Event(event) => self.deliver(RecordType::EVENT, &[Event::at(event, offset as u64)]),
+        };
+        if status == Status::SUCCESS { Ok(()) } else { Err(status) }
     }
 
     /// The version travels in place of the pointer.

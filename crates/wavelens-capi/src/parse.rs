@@ -1,12 +1,13 @@
 //! One parse call: traces in, AMD's records out.
 
 use std::ops::ControlFlow;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::Mutex;
 
-use wavelens_abi::{self as abi, RecordType, Status, TraceFn};
+use wavelens_abi::{self as abi, DataFn, RecordType, Status, TraceFn};
 use wavelens_sqtt::{Batch, Ending, InstructionSource, Options, Parser, Pool, Rules, Sink};
 
 use crate::callbacks::Callback;
+use crate::lock;
 
 // Buffers are kept between calls, within limits, since touching new memory costs as much as decoding does.
 static WAVE_BUFFERS: Pool = Pool::new();
@@ -14,14 +15,10 @@ static INSTRUCTION_BUFFERS: Mutex<Vec<Vec<abi::Inst>>> = Mutex::new(Vec::new());
 const MOST_BUFFERS_KEPT: usize = 8;
 const LARGEST_BUFFER_KEPT: usize = 1 << 18;
 
-fn instruction_buffers() -> MutexGuard<'static, Vec<Vec<abi::Inst>>> {
-    INSTRUCTION_BUFFERS.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// Frees what is kept between calls.
 pub fn release_buffers() {
     WAVE_BUFFERS.clear();
-    *instruction_buffers() = Vec::new();
+    *lock(&INSTRUCTION_BUFFERS) = Vec::new();
 }
 
 /// A parse in progress.
@@ -34,7 +31,7 @@ impl Parse {
     /// Fails if `WAVELENS_RULES` names no rules.
     pub fn new(on_records: Callback<TraceFn>) -> Result<Self, Status> {
         let rules = Rules::from_env().map_err(|_| Status::INVALID_ARGUMENT)?.unwrap_or_default();
-        let client = Client { on_records, instructions: instruction_buffers().pop().unwrap_or_default() };
+        let client = Client { on_records, instructions: lock(&INSTRUCTION_BUFFERS).pop().unwrap_or_default() };
         Ok(Self { parser: Parser::new(Options { rules, ..Options::default() }, &WAVE_BUFFERS), client })
     }
 
@@ -43,6 +40,13 @@ impl Parse {
             Ok(report) if report.ending == Ending::Whole => Ok(()),
             _ => Err(Status::INVALID_SHADER_DATA),
         }
+    }
+
+    pub fn decode_all(&mut self, mut traces: Callback<DataFn>, code: &mut dyn InstructionSource) -> Result<(), Status> {
+        while let Some(trace) = traces.next_trace() {
+            self.decode(trace, code)?;
+        }
+        Ok(())
     }
 }
 
@@ -70,8 +74,8 @@ impl Sink for Client {
             }
             Batch::Info(info) => client.deliver(RecordType::INFO, &[info as u32]),
             Batch::Frequency(hertz) => client.deliver(RecordType::RT_FREQUENCY, &[hertz]),
-            Batch::Event(event) => client.deliver(RecordType::EVENT, &[abi::Event::from(&event)]),
-            Batch::Dispatch(dispatch) => client.deliver(RecordType::DISPATCH, &[abi::Dispatch::from(&dispatch)]),
+            Batch::Event(event) => client.deliver(RecordType::EVENT, &[abi::Event::at(&event, 0)]),
+            Batch::Dispatch(dispatch) => client.deliver(RecordType::DISPATCH, &[abi::Dispatch::at(&dispatch, 0)]),
             Batch::Occupancy(records) => self.convert::<_, abi::Occupancy>(RecordType::OCCUPANCY, records),
             Batch::Counters(records) => self.convert::<_, abi::PerfEvent>(RecordType::PERFEVENT, records),
             Batch::ShaderData(records) => self.convert::<_, abi::ShaderData>(RecordType::SHADERDATA, records),
@@ -84,7 +88,7 @@ impl Sink for Client {
 
 impl Drop for Client {
     fn drop(&mut self) {
-        let mut kept = instruction_buffers();
+        let mut kept = lock(&INSTRUCTION_BUFFERS);
         if kept.len() < MOST_BUFFERS_KEPT && self.instructions.capacity() <= LARGEST_BUFFER_KEPT {
             kept.push(std::mem::take(&mut self.instructions));
         }

@@ -35,6 +35,7 @@ mod occupancy;
 mod outlet;
 mod parser;
 mod pipeline;
+mod quick;
 mod ranges;
 mod rdna;
 mod records;
@@ -49,6 +50,7 @@ mod wave;
 
 pub use header::Generation;
 pub use parser::{Options, Parser};
+pub use quick::{ChunkFormat, ChunkState, Landmark, ScannedChunk};
 pub use ranges::Load;
 pub use records::{
     CounterSample, Cycles, Dispatch, Event, EventKind, Info, Occupancy, OtherSimd, Pc, Realtime, ShaderData,

@@ -9,11 +9,11 @@ use crate::{Cycles, Event, EventKind, Pc, Rules};
 
 pub const USERDATA2: u32 = 0xC342;
 
-const ENABLE: u32 = u32::from_le_bytes(*b"\0ROC");
+pub const ENABLE: u32 = u32::from_le_bytes(*b"\0ROC");
 pub const OPCODE: Field = Field(0, 7);
-const TYPE: Field = Field(8, 11);
+pub const TYPE: Field = Field(8, 11);
 pub const ARGUMENT: Field = Field(12, 31);
-const CODE_OBJECT: u8 = 4;
+pub const CODE_OBJECT: u8 = 4;
 const AGENT_INFO: u8 = 6;
 
 /// What a word written to the register completed.
@@ -35,7 +35,7 @@ impl Marker {
     }
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct Markers {
     rules: Rules,
     enabled: bool,

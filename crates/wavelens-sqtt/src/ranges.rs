@@ -24,7 +24,7 @@ impl Load {
 }
 
 /// Loads that do not overlap, by base.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub(crate) struct Ranges(BTreeMap<u64, Load>);
 
 impl Ranges {

@@ -4,12 +4,12 @@ use crate::bits::{Field, set_half};
 use crate::markers::Markers;
 use crate::{Cycles, Dispatch, Event, EventKind, Pc};
 
-const THREADS_X: u32 = 0x07;
-const THREADS_Z: u32 = 0x09;
-const PROGRAM_LOW: u32 = 0x0C;
-const PROGRAM_HIGH: u32 = 0x0D;
-const RSRC1: u32 = 0x12;
-const RSRC2: u32 = 0x13;
+pub const THREADS_X: u32 = 0x07;
+pub const THREADS_Z: u32 = 0x09;
+pub const PROGRAM_LOW: u32 = 0x0C;
+pub const PROGRAM_HIGH: u32 = 0x0D;
+pub const RSRC1: u32 = 0x12;
+pub const RSRC2: u32 = 0x13;
 
 const VGPR_BLOCKS: Field = Field(0, 5);
 const SGPR_BLOCKS: Field = Field(7, 9);

@@ -2,6 +2,7 @@
 
 mod counters;
 mod model;
+pub mod quick;
 mod realtime;
 mod scan;
 #[cfg(target_arch = "x86_64")]
@@ -9,5 +10,5 @@ mod scan_avx2;
 mod token;
 mod wave;
 
-pub use model::Model;
+pub use model::{Model, granules};
 pub use scan::Scanner;

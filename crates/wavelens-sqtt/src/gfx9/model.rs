@@ -15,9 +15,9 @@ use crate::{
     CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, ShaderData, Wants, WaveHeader, pipeline,
 };
 
-const DISPATCH_INITIATOR: u32 = 0x00;
-const EVENT_INITIATOR: u32 = 0x7F;
-const CS_PARTIAL_FLUSH: u32 = 7;
+pub const DISPATCH_INITIATOR: u32 = 0x00;
+pub const EVENT_INITIATOR: u32 = 0x7F;
+pub const CS_PARTIAL_FLUSH: u32 = 7;
 /// A WAVE_START counts threads. A larger count marks a context switch.
 const MOST_THREADS: u8 = 64;
 const MI350: u64 = 6;
@@ -39,21 +39,24 @@ fn location(token: u64) -> Location {
     Location { cu: CU.u8(token), simd: SIMD.u8(token), slot: SLOT.u8(token) }
 }
 
-fn register_queue(token: u64) -> Queue {
+pub fn register_queue(token: u64) -> Queue {
     Queue { me: u8::from(!reg::NOT_ME.is_set(token)), pipe: reg::PIPE.u8(token) }
+}
+
+pub fn granules(header: u64) -> Granules {
+    Granules { vgprs: 8, sgprs: Some(16), lds_bytes: if GFX9_MODEL.of(header) == MI350 { 1280 } else { 512 } }
 }
 
 impl Model {
     pub fn new(header: u64, engine: &mut Engine<'_>) -> Self {
         engine.report.traced_cu = token::TARGET_CU.u8(header);
-        let lds_bytes = if GFX9_MODEL.of(header) == MI350 { 1280 } else { 512 };
         Self {
             places: Box::new(std::array::from_fn(|_| Place::default())),
             ops: std::array::from_fn(|code| Op::of(code as u8, engine.rules)),
             phase: 15,
             target_cu: token::TARGET_CU.u8(header),
             double_buffered: token::DOUBLE_BUFFERED.is_set(header),
-            granules: Granules { vgprs: 8, sgprs: Some(16), lds_bytes },
+            granules: granules(header),
             counters: Counters::new(),
             realtime: RealtimeClock::default(),
         }

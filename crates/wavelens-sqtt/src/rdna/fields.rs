@@ -43,8 +43,8 @@ pub mod cluster {
 
 #[derive(Debug, Clone, Copy)]
 pub struct QueueFields {
-    me: Field,
-    pipe: Field,
+    pub me: Field,
+    pub pipe: Field,
 }
 
 impl QueueFields {

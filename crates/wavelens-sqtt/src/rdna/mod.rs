@@ -4,10 +4,12 @@ mod fields;
 mod model;
 mod ops;
 mod order;
+pub mod quick;
 mod recency;
 mod scan;
 mod token;
 mod wave;
 
+pub use fields::Settings;
 pub use model::Model;
 pub use scan::Scanner;

@@ -99,7 +99,7 @@ impl Model {
             Kind::End => self.end(token, engine)?,
             Kind::Data | Kind::DataShort => self.shader_data(token, engine)?,
             Kind::Misc => self.misc(token, engine)?,
-            Kind::Event => queue_event(token, engine)?,
+            Kind::Event => queue_event(bits, time).map_or(Ok(()), |event| engine.event(event))?,
             Kind::Reg => self.register(token, engine)?,
             Kind::RegInit if event::LAUNCH.0.of(bits) == event::LAUNCH.1 => {
                 let queue = event::QUEUE.of(bits);
@@ -283,16 +283,16 @@ impl Model {
     }
 }
 
-fn queue_event(Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
+pub fn queue_event(bits: u64, time: Cycles) -> Option<Event> {
     let kind = match event::ID.of(bits) {
         0x07 => EventKind::CS_PARTIAL_FLUSH,
         0x28 => EventKind::BOTTOM_OF_PIPE_TS,
         0x04 | 0x06 | 0x14 | 0x16 => EventKind::CACHE_FLUSH,
         0x36 => EventKind::TT_FLUSH,
-        _ => return Ok(()),
+        _ => return None,
     };
     let flags = Event::PER_PIPE | if event::BOTTOM_OF_PIPE.is_set(bits) { Event::BOTTOM_OF_PIPE } else { 0 };
-    engine.event(Event { flags, ..event::QUEUE.of(bits).event(kind, time) })
+    Some(Event { flags, ..event::QUEUE.of(bits).event(kind, time) })
 }
 
 /// A merged reading that does not advance both clocks is averaged into the last one.

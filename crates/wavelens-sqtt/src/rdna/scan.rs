@@ -43,14 +43,14 @@ pub struct Scanner {
 
 /// Some bytes of the trace, and the position of the first.
 #[derive(Clone, Copy)]
-struct Window<'a> {
-    bytes: &'a [u8],
-    start: u64,
+pub struct Window<'a> {
+    pub bytes: &'a [u8],
+    pub start: u64,
 }
 
 impl Window<'_> {
     /// The 64 bits from `position`.
-    fn bits(&self, position: u64) -> u64 {
+    pub fn bits(&self, position: u64) -> u64 {
         let at = ((position - self.start) / 2) as usize;
         match position % 2 {
             0 => word_at(self.bytes, at),
