@@ -1,0 +1,54 @@
+//! The run that `wavelens demo` shows.
+
+use wavelens_sqtt::{Generation, Rules};
+
+use crate::kernels::{SOURCE, SOURCE_NAME};
+use crate::{Launch, Row, simulate, tiled_matmul};
+
+/// One simulated dispatch of a tiled matrix multiplication on gfx942.
+#[derive(Debug, Clone)]
+pub struct Demo {
+    /// The kernel's symbol.
+    pub symbol: String,
+    /// The symbol, demangled.
+    pub name: String,
+    /// The traces of shader engines 0 and 1.
+    pub traces: [Vec<u8>; 2],
+    /// Every instruction, with its totals over both engines.
+    pub rows: Vec<Row>,
+    /// The file that the rows' source lines name.
+    pub source_name: &'static str,
+    /// Its text, which is invented.
+    pub source_text: &'static str,
+}
+
+/// Simulates the demo, with the totals that `rules` give.
+pub fn demo(rules: Rules) -> Demo {
+    let program = tiled_matmul(Generation::Gfx9, 16);
+    let [(first_trace, mut first), (second_trace, second)] = [0, 1].map(|seed| {
+        let launch = Launch {
+            workgroups: 6,
+            waves_per_workgroup: 4,
+            resident_workgroups: 3,
+            other_units: 7,
+            realtime_period: Some(16_384),
+            lds_bytes: 20 << 10,
+            keep_records: false,
+            seed,
+            rules,
+            ..Launch::default()
+        };
+        let mut trace = Vec::new();
+        let simulated = simulate(&program, &launch, &mut trace).expect("writing to memory cannot fail");
+        (trace, simulated)
+    });
+    first.add_rows(&second);
+    Demo {
+        name: wavelens_isa::demangle(&program.name).unwrap_or_default(),
+        symbol: program.name,
+        traces: [first_trace, second_trace],
+        rows: first.rows,
+        source_name: SOURCE_NAME,
+        source_text: SOURCE,
+    }
+}
