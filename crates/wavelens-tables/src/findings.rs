@@ -8,6 +8,8 @@ use serde::Serialize;
 
 /// How many findings of one code are listed for a file. The rest are counted.
 const LISTED: usize = 100;
+/// A message may quote names, which have no bound of their own.
+const MESSAGE_LIMIT: usize = 16 << 10;
 
 /// How much a [`Finding`] matters.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -98,7 +100,9 @@ impl<'a> Findings<'a> {
             self.listed[*last].more += 1;
         } else {
             (*count, *last) = (*count + 1, self.listed.len());
-            self.listed.push(code.at(self.file, row.into(), message()));
+            let mut message = message();
+            message.truncate(message.floor_char_boundary(MESSAGE_LIMIT));
+            self.listed.push(code.at(self.file, row.into(), message));
         }
     }
 

@@ -168,9 +168,8 @@ fn ranks(job: &Path, passes: BTreeMap<usize, Vec<Process>>) -> Vec<(PathBuf, Vec
 /// Where a process's first kernel ran. Those that ran none, such as a launcher, sort last.
 fn first_gpu(pass: &Pass) -> impl Ord + use<> {
     let mut first = None;
-    let run = Run { name: String::new(), passes: vec![pass.clone()] };
     // A file that cannot be read is reported when its run is.
-    let _ = run.stream(Kinds::of(&[Kind::Dispatch]), &mut |_, record| {
+    let _ = pass.clone().into_run().stream(Kinds::of(&[Kind::Dispatch]), &mut |_, record| {
         if let Record::Dispatch(dispatch) = record {
             first = dispatch.agent;
         }

@@ -63,6 +63,16 @@ pub(crate) enum Identity {
     Unknown,
 }
 
+impl Identity {
+    pub fn format(self) -> Result<Format, Halt> {
+        match self {
+            Self::Table(format) => Ok(format),
+            Self::LookAlike(what) => Err(Halt::Failed(format!("this is {what}"))),
+            Self::Trace | Self::Unknown => Err(Halt::Failed("this is no rocprof table".into())),
+        }
+    }
+}
+
 fn is_trace_header(header: &Header) -> bool {
     header.has(&["Instruction", "Hitcount"])
 }

@@ -18,6 +18,7 @@
 //! # Ok::<(), wavelens_tables::Error>(())
 //! ```
 
+pub mod check;
 pub mod delimited;
 mod error;
 mod find;

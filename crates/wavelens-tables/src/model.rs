@@ -39,6 +39,21 @@ pub enum Kind {
     Total,
 }
 
+impl Kind {
+    /// Every kind.
+    pub const ALL: &[Self] = &[
+        Self::Agent,
+        Self::Dispatch,
+        Self::Counters,
+        Self::Copy,
+        Self::Allocation,
+        Self::Call,
+        Self::Marker,
+        Self::Sample,
+        Self::Total,
+    ];
+}
+
 impl Record {
     /// Which variant this is.
     pub fn kind(&self) -> Kind {

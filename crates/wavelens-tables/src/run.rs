@@ -54,6 +54,10 @@ impl Pass {
         files.sort_by_key(TableFile::rank);
         Self { number, files }
     }
+
+    pub fn into_run(self) -> Run {
+        Run { name: String::new(), passes: vec![self] }
+    }
 }
 
 /// What the profiler wrote for one process, such as one MPI rank, over all of its counter passes.

@@ -98,13 +98,18 @@ fn hides_a_row(line: &[u8], cells: &[Cell], row: &[Cell], column: usize) -> bool
         || (surplus >= tail.len() && alike(tail, &swallowed[1..]))
 }
 
+/// Whether a line has as many cells as two or more rows that were glued together.
+pub(super) fn has_cells_of_several(header: &Header, cells: usize) -> bool {
+    let joints = header.names().len() - 1;
+    joints > 0 && cells > 2 * joints && (cells - 1).is_multiple_of(joints)
+}
+
 /// Where a second row starts on this line, when a file without a last newline had another appended to it.
 pub(super) fn second_row(header: &Header, line: &[u8], cells: &[Cell]) -> Option<usize> {
-    let joints = header.names().len() - 1;
-    if joints == 0 || cells.len() <= 2 * joints || !(cells.len() - 1).is_multiple_of(joints) {
+    if !has_cells_of_several(header, cells.len()) {
         return None;
     }
-    let joint = cells[joints];
+    let joint = cells[header.names().len() - 1];
     let bytes = joint.bytes(line);
     let length = match joint.quoting {
         Quoting::Doubled | Quoting::Unescaped => memchr::memchr(b'"', bytes)? + 1,

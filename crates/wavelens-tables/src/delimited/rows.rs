@@ -125,7 +125,9 @@ impl<'a> Rows<'a> {
             return Ok(self.cells.last().copied() != last_column);
         }
         let is_open = self.cells.iter().any(|cell| matches!(cell.quoting, Quoting::Open | Quoting::Unescaped));
-        if !is_open {
+        if repair::has_cells_of_several(self.header, found) {
+            return Err("this line has the cells of several rows, and there is no telling where one ends".into());
+        } else if !is_open {
             return Err(format!("the header has {columns} cells and this row has {found}"));
         }
         let first = self.lines;

@@ -18,7 +18,7 @@ pub(crate) use shape::{FREE_TEXT, Shape};
 
 use crate::error::{Error, Halt};
 use crate::findings::{Code, Finding, Findings};
-use crate::identify::{Format, Identity, identify};
+use crate::identify::{Format, identify};
 use crate::model::{Kinds, Record, Span};
 use crate::source::Source;
 
@@ -75,11 +75,8 @@ pub fn read_bytes(bytes: &[u8], mut visit: impl FnMut(Record)) -> Result<Vec<Fin
         visit(record);
         Ok(())
     };
-    let result = identify(source).and_then(|identity| match identity {
-        Identity::Table(format) => read(source, format, Kinds::ALL, &mut findings, &mut visit),
-        Identity::LookAlike(what) => Err(Halt::Failed(format!("this is {what}"))),
-        Identity::Trace | Identity::Unknown => Err(Halt::Failed("this is no rocprof table".into())),
-    });
+    let result =
+        identify(source).and_then(|identity| read(source, identity.format()?, Kinds::ALL, &mut findings, &mut visit));
     result.map(|()| findings).map_err(|halt| Error::new(source.path(), halt.message()))
 }
 

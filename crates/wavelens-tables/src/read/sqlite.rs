@@ -77,7 +77,7 @@ impl Database {
     /// Reads the result of a query whose first column is the row's number and whose others have CSV names.
     pub fn read(&mut self, query: &str, sink: &mut Sink) -> Result<(), Halt> {
         let mut statement = self.connection.prepare(query)?;
-        let header = Header::new(statement.column_names().into_iter().skip(1).map(String::from).collect());
+        let header = Header::new(statement.column_names().skip(1).map(String::from).collect());
         let Some(shape) = Shape::of(&header).filter(|shape| !shape.may_hold().and(sink.wanted).is_empty()) else {
             return Ok(());
         };

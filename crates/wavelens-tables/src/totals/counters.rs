@@ -214,6 +214,31 @@ impl CounterTotals {
     }
 }
 
+/// Leaves out the values that [`Run::counters`] leaves out: those of a counter that an earlier pass has.
+#[derive(Debug)]
+pub struct FirstPass<'a> {
+    run: &'a Run,
+    totals: CounterTotals,
+}
+
+impl<'a> FirstPass<'a> {
+    /// Starts on a run.
+    pub fn new(run: &'a Run) -> Self {
+        Self { run, totals: CounterTotals::default() }
+    }
+
+    /// Empties the next record of its values, and returns those that count.
+    pub fn take_values(&mut self, counters: &mut Counters) -> Result<Vec<Counter>, Error> {
+        let totals = &mut self.totals;
+        totals
+            .add(&Selection::default(), counters.clone())
+            .map_err(|halt| Error::new(self.run.name(), halt.message()))?;
+        let kernel = totals.kernels.find(&counters.dispatch.kernel);
+        let cell = |counter: &Counter| totals.cells.get(&kernel.zip(totals.picker.names.find(&counter.name))?);
+        Ok(counters.values.drain(..).filter(|counter| cell(counter).is_some_and(|cell| cell.pass.is_some())).collect())
+    }
+}
+
 /// Which counters there are, and which are zero throughout.
 #[derive(Debug, Default)]
 pub(crate) struct CounterNames {

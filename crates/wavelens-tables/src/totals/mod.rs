@@ -11,7 +11,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
-pub use counters::{CounterTotal, KernelCounters, RunCounters, Selection};
+pub(crate) use counters::CounterNames;
+pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, Selection};
 pub use dispatches::{DispatchCounters, RunDispatchCounters};
 pub use overview::{GpuModel, Overview, overview};
 pub use samples::{Ranked, RankedInstruction, SampleRanking};
@@ -38,7 +39,7 @@ pub(crate) struct Interner {
 impl Interner {
     #[inline]
     pub fn index(&mut self, name: &Arc<str>) -> Result<u32, Halt> {
-        if let Some(&index) = self.indices.get(name) {
+        if let Some(index) = self.find(name) {
             return Ok(index);
         }
         self.bytes += name.len();
@@ -50,6 +51,10 @@ impl Interner {
         self.indices.insert(name.clone(), index);
         self.names.push(name.clone());
         Ok(index)
+    }
+
+    pub fn find(&self, name: &str) -> Option<u32> {
+        self.indices.get(name).copied()
     }
 
     pub fn name(&self, index: u32) -> Arc<str> {

@@ -1,0 +1,306 @@
+//! What must hold within one file, and between the files of one process.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use crate::error::Halt;
+use crate::findings::{Code, Finding, Findings};
+use crate::identify::{Format, Generation};
+use crate::model::*;
+use crate::run::TableFile;
+use crate::totals::{CounterNames, Interner, add_agent};
+
+const AGENT_NUMBERS: Code = Code::error("agent-numbering");
+const AGENTS_DIFFER: Code = Code::error("agents-differ");
+const BAD_STATISTICS: Code = Code::error("statistics");
+const TOTALS_DIFFER: Code = Code::error("totals-differ");
+const DISPATCH_DIFFERS: Code = Code::warning("dispatch-differs");
+const ODD_AGENT: Code = Code::warning("agent-resources");
+const ZERO_COUNTERS: Code = Code::warning("zero-counters");
+const ZERO_ID: Code = Code::warning("zero-id");
+const REPEATED_ID: Code = Code::warning("repeated-id");
+const DISPATCH_GAPS: Code = Code::warning("dispatch-gaps");
+const NO_CALL: Code = Code::warning("no-matching-call");
+const NOT_FREED: Code = Code::warning("not-freed");
+
+/// Ids are compared for this many records of a file. Beyond that the comparisons that need all of them are skipped.
+const ID_LIMIT: usize = 4 << 20;
+
+/// Ids with their rows, and for a dispatch its kernel. They are sorted when the file ends.
+#[derive(Debug, Default)]
+struct Ids(Vec<(u64, u64, u32)>);
+
+impl Ids {
+    fn add(&mut self, id: Option<u64>, row: u64, kernel: u32) {
+        self.0.extend(id.filter(|_| self.is_whole()).map(|id| (id, row, kernel)));
+    }
+
+    fn is_whole(&self) -> bool {
+        self.0.len() < ID_LIMIT
+    }
+
+    fn kernel(&self, id: u64) -> Option<u32> {
+        self.0.binary_search_by_key(&id, |entry| entry.0).ok().map(|at| self.0[at].2)
+    }
+
+    fn repeats(&self) -> impl Iterator<Item = (u64, u64)> {
+        self.0.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| (pair[1].0, pair[1].1))
+    }
+
+    fn first_gap(&self) -> Option<u64> {
+        let before = std::iter::once(0).chain(self.0.iter().map(|entry| entry.0));
+        before.zip(&self.0).find(|(before, entry)| entry.0 - before > 1).map(|(before, _)| before + 1)
+    }
+}
+
+/// Calls and total time, by kernel.
+type KernelTotals = FxHashMap<Arc<str>, (u64, u64)>;
+
+/// What is kept of one file.
+#[derive(Debug, Default)]
+pub(super) struct Facts {
+    is_v3: bool,
+    /// Whether the file was read to its end.
+    is_whole: bool,
+    pub records: u64,
+    last_row: Option<u64>,
+    pub agents: Vec<Agent>,
+    kernels: Interner,
+    totals: KernelTotals,
+    has_untimed: bool,
+    counters: CounterNames,
+    dispatches: Ids,
+    counted: Ids,
+    calls: Ids,
+    has_api_calls: bool,
+    /// The correlation ids of kernels and copies.
+    launches: Ids,
+    process: Option<u64>,
+    /// Whether it holds several processes, each with ids of its own.
+    is_mixed: bool,
+    live_memory: FxHashMap<u64, u64>,
+    timed: u64,
+    has_exact_time: bool,
+}
+
+impl Facts {
+    pub fn new(file: &TableFile) -> Self {
+        Self { is_v3: file.format.generation() == Generation::V3, ..Self::default() }
+    }
+
+    pub fn has_kernels(&self) -> bool {
+        !self.kernels.names.is_empty()
+    }
+
+    pub fn add(&mut self, row: u64, record: Record, findings: &mut Findings) -> Result<(), Halt> {
+        // A wide table gives each row twice: as a dispatch and as its counters.
+        let is_new = self.last_row.replace(row) != Some(row) || record.kind() != Kind::Counters;
+        self.records += u64::from(is_new);
+        if let Some(time) = record.time().filter(|_| is_new) {
+            self.timed += 1;
+            self.has_exact_time |= !looks_rounded(time.start_ns) || !looks_rounded(time.end_ns);
+        }
+        self.has_api_calls |= record.kind() == Kind::Call && self.is_v3;
+        match record {
+            Record::Agent(agent) => {
+                if (agent.kind == AgentKind::Cpu && agent.simds > Some(0))
+                    || (agent.kind == AgentKind::Gpu && agent.cpu_cores > Some(0))
+                {
+                    findings.add(ODD_AGENT, row, || format!("this {} has both CPU cores and SIMDs", agent.kind));
+                }
+                add_agent(&mut self.agents, agent)?;
+            }
+            Record::Dispatch(dispatch) => self.dispatch(row, &dispatch, findings)?,
+            Record::Counters(counters) => {
+                self.counters.add(&counters)?;
+                self.note_process(counters.dispatch.process);
+                self.counted.add(counters.dispatch.id, row, self.kernels.index(&counters.dispatch.kernel)?);
+            }
+            Record::Copy(copy) => self.launch(row, copy.correlation, findings),
+            Record::Allocation(Allocation { operation, address: Some(address), .. }) => {
+                if operation.ends_with("FREE") {
+                    self.live_memory.remove(&address);
+                } else if !operation.starts_with("SCRATCH") && self.live_memory.len() < ID_LIMIT {
+                    self.live_memory.insert(address, row);
+                }
+            }
+            Record::Call(call) | Record::Marker(call) => {
+                self.note_process(call.process);
+                self.calls.add(call.correlation.filter(|&id| id != 0 && self.is_v3), row, 0);
+            }
+            Record::Total(total) => self.total(row, &total, findings)?,
+            Record::Allocation(_) | Record::Sample(_) => {}
+        }
+        Ok(())
+    }
+
+    fn note_process(&mut self, process: Option<u64>) {
+        self.process = self.process.or(process);
+        self.is_mixed |= process.is_some() && process != self.process;
+    }
+
+    fn add_time(&mut self, kernel: &Arc<str>, calls: u64, total_ns: u64) -> Result<u32, Halt> {
+        let index = self.kernels.index(kernel)?;
+        let sums = self.totals.entry(self.kernels.name(index)).or_default();
+        *sums = (sums.0.saturating_add(calls), sums.1.saturating_add(total_ns));
+        Ok(index)
+    }
+
+    fn dispatch(&mut self, row: u64, dispatch: &Dispatch, findings: &mut Findings) -> Result<(), Halt> {
+        let kernel = self.add_time(&dispatch.kernel, 1, dispatch.time.map_or(0, Span::duration_ns))?;
+        self.has_untimed |= dispatch.time.is_none();
+        self.note_process(dispatch.process);
+        self.dispatches.add(dispatch.id, row, kernel);
+        self.launch(row, dispatch.correlation, findings);
+        if self.is_v3 && dispatch.queue == Some(0) {
+            findings.add(ZERO_ID, row, || "the queue id is 0".into());
+        }
+        Ok(())
+    }
+
+    fn launch(&mut self, row: u64, correlation: Option<u64>, findings: &mut Findings) {
+        match correlation.filter(|_| self.is_v3) {
+            Some(0) => findings.add(ZERO_ID, row, || "the correlation id is 0".into()),
+            id => self.launches.add(id, row, 0),
+        }
+    }
+
+    fn total(&mut self, row: u64, total: &Total, findings: &mut Findings) -> Result<(), Halt> {
+        let mean = total.total_ns as f64 / total.calls as f64;
+        // rocprof v1 cuts the mean to a whole number, and a spreadsheet may round it.
+        let is_near = |stated: f64| (stated - mean).abs() <= 1.0 + mean * 1e-6;
+        let [low, high] = [total.min_ns.unwrap_or(0), total.max_ns.unwrap_or(u64::MAX)]
+            .map(|bound| u128::from(bound) * u128::from(total.calls));
+        if total.calls == 0 || !total.mean_ns.is_none_or(is_near) || !(low..=high).contains(&total.total_ns.into()) {
+            let (calls, total_ns) = (total.calls, total.total_ns);
+            findings.add(BAD_STATISTICS, row, || {
+                format!("{calls} calls in {total_ns} ns do not agree with this row's average, minimum and maximum")
+            });
+        }
+        if total.subject == Subject::Kernel {
+            self.add_time(&total.name, total.calls, total.total_ns)?;
+        }
+        Ok(())
+    }
+
+    pub fn finish(&mut self, findings: &mut Findings) {
+        self.is_whole = true;
+        for ids in [&mut self.dispatches, &mut self.counted, &mut self.calls] {
+            ids.0.sort_unstable();
+        }
+        let zero = self.counters.sorted(|is_zero| is_zero);
+        if !zero.is_empty() {
+            let (count, all) = (zero.len(), self.counters.sorted(|_| true).len());
+            findings.add(ZERO_COUNTERS, None, || {
+                format!("{count} of {all} counters are zero throughout: {}", zero.join(", "))
+            });
+        }
+        // By chance, one record in a hundred looks rounded.
+        if self.timed >= 3 && !self.has_exact_time {
+            let message = "every timestamp ends in zeros after its 15th digit, as a spreadsheet leaves them";
+            findings.add(Code::ROUNDED, None, || message.into());
+        }
+        if let Some(row) = self.live_memory.values().min() {
+            let count = self.live_memory.len();
+            findings.add(NOT_FREED, *row, || format!("this allocation is never freed ({count} in all)"));
+        }
+        if !self.is_mixed {
+            self.check_numbering(findings);
+        }
+    }
+
+    fn check_numbering(&self, findings: &mut Findings) {
+        let mut indices: Vec<u64> = self.agents.iter().map(|agent| agent.relative_index).collect();
+        indices.dedup();
+        if !indices.iter().copied().eq(0..indices.len() as u64) {
+            findings.add(AGENT_NUMBERS, None, || "the agents' logical node ids do not run from 0 without gaps".into());
+        }
+        for (what, ids) in [("dispatch", &self.dispatches), ("correlation", &self.calls)] {
+            for (id, row) in ids.repeats() {
+                findings.add(REPEATED_ID, row, || format!("{what} id {id} comes again, as when runs are merged"));
+            }
+        }
+        if let Some(id) = self.counted.first_gap().filter(|_| self.is_v3 && self.counted.is_whole()) {
+            let message = || format!("dispatch {id} has no counters, as when kernels are filtered or rows are cut");
+            findings.add(DISPATCH_GAPS, None, message);
+        }
+    }
+}
+
+/// A spreadsheet keeps 15 digits.
+fn looks_rounded(time: u64) -> bool {
+    time.checked_ilog10().is_some_and(|log| log >= 15 && time.is_multiple_of(10_u64.pow(log - 14)))
+}
+
+/// Compares the files of one process.
+pub(super) fn between_files(files: &[(&TableFile, Facts)]) -> Vec<Finding> {
+    let whole = || files.iter().filter(|(_, facts)| facts.is_whole);
+    let timed = || whole().filter(|(_, facts)| !facts.totals.is_empty() && !facts.has_untimed);
+    let mut all = Vec::new();
+    for (file, facts) in whole() {
+        let mut findings = Findings::new(&file.path);
+        if let Some((first, listed)) = whole().find(|(_, other)| !other.agents.is_empty())
+            && !facts.agents.is_empty()
+            && !facts.agents.iter().map(numbers).eq(listed.agents.iter().map(numbers))
+        {
+            findings.add(AGENTS_DIFFER, None, || format!("its agents are not those of {}", file_name(first)));
+        }
+        if let Some((first, reference)) = timed().next()
+            && timed().skip(1).any(|(other, _)| other.path == file.path)
+        {
+            compare_totals(facts, reference, first, &mut findings);
+        }
+        if let Some((_, traced)) = whole().find(|(_, other)| !other.dispatches.0.is_empty()) {
+            compare_kernels(facts, traced, &mut findings);
+        }
+        let has_own_calls = !matches!(file.format, Format::Csv(..));
+        let callers = || whole().filter(|(other, _)| !has_own_calls || other.path == file.path);
+        if callers().any(|(_, other)| other.has_api_calls) && callers().all(|(_, other)| other.calls.is_whole()) {
+            let is_known = |id: u64| callers().any(|(_, other)| other.calls.kernel(id).is_some());
+            for &(id, row, _) in facts.launches.0.iter().filter(|launch| !is_known(launch.0)) {
+                findings.add(NO_CALL, row, || format!("no traced API call has correlation id {id}"));
+            }
+        }
+        all.extend(findings.finish());
+    }
+    all
+}
+
+fn numbers(agent: &Agent) -> (AgentKind, [u64; 3]) {
+    (agent.kind, [agent.absolute_index, agent.relative_index, agent.type_index])
+}
+
+fn file_name(file: &TableFile) -> impl std::fmt::Display {
+    file.path.file_name().unwrap_or_default().display()
+}
+
+/// Names are compared only where both files have them, since one may have been told to truncate or rename.
+fn compare_totals(facts: &Facts, reference: &Facts, of: &TableFile, findings: &mut Findings) {
+    let sum = |totals: &KernelTotals| {
+        totals.values().fold((0_u64, 0_u64), |sum, one| (sum.0.saturating_add(one.0), sum.1.saturating_add(one.1)))
+    };
+    let shared = facts
+        .kernels
+        .names
+        .iter()
+        .filter_map(|name| Some((&**name, *facts.totals.get(name)?, *reference.totals.get(name)?)));
+    let whole = ("all kernels", sum(&facts.totals), sum(&reference.totals));
+    for (what, here, there) in [whole].into_iter().chain(shared).filter(|(_, here, there)| here != there) {
+        let other = file_name(of);
+        findings.add(TOTALS_DIFFER, None, || {
+            format!("{} calls in {} ns here, but {} in {} ns in {other}, for {what}", here.0, here.1, there.0, there.1)
+        });
+    }
+}
+
+fn compare_kernels(facts: &Facts, traced: &Facts, findings: &mut Findings) {
+    if facts.is_mixed || traced.is_mixed || traced.dispatches.repeats().next().is_some() {
+        return;
+    }
+    for &(id, row, kernel) in &facts.counted.0 {
+        if traced.dispatches.kernel(id).is_some_and(|own| traced.kernels.name(own) != facts.kernels.name(kernel)) {
+            findings.add(DISPATCH_DIFFERS, row, || format!("dispatch {id} is another kernel in the kernel trace"));
+        }
+    }
+}
