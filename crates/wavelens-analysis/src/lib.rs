@@ -1,1 +1,8 @@
 //! Internal to wavelens: totals, checks, comparisons and explanations.
+//!
+//! Plain data in, plain data out: nothing here reads a file or knows of a terminal. What needs the waves is a
+//! [`wavelens_sqtt::Sink`] for one trace, and the sinks of a dispatch are merged afterwards.
+
+pub mod tally;
+pub mod trust;
+pub mod verify;

@@ -1,3 +1,19 @@
 //! Internal to wavelens: the files around a thread trace.
+//!
+//! Finding the files of a run and pairing them, and reading and writing AMD's formats. Nothing here analyses.
+//!
+//! ```
+//! let saved = "CodeObj;Vaddr;Instruction;Hitcount;Latency;Stall;Idle\r\n1;0x10;s_endpgm;2;8;0;0\r\n";
+//! let listing = wavelens_formats::stats_csv::read(saved.as_bytes())?;
+//! assert_eq!(listing.total().latency, 8);
+//! # Ok::<(), wavelens_formats::ListingError>(())
+//! ```
 
+pub mod code_json;
+mod listing_file;
+pub mod names;
+pub mod run;
 pub mod staged;
+pub mod stats_csv;
+
+pub use listing_file::{ListingError, read_listing};

@@ -1,0 +1,71 @@
+//! Reading `code.json`, the listing of a viewer folder.
+
+use std::io::Read;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use wavelens_listing::{Counts, Listing, Row};
+use wavelens_sqtt::Pc;
+
+use crate::listing_file::{ListingError, finish};
+
+#[derive(Deserialize)]
+struct Document {
+    /// `null` in a dispatch without waves, but never absent.
+    #[serde(deserialize_with = "Option::deserialize")]
+    code: Option<Vec<Cells>>,
+}
+
+/// Text, unused, line number, source, code object, address and the counts, of which the earliest format has two.
+#[derive(Deserialize)]
+struct Cells(
+    String,
+    IgnoredAny,
+    u64,
+    Option<String>,
+    u64,
+    u64,
+    Option<i64>,
+    Option<i64>,
+    #[serde(default)] Option<i64>,
+    #[serde(default)] Option<i64>,
+);
+
+/// Reads the listing.
+pub fn read(source: impl Read) -> Result<Listing, ListingError> {
+    read_numbered(source).map(|(listing, _)| listing)
+}
+
+/// Reads the listing, and for each row the number by which wave files refer to it.
+pub fn read_numbered(mut source: impl Read) -> Result<(Listing, Vec<u64>), ListingError> {
+    let mut bytes = Vec::new();
+    source.read_to_end(&mut bytes)?;
+    let text = String::from_utf8_lossy(&bytes);
+    let cells = serde_json::from_str::<Document>(text.trim_start_matches('\u{feff}'))?.code.unwrap_or_default();
+    let has_stall_and_idle = cells.is_empty() || cells.iter().any(|cells| cells.9.is_some());
+    let rows = cells.into_iter().map(|Cells(text, _, number, source, code_object, address, hits, latency, stall, idle)| {
+        let [hits, latency, stall, idle] = [hits, latency, stall, idle].map(Option::unwrap_or_default);
+        let (pc, counts) = (Pc::new(code_object, address), Counts { hits, latency, stall, idle });
+        (Row { pc, text: text.trim().to_owned(), source: source.unwrap_or_default(), counts }, number)
+    });
+    let (rows, numbers) = rows.unzip();
+    Ok((finish(rows, has_stall_and_idle)?, numbers))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_earliest_format_has_no_stall_and_idle() {
+        let listing = read(&br#"{"code":[["; k",100,0,"",4,256,0,0],["s_endpgm",0,1,"k.py:9",4,256,3,12]]}"#[..]).unwrap();
+        assert!(!listing.has_stall_and_idle());
+        assert_eq!(listing.total(), Counts { hits: 3, latency: 12, stall: 0, idle: 0 });
+    }
+
+    #[test]
+    fn other_json_is_refused() {
+        assert!(read(&br#"{"code":null}"#[..]).unwrap().rows().is_empty());
+        assert!(read(&br#"{"traceEvents":[]}"#[..]).is_err());
+    }
+}

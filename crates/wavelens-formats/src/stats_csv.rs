@@ -1,0 +1,124 @@
+//! The stats CSV: a row for each instruction, with its four counts.
+
+use std::io::{self, Read, Write};
+
+use wavelens_listing::{Counts, Listing, Row};
+use wavelens_sqtt::Pc;
+use wavelens_tables::delimited::{self, Damage, Header, Reader};
+
+use crate::listing_file::{ListingError, finish};
+
+const COLUMNS: [&str; 8] = ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
+/// The earliest format has no Stall and Idle, and Source is optional.
+const REQUIRED: usize = 5;
+
+fn open<R: Read>(source: R) -> io::Result<Option<Reader<R>>> {
+    Reader::open(source, &["Instruction", "Source"], |header: &Header| header.has(&COLUMNS[..REQUIRED]))
+}
+
+/// Whether `source` begins as a stats CSV does.
+pub fn is_one(source: impl Read) -> bool {
+    matches!(open(source), Ok(Some(_)))
+}
+
+/// Reads a stats CSV as any of AMD's tools wrote it, or as a spreadsheet saved it again.
+pub fn read(source: impl Read) -> Result<Listing, ListingError> {
+    let reader = open(source)?.ok_or(ListingError::NoHeader)?;
+    let columns = COLUMNS.map(|name| reader.header().find(name).unwrap_or(usize::MAX));
+    let has_stall_and_idle = reader.header().has(&["Stall", "Idle"]);
+    if !has_stall_and_idle && reader.header().find_any(&["Stall", "Idle"]).is_some() {
+        let message = "the header has only one of Stall and Idle".to_owned();
+        return Err(Damage { line: reader.header().line(), message }.into());
+    }
+    let mut rows = Vec::new();
+    reader.for_each_row(|row| {
+        rows.push(read_row(&row?, columns)?);
+        Ok::<(), ListingError>(())
+    })?;
+    finish(rows, has_stall_and_idle)
+}
+
+fn read_row(row: &delimited::Row<'_>, columns: [usize; 8]) -> Result<Row, Damage> {
+    let [code_object, address, text, hits, latency, stall, idle, source] = columns;
+    let place = |column| whole(row, column)?.ok_or_else(|| row.fault(column, "is empty"));
+    let count = |column| {
+        // A gfx12 barrier wait that left no token can have a negative duration.
+        if let Some(negative) = row.bytes(column).starts_with(b"-").then(|| row.text(column).parse().ok()).flatten() {
+            return Ok(negative);
+        }
+        i64::try_from(whole(row, column)?.unwrap_or(0)).map_err(|_| row.fault(column, "is too large"))
+    };
+    Ok(Row {
+        pc: Pc::new(place(code_object)?, place(address)?),
+        text: row.text(text).into_owned(),
+        source: row.text(source).into_owned(),
+        counts: Counts { hits: count(hits)?, latency: count(latency)?, stall: count(stall)?, idle: count(idle)? },
+    })
+}
+
+/// An integer that has all its digits. A spreadsheet shows a long one as `3.51844E+13`, and saves what it shows.
+fn whole(row: &delimited::Row<'_>, column: usize) -> Result<Option<u64>, Damage> {
+    let (value, cell) = (row.integer(column)?, row.bytes(column));
+    if let (Some(value), Some(exponent)) = (value, cell.iter().position(|byte| byte.eq_ignore_ascii_case(&b'e')))
+        && !cell.iter().any(|byte| byte.eq_ignore_ascii_case(&b'x'))
+        && value.checked_ilog10() >= Some(cell[..exponent].iter().filter(|byte| byte.is_ascii_digit()).count() as u32)
+    {
+        return Err(row.fault(column, "was rounded by a spreadsheet; format the column as a whole number and save again"));
+    }
+    Ok(value)
+}
+
+/// Writes a listing as rocprofv3 does, except that text which a CSV reader or a spreadsheet would misread is escaped.
+pub fn write(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
+    let known = |name: &&str| listing.has_stall_and_idle() || !matches!(*name, "Stall" | "Idle");
+    writeln!(out, "\"{}\"", COLUMNS.into_iter().filter(known).collect::<Vec<_>>().join("\",\""))?;
+    for Row { pc, text, source, counts } in listing.rows() {
+        write!(out, "{},{},", pc.code_object, pc.address)?;
+        write_text(text, out)?;
+        write!(out, ",{},{},", counts.hits, counts.latency)?;
+        if listing.has_stall_and_idle() {
+            write!(out, "{},{},", counts.stall, counts.idle)?;
+        }
+        write_text(source, out)?;
+        out.write_all(b"\n")?;
+    }
+    Ok(())
+}
+
+fn write_text(text: &str, out: &mut impl Write) -> io::Result<()> {
+    let not_a_formula = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
+    write!(out, "\"{not_a_formula}{}\"", text.replace('"', "\"\""))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLEAN: &str = "\"CodeObj\",\"Vaddr\",\"Instruction\",\"Hitcount\",\"Latency\",\"Stall\",\"Idle\",\"Source\"\n\
+                         2,4096,\"; _Z1kPf\",0,0,0,0,\"k(float*)\"\n\
+                         2,4096,\"v_mov_b32_e32 v0, 0\",1200,-3,0,16,\"k.hip:3\"\n";
+
+    fn written(text: &str) -> String {
+        let mut out = Vec::new();
+        write(&read(text.as_bytes()).unwrap(), &mut out).unwrap();
+        String::from_utf8(out).unwrap()
+    }
+
+    #[test]
+    fn a_file_saved_again_reads_like_the_original() {
+        let saved = "\u{feff}Run 7\r\n\r\ncodeobj;vaddr;instruction;hitcount;latency;stall;idle;source\r\n\
+                     2;0x1000;\"; _Z1kPf\";;;;;k(float*)\r\n;;;;;;;\r\n2;4096;v_mov_b32_e32 v0, 0;1200;-3;0;16;k.hip:3";
+        assert_eq!([written(CLEAN), written(saved)], [CLEAN; 2]);
+    }
+
+    #[test]
+    fn a_rounded_address_is_refused() {
+        let error = read(CLEAN.replace("4096,\"v", "3.51844E+13,\"v").as_bytes()).unwrap_err().to_string();
+        assert!(error.contains("line 3") && error.contains("rounded by a spreadsheet"), "{error}");
+    }
+
+    #[test]
+    fn text_stays_text() {
+        assert!(written(&CLEAN.replace("k.hip", "=a\"b")).ends_with(",\"'=a\"\"b:3\"\n"));
+    }
+}
