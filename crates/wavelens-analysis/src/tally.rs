@@ -154,11 +154,19 @@ impl Merged {
         }
         // An engine without markers has GPU addresses, which agree with ELF addresses only within the page.
         let in_page = |pc: &Pc| pc.address % 4096;
-        let traced: Vec<u64> = merged.entries.iter().filter(|(_, entry)| entry.instructions > 0).map(|(pc, _)| in_page(pc)).collect();
+        let traced: Vec<u64> =
+            merged.entries.iter().filter(|(_, entry)| entry.instructions > 0).map(|(pc, _)| in_page(pc)).collect();
         let is_traced = |(pc, _): &(&Pc, &Entry)| traced.is_empty() || traced.contains(&in_page(pc));
         merged.launches = merged.entries.iter().filter(is_traced).map(|(_, entry)| entry.launches).sum();
         let spans: Vec<i128> = tallies
-            .filter_map(|tally| tally.entries.iter().filter(is_traced).filter_map(|(_, entry)| entry.busy).reduce(|a, b| widen(Some(a), b)))
+            .filter_map(|tally| {
+                tally
+                    .entries
+                    .iter()
+                    .filter(is_traced)
+                    .filter_map(|(_, entry)| entry.busy)
+                    .reduce(|a, b| widen(Some(a), b))
+            })
             .map(|(first, last)| (last - first).into())
             .collect();
         let engines = spans.len() as i128;

@@ -91,17 +91,24 @@ pub fn of_trace(name: impl std::fmt::Display, report: &TraceReport) -> impl Iter
     }
     if let Some(offset) = report.first_undefined {
         let count = report.undefined_tokens;
-        findings.push(damaged(format!("{name}: {count} tokens that no GPU writes, the first at byte {offset}")).advise(COPY_AGAIN));
+        findings.push(
+            damaged(format!("{name}: {count} tokens that no GPU writes, the first at byte {offset}"))
+                .advise(COPY_AGAIN),
+        );
     }
     if let (Some(offset), Generation::Gfx9) = (report.cut_token, report.generation) {
-        findings.push(Finding::new(FindingKind::CutWaves, format!("{name}: the file is cut in the middle of the token at byte {offset}")));
+        findings.push(Finding::new(
+            FindingKind::CutWaves,
+            format!("{name}: the file is cut in the middle of the token at byte {offset}"),
+        ));
     }
     if let Some((first, last)) = report.lost_between {
         let when = match report.losses {
             1 => format!("at cycle {first}"),
             losses => format!("{losses} times, from cycle {first} to {last}"),
         };
-        let advice = "trace less at once: fewer engines in --att-shader-engine-mask or fewer SIMDs in --att-simd-select";
+        let advice =
+            "trace less at once: fewer engines in --att-shader-engine-mask or fewer SIMDs in --att-simd-select";
         findings.push(Finding::new(FindingKind::DataLost, format!("{name}: data lost {when}")).advise(advice));
     }
     findings.into_iter()
@@ -126,7 +133,10 @@ pub fn of_waves(merged: &Merged, traced_cu: Option<u8>) -> Vec<Finding> {
         let message = match matched {
             0 => format!("nothing matched: none of the {all} traced instructions was found in the code"),
             // Rounded down, so that a shortfall never reads as 100%.
-            _ => format!("only {:.1}% of the traced instructions matched the code ({matched} of {all})", (matched * 1000 / all) as f64 / 10.0),
+            _ => format!(
+                "only {:.1}% of the traced instructions matched the code ({matched} of {all})",
+                (matched * 1000 / all) as f64 / 10.0
+            ),
         };
         findings.push(Finding::new(FindingKind::Unmatched, message));
     }
@@ -150,7 +160,10 @@ pub fn of_source_lines(listing: &Listing) -> Option<Finding> {
     /// Fewer instructions can well come from one line.
     const ENOUGH_TO_TELL: usize = 40;
     let mut by_line = BTreeMap::<&str, usize>::new();
-    listing.instructions().filter(|row| row.counts.hits > 0).for_each(|row| *by_line.entry(&row.source).or_default() += 1);
+    listing
+        .instructions()
+        .filter(|row| row.counts.hits > 0)
+        .for_each(|row| *by_line.entry(&row.source).or_default() += 1);
     let (all, (line, most)) = (by_line.values().sum::<usize>(), by_line.into_iter().max_by_key(|(_, count)| *count)?);
     let message = match line {
         _ if most * 10 < all * 9 => return None,

@@ -41,8 +41,10 @@ pub fn compare(expected: &[&Listing], actual: &Listing, loads: &[Load]) -> Compa
     let mut sides = BTreeMap::<(Pc, bool), (&str, [Counts; 2])>::new();
     for (side, listing) in expected.iter().map(|listing| (0, *listing)).chain([(1, actual)]) {
         for row in listing.rows().iter().filter(|row| !row.is_label() || row.counts != Counts::default()) {
-            let placed = loads.iter().find_map(|load| load.translate(row.pc.address)).filter(|_| row.pc.code_object == 0);
-            let (_, counts) = sides.entry((placed.unwrap_or(row.pc), row.is_label())).or_insert((&row.text, Default::default()));
+            let placed =
+                loads.iter().find_map(|load| load.translate(row.pc.address)).filter(|_| row.pc.code_object == 0);
+            let (_, counts) =
+                sides.entry((placed.unwrap_or(row.pc), row.is_label())).or_insert((&row.text, Default::default()));
             counts[side] += row.counts;
         }
     }
@@ -51,7 +53,13 @@ pub fn compare(expected: &[&Listing], actual: &Listing, loads: &[Load]) -> Compa
     for (&(pc, _), (text, counts)) in &sides {
         let [expected, actual] = counts.map(|counts| [counts.hits, counts.latency, counts.stall, counts.idle]);
         for at in (0..known).filter(|at| expected[*at] != actual[*at]) {
-            mismatches.push(Mismatch { pc, text: (*text).to_owned(), count: NAMES[at], expected: expected[at], actual: actual[at] });
+            mismatches.push(Mismatch {
+                pc,
+                text: (*text).to_owned(),
+                count: NAMES[at],
+                expected: expected[at],
+                actual: actual[at],
+            });
         }
     }
     mismatches.sort_by_key(|mismatch| Reverse(mismatch.expected.abs_diff(mismatch.actual)));

@@ -43,11 +43,12 @@ pub fn read_numbered(mut source: impl Read) -> Result<(Listing, Vec<u64>), Listi
     let text = String::from_utf8_lossy(&bytes);
     let cells = serde_json::from_str::<Document>(text.trim_start_matches('\u{feff}'))?.code.unwrap_or_default();
     let has_stall_and_idle = cells.is_empty() || cells.iter().any(|cells| cells.9.is_some());
-    let rows = cells.into_iter().map(|Cells(text, _, number, source, code_object, address, hits, latency, stall, idle)| {
-        let [hits, latency, stall, idle] = [hits, latency, stall, idle].map(Option::unwrap_or_default);
-        let (pc, counts) = (Pc::new(code_object, address), Counts { hits, latency, stall, idle });
-        (Row { pc, text: text.trim().to_owned(), source: source.unwrap_or_default(), counts }, number)
-    });
+    let rows =
+        cells.into_iter().map(|Cells(text, _, number, source, code_object, address, hits, latency, stall, idle)| {
+            let [hits, latency, stall, idle] = [hits, latency, stall, idle].map(Option::unwrap_or_default);
+            let (pc, counts) = (Pc::new(code_object, address), Counts { hits, latency, stall, idle });
+            (Row { pc, text: text.trim().to_owned(), source: source.unwrap_or_default(), counts }, number)
+        });
     let (rows, numbers) = rows.unzip();
     Ok((finish(rows, has_stall_and_idle)?, numbers))
 }
@@ -58,7 +59,8 @@ mod tests {
 
     #[test]
     fn the_earliest_format_has_no_stall_and_idle() {
-        let listing = read(&br#"{"code":[["; k",100,0,"",4,256,0,0],["s_endpgm",0,1,"k.py:9",4,256,3,12]]}"#[..]).unwrap();
+        let listing =
+            read(&br#"{"code":[["; k",100,0,"",4,256,0,0],["s_endpgm",0,1,"k.py:9",4,256,3,12]]}"#[..]).unwrap();
         assert!(!listing.has_stall_and_idle());
         assert_eq!(listing.total(), Counts { hits: 3, latency: 12, stall: 0, idle: 0 });
     }

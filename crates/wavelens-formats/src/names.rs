@@ -107,7 +107,10 @@ mod tests {
         assert_eq!(Some(trace.id), DispatchId::of_output("stats_ui_output_agent_26423_dispatch_5"));
         let old = TraceName::of("add_kernel_v2_se7");
         assert_eq!((&*old.prefix, old.id.number, old.engine, old.names_kernel), ("add_kernel", 2, Some(7), true));
-        assert_eq!(ObjectName::of("my_run_gfx942_code_object_id_3"), ObjectName { prefix: Some("my_run".into()), id: Some(3) });
+        assert_eq!(
+            ObjectName::of("my_run_gfx942_code_object_id_3"),
+            ObjectName { prefix: Some("my_run".into()), id: Some(3) }
+        );
         assert_eq!(ObjectName::of("kernel"), ObjectName { prefix: None, id: None });
     }
 }

@@ -63,7 +63,9 @@ fn whole(row: &delimited::Row<'_>, column: usize) -> Result<Option<u64>, Damage>
         && !cell.iter().any(|byte| byte.eq_ignore_ascii_case(&b'x'))
         && value.checked_ilog10() >= Some(cell[..exponent].iter().filter(|byte| byte.is_ascii_digit()).count() as u32)
     {
-        return Err(row.fault(column, "was rounded by a spreadsheet; format the column as a whole number and save again"));
+        return Err(
+            row.fault(column, "was rounded by a spreadsheet; format the column as a whole number and save again")
+        );
     }
     Ok(value)
 }

@@ -40,12 +40,22 @@ fn group_traces(traces: &[Entry]) -> Vec<DispatchFiles> {
         let TraceName { prefix, id, engine, names_kernel } = TraceName::of(&stem(path));
         groups.entry((folder_of(path).as_os_str(), prefix, id, names_kernel)).or_default().push((engine, path));
     }
-    let dispatch = |((folder, prefix, id, names_kernel), mut files): ((_, String, _, bool), Vec<(Option<u32>, &PathBuf)>)| {
-        files.sort();
-        let numbered = (0..).zip(files).map(|(next, (engine, path))| TraceFile { path: path.clone(), engine: engine.unwrap_or(next) });
-        let (folder, kernel) = (PathBuf::from(folder), names_kernel.then(|| prefix.clone()));
-        DispatchFiles { id: Some(id), folder, prefix, kernel, traces: numbered.collect(), ..DispatchFiles::default() }
-    };
+    let dispatch =
+        |((folder, prefix, id, names_kernel), mut files): ((_, String, _, bool), Vec<(Option<u32>, &PathBuf)>)| {
+            files.sort();
+            let numbered = (0..)
+                .zip(files)
+                .map(|(next, (engine, path))| TraceFile { path: path.clone(), engine: engine.unwrap_or(next) });
+            let (folder, kernel) = (PathBuf::from(folder), names_kernel.then(|| prefix.clone()));
+            DispatchFiles {
+                id: Some(id),
+                folder,
+                prefix,
+                kernel,
+                traces: numbered.collect(),
+                ..DispatchFiles::default()
+            }
+        };
     groups.into_iter().map(dispatch).collect()
 }
 
@@ -54,14 +64,19 @@ fn group_traces(traces: &[Entry]) -> Vec<DispatchFiles> {
 fn attach_objects(dispatches: &mut [DispatchFiles], objects: &[Entry]) -> Vec<PathBuf> {
     let mut by_folder = BTreeMap::<_, Vec<_>>::new();
     for object in objects {
-        by_folder.entry(plain(folder_of(&object.path))).or_default().push((ObjectName::of(&stem(&object.path)).prefix, object));
+        by_folder
+            .entry(plain(folder_of(&object.path)))
+            .or_default()
+            .push((ObjectName::of(&stem(&object.path)).prefix, object));
     }
     let mut used = BTreeSet::new();
     for process in dispatches.chunk_by_mut(|a, b| (&a.folder, &a.prefix) == (&b.folder, &b.prefix)) {
         let beside = by_folder.get(plain(&process[0].folder)).map_or(&[][..], Vec::as_slice);
         let prefixes: BTreeSet<_> = beside.iter().filter_map(|(prefix, _)| prefix.as_ref()).collect();
         let renamed_traces = process[0].prefix.is_empty() && prefixes.len() == 1;
-        let own = beside.iter().filter(|(prefix, _)| renamed_traces || prefix.as_ref().is_none_or(|prefix| *prefix == process[0].prefix));
+        let own = beside
+            .iter()
+            .filter(|(prefix, _)| renamed_traces || prefix.as_ref().is_none_or(|prefix| *prefix == process[0].prefix));
         let mut own: Vec<&Entry> = own.map(|(_, object)| *object).collect();
         if own.is_empty() {
             own.extend(objects.iter().filter(|object| object.named));
@@ -116,7 +131,12 @@ fn group_listings(listings: Vec<Entry>) -> Vec<Listings> {
     let group = |((folder, id, name), entries): (_, Vec<Entry>)| Listings {
         name,
         named: entries.iter().any(|entry| entry.named),
-        dispatch: DispatchFiles { id, folder, listings: entries.into_iter().map(|entry| entry.path).collect(), ..Default::default() },
+        dispatch: DispatchFiles {
+            id,
+            folder,
+            listings: entries.into_iter().map(|entry| entry.path).collect(),
+            ..Default::default()
+        },
     };
     groups.into_iter().map(group).collect()
 }
@@ -129,12 +149,16 @@ fn attach_listings(dispatches: &mut [DispatchFiles], mut alone: Vec<Listings>) -
     // rocprofv3 puts listings in or above the folder of their traces. Those from elsewhere serve only what has none.
     for from_elsewhere in [false, true] {
         alone.retain_mut(|Listings { dispatch: listings, name, named }| {
-            let candidates = if listings.id.is_some() { by_id.get(&listings.id).map_or(&[][..], Vec::as_slice) } else { &everyone };
+            let candidates =
+                if listings.id.is_some() { by_id.get(&listings.id).map_or(&[][..], Vec::as_slice) } else { &everyone };
             let is_near = |index: &usize| plain(&dispatches[*index].folder).starts_with(plain(&listings.folder));
-            let mut owners: Vec<usize> = candidates.iter().copied().filter(|index| from_elsewhere || is_near(index)).collect();
+            let mut owners: Vec<usize> =
+                candidates.iter().copied().filter(|index| from_elsewhere || is_near(index)).collect();
             if owners.len() > 1 && listings.id.is_none() && name.starts_with("ui_output") {
                 // AMD's Python tools end the name with the dispatch's number.
-                owners.retain(|index| dispatches[*index].id.as_ref().is_some_and(|id| name.ends_with(&id.number.to_string())));
+                owners.retain(|index| {
+                    dispatches[*index].id.as_ref().is_some_and(|id| name.ends_with(&id.number.to_string()))
+                });
             }
             let owner = match owners[..] {
                 [owner] if !from_elsewhere || *named => owner,
@@ -151,7 +175,11 @@ fn attach_listings(dispatches: &mut [DispatchFiles], mut alone: Vec<Listings>) -
 /// For when the user named the traces or their own folder, and not the run's.
 fn look_above(dispatch: &mut DispatchFiles) {
     let Some(id) = &dispatch.id else { return };
-    let above = dispatch.folder.file_name().and(dispatch.folder.parent()).map_or_else(|| dispatch.folder.join(".."), Path::to_owned);
+    let above = dispatch
+        .folder
+        .file_name()
+        .and(dispatch.folder.parent())
+        .map_or_else(|| dispatch.folder.join(".."), Path::to_owned);
     for folder in [&dispatch.folder, &above] {
         let names = [folder.join(id.stats_name()), folder.join(id.folder_name()).join("code.json")];
         dispatch.listings.extend(names.into_iter().filter(|path| path.is_file()));

@@ -59,7 +59,10 @@ impl Found {
             } else if real.is_file() {
                 found.add(Entry { path: path.clone(), named: true }, real);
             } else {
-                return Err(SearchError { path: path.clone(), cause: io::Error::other("not a regular file or a folder") });
+                return Err(SearchError {
+                    path: path.clone(),
+                    cause: io::Error::other("not a regular file or a folder"),
+                });
             }
         }
         Ok(found)
@@ -68,10 +71,11 @@ impl Found {
     fn walk(&mut self, folder: &Path, real: &Path, depth: usize, except: Option<&Path>, wanted: fn(&Path) -> bool) {
         let real_path = |path: &Path| real.join(path.strip_prefix(folder).unwrap_or(path));
         // Hidden names are version control, other systems' resource forks and our own unfinished outputs.
-        let entries = WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).into_iter().filter_entry(|entry| {
-            !entry.file_name().as_encoded_bytes().starts_with(b".")
-                && !(entry.file_type().is_dir() && except == Some(&real_path(entry.path())))
-        });
+        let entries =
+            WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).into_iter().filter_entry(|entry| {
+                !entry.file_name().as_encoded_bytes().starts_with(b".")
+                    && !(entry.file_type().is_dir() && except == Some(&real_path(entry.path())))
+            });
         for entry in entries {
             match entry {
                 Ok(entry) if entry.file_type().is_file() && wanted(entry.path()) => {
@@ -130,7 +134,8 @@ fn begins_with<const N: usize>(path: &Path, magic: &[u8; N]) -> bool {
 /// Every header begins with 0x11, except the gfx9 one of rocprofv2.
 fn is_trace(path: &Path) -> bool {
     head(path).is_some_and(|header: [u8; 8]| {
-        matches!(header[0] & 0x7f, 0 | 0x11) && wavelens_sqtt::Generation::of_header(header, Default::default()).is_some()
+        matches!(header[0] & 0x7f, 0 | 0x11)
+            && wavelens_sqtt::Generation::of_header(header, Default::default()).is_some()
     })
 }
 

@@ -5,9 +5,11 @@ mod ui;
 
 use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
+use clap::error::ContextKind;
 
 use crate::commands::{Command, Outcome};
 use crate::ui::Output;
@@ -38,8 +40,22 @@ fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == ErrorKind::BrokenPipe)
 }
 
+/// A path in place of a command means `summary`.
+fn parse() -> Cli {
+    Cli::try_parse().unwrap_or_else(|error| {
+        let word = error.get(ContextKind::InvalidSubcommand).map(ToString::to_string).unwrap_or_default();
+        let is_path = word.contains(['/', '.']) || Path::new(&word).exists();
+        if !is_path {
+            error.exit();
+        }
+        let mut arguments: Vec<_> = std::env::args_os().collect();
+        arguments.insert(1, "summary".into());
+        Cli::parse_from(arguments)
+    })
+}
+
 fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    match run(parse()) {
         Ok(Outcome::Fine) => ExitCode::SUCCESS,
         Ok(Outcome::Finding) => ExitCode::from(1),
         Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,

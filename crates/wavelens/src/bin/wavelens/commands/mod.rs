@@ -2,10 +2,14 @@
 
 mod check;
 mod counters;
+mod decode;
 mod disasm;
 mod export;
 mod kernels;
-pub mod summary_tables;
+mod summary;
+mod summary_tables;
+mod traces;
+mod verify;
 
 use crate::ui::Output;
 
@@ -27,6 +31,12 @@ impl Outcome {
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
+    /// What is here, can I trust it, and where does the time go? A bare path does the same
+    Summary(summary::Args),
+    /// Write AMD's outputs from raw traces
+    Decode(decode::Args),
+    /// Do these traces give these expected totals?
+    Verify(verify::Args),
     /// Calls and time per kernel
     Kernels(kernels::Args),
     /// Counters per kernel or dispatch
@@ -42,6 +52,9 @@ pub enum Command {
 impl Command {
     pub fn run(self, output: &Output) -> anyhow::Result<Outcome> {
         match self {
+            Self::Summary(args) => summary::run(args, output),
+            Self::Decode(args) => decode::run(args, output),
+            Self::Verify(args) => verify::run(args, output),
             Self::Kernels(args) => kernels::run(args, output),
             Self::Counters(args) => counters::run(args, output),
             Self::Check(args) => check::run(args, output),

@@ -21,6 +21,21 @@ pub fn clip(text: &str, width: usize) -> String {
     text.chars().take(width.saturating_sub(1)).chain(['…']).collect()
 }
 
+/// Like [`clip`], keeping the end.
+pub fn clip_start(text: &str, width: usize) -> String {
+    let text = safe(text);
+    match text.chars().count().checked_sub(width) {
+        None | Some(0) => text.into_owned(),
+        Some(excess) => ['…'].into_iter().chain(text.chars().skip(excess + 1)).collect(),
+    }
+}
+
+/// The innermost line of a Source cell, without its folders.
+pub fn short_source(source: &str) -> String {
+    let innermost = source.split(" -> ").next().unwrap_or(source);
+    clip_start(innermost.rsplit(['/', '\\']).next().unwrap_or(innermost), 36)
+}
+
 /// An integer with commas between thousands.
 pub fn grouped(number: impl Display) -> String {
     let text = number.to_string();
