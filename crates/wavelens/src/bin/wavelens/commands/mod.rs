@@ -3,9 +3,13 @@
 mod check;
 mod counters;
 mod decode;
+mod demo;
+mod diff;
 mod disasm;
+mod explain;
 mod export;
 mod kernels;
+mod report;
 mod summary;
 mod summary_tables;
 mod traces;
@@ -37,6 +41,12 @@ pub enum Command {
     Decode(decode::Args),
     /// Do these traces give these expected totals?
     Verify(verify::Args),
+    /// What changed between two runs, and did it get worse?
+    Diff(diff::Args),
+    /// Why does this kernel wait?
+    Explain(explain::Args),
+    /// All of that as one HTML file
+    Report(report::Args),
     /// Calls and time per kernel
     Kernels(kernels::Args),
     /// Counters per kernel or dispatch
@@ -47,6 +57,8 @@ pub enum Command {
     Export(export::Args),
     /// What is in this code object?
     Disasm(disasm::Args),
+    /// Try it on a simulated run, with no GPU and no files
+    Demo(demo::Args),
 }
 
 impl Command {
@@ -55,11 +67,15 @@ impl Command {
             Self::Summary(args) => summary::run(args, output),
             Self::Decode(args) => decode::run(args, output),
             Self::Verify(args) => verify::run(args, output),
+            Self::Diff(args) => diff::run(args, output),
+            Self::Explain(args) => explain::run(args, output),
+            Self::Report(args) => report::run(args, output),
             Self::Kernels(args) => kernels::run(args, output),
             Self::Counters(args) => counters::run(args, output),
             Self::Check(args) => check::run(args, output),
             Self::Export(args) => export::run(args, output),
             Self::Disasm(args) => disasm::run(args, output),
+            Self::Demo(args) => demo::run(args, output),
         }
     }
 }

@@ -1,0 +1,11 @@
+//! `wavelens demo`.
+
+use crate::commands::Outcome;
+use crate::ui::Output;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args, _: &Output) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`demo` is not built yet")
+}

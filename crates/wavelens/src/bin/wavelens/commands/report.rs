@@ -1,0 +1,11 @@
+//! `wavelens report`.
+
+use crate::commands::Outcome;
+use crate::ui::Output;
+
+#[derive(Debug, clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args, _: &Output) -> anyhow::Result<Outcome> {
+    anyhow::bail!("`report` is not built yet")
+}
