@@ -36,6 +36,7 @@ impl TableFile {
             Format::Json => 1,
             Format::Csv(Shape::WideCounters, _) => 3,
             Format::Csv(Shape::LongCounters, _) => 4,
+            Format::Csv(Shape::Totals, _) => 6,
             Format::Csv(..) | Format::Text => 2,
             Format::V1Database => 5,
         }

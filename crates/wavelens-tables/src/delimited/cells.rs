@@ -30,6 +30,10 @@ pub(super) struct Cell {
 impl Cell {
     pub const EMPTY: Self = Self { start: 0, end: 0, next: usize::MAX, quoting: Quoting::Bare };
 
+    pub fn is_broken(&self) -> bool {
+        matches!(self.quoting, Quoting::Open | Quoting::Unescaped)
+    }
+
     #[inline]
     pub fn bytes<'a>(&self, line: &'a [u8]) -> &'a [u8] {
         &line[self.start..self.end]

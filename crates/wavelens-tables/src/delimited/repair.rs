@@ -50,6 +50,8 @@ fn around(header: &Header, line: &[u8], cells: &[Cell], column: usize) -> Option
     let (inside, quoting) = match first.quoting {
         Quoting::Bare if is_one_bare_text(inside, header.separator, following == 0) => (inside, Quoting::Bare),
         Quoting::Bare => return None,
+        // Where every quote is in its place, the cell too many could be any of them.
+        _ if !cells.iter().any(Cell::is_broken) => return None,
         _ => (inside.strip_suffix(b"\"")?, Quoting::Unescaped),
     };
     let mut row = cells[..column].to_vec();

@@ -124,11 +124,10 @@ impl<'a> Rows<'a> {
         if repair::fit(self.header, line, &mut self.cells) {
             return Ok(self.cells.last().copied() != last_column);
         }
-        let is_open = self.cells.iter().any(|cell| matches!(cell.quoting, Quoting::Open | Quoting::Unescaped));
-        if repair::has_cells_of_several(self.header, found) {
-            return Err("this line has the cells of several rows, and there is no telling where one ends".into());
-        } else if !is_open {
-            return Err(format!("the header has {columns} cells and this row has {found}"));
+        let is_glued = repair::has_cells_of_several(self.header, found);
+        if is_glued || !self.cells.iter().any(Cell::is_broken) {
+            let guess = if is_glued { ", as if rows were glued together" } else { "" };
+            return Err(format!("the header has {columns} cells and this row has {found}{guess}"));
         }
         let first = self.lines;
         if self.join_lines() {

@@ -54,6 +54,7 @@ fn glued_rows_are_parted_only_where_the_joint_shows() {
 
 #[test]
 fn a_bad_row_does_not_take_its_neighbour_along() {
+    assert_eq!(body(r#""MARK","1","f","2","3","4""#), ["2!"]);
     assert_eq!(body("MARK,1,\"cut sho\nMARK,4,\"g\",5,6\n"), ["2!", "3:MARK|4|g|5|6"]);
     assert_eq!(body("MARK,1,f,2\nMARK,1,234,f,2,3\nMARK,1,f,2,3"), ["2!", "3!", "4:MARK|1|f|2|3"]);
 }

@@ -175,7 +175,7 @@ impl Shape {
             Self::Operations | Self::MarkerEdges => Generation::V2,
             Self::Calls if !header.has(&["Process_Id"]) => Generation::V2,
             Self::Totals if !header.has(&["StdDev"]) => Generation::V1,
-            _ if header.has(&["gpu-id", "queue-index"]) => Generation::V1,
+            _ if header.find_any(&["queue-index", "BeginNs"]).is_some() => Generation::V1,
             _ if header.has(&["GPU_ID"]) => Generation::V2,
             _ => Generation::V3,
         }
