@@ -125,6 +125,11 @@ impl Markers {
         if pc.code_object == 0 {
             *pc = self.from_start.translate(pc.address);
         }
+        self.translate_assumed(pc);
+    }
+
+    /// Tries an untranslated PC against the loads that the caller knows of.
+    pub fn translate_assumed(&self, pc: &mut Pc) {
         if pc.code_object == 0 && *pc != Pc::NULL {
             *pc = self.assumed.iter().find_map(|load| load.translate(pc.address)).unwrap_or(*pc);
         }

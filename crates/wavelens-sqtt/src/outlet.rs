@@ -87,8 +87,11 @@ impl<'a> Engine<'a> {
 
     pub fn deliver_wave(&mut self, mut wave: RawWave, silent_barriers: bool) -> Flow {
         wave.timeline.flush();
-        wave.anchors.iter_mut().for_each(|anchor| self.markers.translate_late(&mut anchor.pc));
-        self.markers.translate_late(&mut wave.header.start_pc);
+        // Under rules 0.1, only waves that outlast the trace learn of code objects announced after their start.
+        let too_late = self.rules.is_old() && wave.header.ended;
+        let translate = if too_late { Markers::translate_assumed } else { Markers::translate_late };
+        wave.anchors.iter_mut().for_each(|anchor| translate(&self.markers, &mut anchor.pc));
+        translate(&self.markers, &mut wave.header.start_pc);
         self.outlet.send(Item::Wave { wave, silent_barriers })
     }
 

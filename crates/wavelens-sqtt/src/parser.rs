@@ -114,7 +114,7 @@ fn run_model(
     let (window, scan_apart) = (options.window(), options.extra_threads > 1);
     if generation == Generation::Gfx9 {
         let model = gfx9::Model::new(header, engine);
-        pipeline::run(gfx9::Scanner::new(window, options.plain), model, trace, engine, scan_apart)
+        pipeline::run(gfx9::Scanner::new(options.rules, window, options.plain), model, trace, engine, scan_apart)
     } else {
         let scanner = rdna::Scanner::new(generation, options.rules, header, trace.size(), window, options.plain);
         pipeline::run(scanner, rdna::Model::new(generation, header, engine), trace, engine, scan_apart)

@@ -60,6 +60,12 @@ pub enum Fault {
         /// Where it leads.
         target: Pc,
     },
+    /// Under rules 0.1, a gfx9 wave seems to have swapped an instruction with the next, which is not there.
+    #[error("a wave does not match the code at {last}, after which the code has no instruction")]
+    NoNextInstruction {
+        /// The last instruction.
+        last: Pc,
+    },
 }
 
 /// How far a trace was decoded.

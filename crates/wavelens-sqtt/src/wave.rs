@@ -10,7 +10,7 @@ use crate::{Cycles, LineId, Pc, Span};
 pub struct Category(pub u8);
 
 impl Category {
-    /// No instruction.
+    /// No instruction. Rules 0.1 put it in place of [`Self::UNRESOLVED`].
     pub const NONE: Self = Self(0);
     /// Scalar memory.
     pub const SMEM: Self = Self(1);

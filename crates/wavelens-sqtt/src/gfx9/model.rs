@@ -130,7 +130,7 @@ impl Model {
         }
         let (simd, slot) = (inst::SIMD.u8(token), inst::SLOT.u8(token));
         let header = WaveHeader { cu: self.target_cu, simd, slot, begin: time, ..WaveHeader::default() };
-        place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)));
+        place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)), engine.rules);
         Ok(())
     }
 
@@ -155,7 +155,7 @@ impl Model {
                 let (dispatcher, workgroup) = (queue.dispatcher(), COUNT.u8(token));
                 let header =
                     WaveHeader { cu, simd, slot, dispatcher, workgroup, begin: time, start_pc, ..Default::default() };
-                place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)));
+                place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)), engine.rules);
             }
             _ => {}
         }

@@ -3,7 +3,7 @@
 use super::token::{HEADER_BYTES, TICK, TIMESTAMP_VALUE, Token, kind, misc};
 use crate::bits::word_at;
 use crate::report::Flow;
-use crate::{Cycles, Fault, Source, TraceReport, pipeline};
+use crate::{Cycles, Fault, Rules, Source, TraceReport, pipeline};
 
 /// How far past its window a scan may read, and how many unused entries it may write.
 pub const SLACK: usize = 80;
@@ -47,6 +47,7 @@ pub type RunScanner = fn(&[u8], usize, &mut u32, &mut Tokens) -> usize;
 #[derive(Debug)]
 pub struct Scanner {
     window: usize,
+    rules: Rules,
     scan_run: Option<RunScanner>,
     offset: u64,
     /// The clock is `base + elapsed`.
@@ -60,13 +61,23 @@ pub struct Scanner {
 }
 
 impl Scanner {
-    pub fn new(window: usize, plain: bool) -> Self {
+    pub fn new(rules: Rules, window: usize, plain: bool) -> Self {
         #[cfg(target_arch = "x86_64")]
         let scan_run = super::scan_avx2::detect();
         #[cfg(not(target_arch = "x86_64"))]
         let scan_run = None;
         let scan_run = scan_run.filter(|_| !plain);
-        Self { window, scan_run, offset: HEADER_BYTES, base: 0, elapsed: 0, origin: 0, struck: None, cut_token: None }
+        Self {
+            window,
+            rules,
+            scan_run,
+            offset: HEADER_BYTES,
+            base: 0,
+            elapsed: 0,
+            origin: 0,
+            struck: None,
+            cut_token: None,
+        }
     }
 
     /// Scans up to offset `end`. Returns true if it stopped earlier, just after a TIME_RESET.
@@ -86,7 +97,9 @@ impl Scanner {
             at += token.bytes();
             if at > bytes.len() {
                 self.cut_token = Some(offset);
-            } else if self.struck != Some(offset) {
+            }
+            // Rules 0.1 complete a token that is cut short with zeros.
+            if (at <= bytes.len() || self.rules.is_old()) && self.struck != Some(offset) {
                 check_slot(token, offset)?;
                 self.elapsed += token.delta();
                 reset = token.is_misc(misc::TIME_RESET);
@@ -102,7 +115,7 @@ impl Scanner {
 
     /// Looks ahead for the partner of a TIME_RESET, and corrects the clock if that is a TIMESTAMP.
     fn reset_time(&mut self, source: &mut dyn Source, tokens: &mut Tokens) -> Flow {
-        let Some((offset, stamp)) = find_partner(source, self.offset)? else { return Ok(()) };
+        let Some((offset, stamp)) = find_partner(source, self.offset, self.rules)? else { return Ok(()) };
         self.struck = Some(offset);
         let Some(stamp) = stamp else { return Ok(()) };
         if self.origin == 0 {
@@ -122,18 +135,20 @@ fn check_slot(token: Token, offset: u64) -> Result<(), Fault> {
 }
 
 /// The offset of the next TIMESTAMP, with its value, or of the next TIME_RESET.
-fn find_partner(source: &mut dyn Source, mut offset: u64) -> Flow<Option<(u64, Option<Cycles>)>> {
+fn find_partner(source: &mut dyn Source, mut offset: u64, rules: Rules) -> Flow<Option<(u64, Option<Cycles>)>> {
     let size = source.size();
     while offset < size {
         let token = Token(word_at(source.window(offset, 8)?, 0));
         let next = offset + token.bytes() as u64;
-        if next > size {
+        if next > size && !rules.is_old() {
             // AMD's decoder takes a token that is cut short for a TIMESTAMP of 0.
             return Ok(Some((offset, Some(0))));
         }
         check_slot(token, offset)?;
         if token.kind() == kind::TIMESTAMP {
-            return Ok(Some((offset, Some(TIMESTAMP_VALUE.of(token.0) as Cycles))));
+            // Rules 0.1 read 46 of its 48 bits, with a sign.
+            let value = TIMESTAMP_VALUE.of(token.0) as Cycles;
+            return Ok(Some((offset, Some(if rules.is_old() { value << 18 >> 18 } else { value }))));
         }
         if token.is_misc(misc::TIME_RESET) {
             return Ok(Some((offset, None)));
@@ -178,7 +193,7 @@ mod tests {
             0x16, 0x00, // WAVE_END, 4 cycles on
         ];
         let mut tokens = Tokens::default();
-        assert!(!Scanner::new(64, true).scan(&mut trace, &mut tokens).unwrap());
+        assert!(!Scanner::new(Rules::V0_2, 64, true).scan(&mut trace, &mut tokens).unwrap());
         assert_eq!(tokens.words[..tokens.count].iter().map(|word| word & 15).collect::<Vec<_>>(), [1, 6, 6]);
         assert_eq!((&tokens.long[..], &tokens.times[..3]), (&[1016][..], &[0, 0, 4][..]));
     }

@@ -87,6 +87,10 @@ impl Short {
         (first != Self::NONE).then_some(first)
     }
 
+    fn last(&self) -> i64 {
+        self.later.back().copied().unwrap_or(self.first)
+    }
+
     /// Removes values from the front while they are below `limit`, and returns the last of them.
     #[inline]
     fn pop_below(&mut self, limit: i64) -> Option<i64> {
@@ -113,6 +117,8 @@ pub struct Place {
     pending: Short,
     /// Times at which the wave was reported stalled.
     stalls: Short,
+    /// The category of an issue until its INST comes.
+    unresolved: Category,
     /// When the last [`Op::HiddenMessage`] issued.
     message_time: Cycles,
     /// For each op, one more than the position of its latest record.
@@ -129,7 +135,8 @@ fn trim(record: &mut Record, time: Cycles) {
 }
 
 impl Place {
-    pub fn open(&mut self, wave: RawWave) {
+    pub fn open(&mut self, wave: RawWave, rules: Rules) {
+        self.unresolved = if rules.is_old() { Category::NONE } else { Category::UNRESOLVED };
         (self.mode, self.wave, self.message_time, self.last_seen) = (Mode::Normal, wave, 0, [0; 32]);
         for queue in [&mut self.pending, &mut self.stalls] {
             queue.first = Short::NONE;
@@ -147,14 +154,14 @@ impl Place {
     pub fn issued(&mut self, time: Cycles) {
         self.wave.timeline.enter(WaveState::EXEC, time);
         self.pending.push(self.wave.records.len() as i64);
-        self.wave.records.push(Record::new(Category::UNRESOLVED, time, 0, 0));
+        self.wave.records.push(Record::new(self.unresolved, time, 0, 0));
     }
 
     /// An instruction that reaches no pipe is over. It began when the one before it ended.
     #[inline]
     pub fn immediate(&mut self, time: Cycles) {
         let mut start = time;
-        if let Some(last) = self.wave.records.last_mut().filter(|last| last.category() != Category::UNRESOLVED) {
+        if let Some(last) = self.wave.records.last_mut().filter(|last| last.category() != self.unresolved) {
             trim(last, time);
             start = last.end().min(time);
         }
@@ -289,19 +296,21 @@ impl Place {
         }
     }
 
-    /// Rules 0.1 hid the message of `s_endpgm`, and put one back here.
+    /// Rules 0.1 hid the message of `s_endpgm`, and put one back here unless something ran after it.
     fn end_with_made_up_message(&mut self, time: Cycles) {
         self.wave.header.end = time;
         let timeline = &mut self.wave.timeline;
-        if let Some(last) = self.wave.records.last() {
-            let (start, stall, state) = match self.stalls.pop() {
-                Some(stalled) => (stalled, self.message_time - stalled, WaveState::STALL),
-                None => (last.end(), 0, WaveState::WAIT),
+        if let Some(last) = self.wave.records.last().filter(|last| last.time < self.message_time) {
+            let (start, stall, state) = match self.stalls.last() {
+                stalled if (last.end()..=self.message_time).contains(&stalled) => {
+                    (stalled, self.message_time - stalled, WaveState::STALL)
+                }
+                _ => (last.end(), 0, WaveState::WAIT),
             };
             let end = self.message_time + MINIMUM;
             self.wave.records.push(Record::new(Category::MESSAGE, start, stall, end - start));
             if let Some(span) = timeline.spans.last_mut() {
-                span.lengthen(start - timeline.mark);
+                span.lengthen(start - self.message_time);
             }
             timeline.append(state, start, end);
         }
@@ -325,7 +334,7 @@ mod tests {
     #[test]
     fn stalls_and_waits_become_records_and_states() {
         let (mut place, mut phase) = (Place::default(), 15);
-        place.open(Pool::new().open(WaveHeader { simd: 3, ..WaveHeader::default() }, true));
+        place.open(Pool::new().open(WaveHeader { simd: 3, ..WaveHeader::default() }, true), Rules::V0_2);
         let mut inst = |place: &mut Place, op, time| place.inst(op, Op::of(op, Rules::V0_2), time, &mut phase).unwrap();
         place.stalled(908);
         place.issued(916);

@@ -7,6 +7,7 @@ use crate::registers::{Granules, Queue};
 use crate::{EventKind, Generation};
 
 pub const VALU_SLOT: Field = Field(7, 11);
+pub const VALU_WAVE64: Field = Field::bit(6);
 /// One bit for each of slots 0 to 15.
 pub const SLOT_MASK: Field = Field(8, 23);
 pub const START_COUNT: Field = Field(25, 31);
@@ -70,6 +71,7 @@ impl LocationFields {
 
 #[derive(Debug, Clone, Copy)]
 pub struct Fields {
+    pub inst_wave64: Field,
     pub inst_slot: Field,
     pub inst_op: Field,
     pub immediate_slot: Field,
@@ -100,6 +102,7 @@ const fn misc_bits(save_context: u8, rinse: u8, sample: u8) -> [(u8, EventKind);
 }
 
 const GFX11: Fields = Fields {
+    inst_wave64: Field::bit(7),
     inst_slot: Field(8, 12),
     inst_op: Field(13, 19),
     immediate_slot: Field(7, 11),
@@ -124,6 +127,7 @@ const GFX10: Fields = Fields {
 };
 
 const GFX12: Fields = Fields {
+    inst_wave64: Field::bit(6),
     inst_slot: Field(7, 11),
     inst_op: Field(12, 19),
     // The scanner has dropped the token's first byte.

@@ -23,6 +23,8 @@ pub struct Model {
     settings: Settings,
     ops: Box<[Op; ops::COUNT]>,
     long_barriers: bool,
+    /// Rules 0.1 count an instruction of a wave with 64 lanes twice.
+    doubles_wave64: bool,
     /// For each slot of the traced SIMD, the wave that takes its tokens, and the older ones not yet delivered.
     newest: [Option<OpenWave>; SLOTS],
     older: [Vec<OpenWave>; SLOTS],
@@ -43,6 +45,7 @@ impl Model {
             settings,
             ops: ops::table(&settings, engine.rules),
             long_barriers: generation < Generation::Gfx12 && !engine.rules.is_old(),
+            doubles_wave64: engine.rules.is_old(),
             newest: Default::default(),
             older: Default::default(),
             older_count: 0,
@@ -66,6 +69,11 @@ impl Model {
     }
 
     #[inline]
+    fn passes(&self, wave64: Field, bits: u64) -> Cycles {
+        1 + Cycles::from(self.doubles_wave64 & wave64.is_set(bits))
+    }
+
+    #[inline]
     fn inst(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
         let (slot, code) = (self.settings.fields.inst_slot.of(bits), self.settings.fields.inst_op.of(bits));
         if let Some(recency) = self.recency.as_mut().filter(|_| matches!(code as u8, 10..=14)) {
@@ -80,7 +88,8 @@ impl Model {
                 category,
             });
         }
-        self.with_wave(slot, |wave| wave.inst(op, time, long_barriers));
+        let passes = self.passes(self.settings.fields.inst_wave64, bits);
+        self.with_wave(slot, |wave| wave.inst(op, passes, time, long_barriers));
         Ok(())
     }
 
@@ -92,6 +101,7 @@ impl Model {
                 let pc = engine.markers.translate(4 * self.settings.fields.pc_words.of(bits));
                 self.with_wave(self.settings.fields.pc_slot.of(bits), |wave| wave.new_pc(pc, time));
             }
+            Kind::StartExt if engine.rules.is_old() => {}
             Kind::Start | Kind::StartExt if self.older_count >= MOST_OPEN_WAVES => {
                 Err(Fault::TooManyOpenWaves { offset })?
             }
@@ -145,7 +155,7 @@ impl Model {
         match fields::START_COUNT.of(bits) {
             66 | 67 | 70 | 71 => self.save(location, record, engine),
             68 | 69 | 72..=75 => self.restore(location, record, header, engine),
-            76..=89 => Ok(()),
+            76..=89 if !engine.rules.is_old() => Ok(()),
             _ => {
                 let (pc, cluster) = (engine.registers.start_pc(queue, &engine.markers), self.cluster.0);
                 self.launch(
@@ -201,7 +211,8 @@ impl Model {
     fn open(&mut self, header: WaveHeader, engine: &Engine<'_>) {
         // A gfx1250 replay reads the timeline to find where the stall began.
         let keep_timeline = engine.wants.any(Wants::TIMELINES) || self.settings.generation == Generation::Gfx1250;
-        let (slot, wave) = (usize::from(header.slot), OpenWave::new(engine.open_wave(header, keep_timeline)));
+        let (slot, wave) =
+            (usize::from(header.slot), OpenWave::new(engine.open_wave(header, keep_timeline), engine.rules));
         if let Some(older) = self.newest[slot].replace(wave) {
             self.older[slot].push(older);
             self.older_count += 1;
@@ -220,6 +231,9 @@ impl Model {
     fn end(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
         let location = self.settings.fields.end.of(bits);
         if self.settings.is_target(location) {
+            if engine.rules.is_old() && self.newest[usize::from(location.slot)].is_none() {
+                return Ok(());
+            }
             self.with_wave(location.slot.into(), |wave| wave.end(time));
             if engine.rules.is_old() {
                 self.deliver_ended(location.slot.into(), engine)?;
@@ -313,7 +327,10 @@ impl pipeline::Model<Tokens> for Model {
         for &token in tokens.acting() {
             let Token { bits, time, kind } = token;
             match kind {
-                Kind::Valu => self.with_wave(fields::VALU_SLOT.of(bits), |wave| wave.valu(1, time)),
+                Kind::Valu => {
+                    let cycles = self.passes(fields::VALU_WAVE64, bits);
+                    self.with_wave(fields::VALU_SLOT.of(bits), |wave| wave.valu(cycles, time));
+                }
                 Kind::Inst => self.inst(token, engine)?,
                 Kind::Ready => self.with_waves(bits, |wave| wave.ready(time)),
                 Kind::ImmediateMask => self.with_waves(bits, |wave| wave.immediate(time)),

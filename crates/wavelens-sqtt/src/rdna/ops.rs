@@ -29,7 +29,7 @@ pub fn table(settings: &Settings, rules: Rules) -> Box<[Op; COUNT]> {
     for code in 0..=settings.fields.inst_op.u32(u64::MAX) {
         table[code as usize] = vector_alu(code, settings, rules)
             .map(|cycles| Op::Issue(Category::VALU, cycles))
-            .or_else(|| memory(code, settings))
+            .or_else(|| memory(code, settings, rules))
             .unwrap_or_else(|| scalar_or_control(code, settings));
     }
     table
@@ -42,8 +42,8 @@ fn pick<const N: usize>(cycles: [u32; N], index: u32) -> u32 {
 fn vector_alu(code: u32, settings: &Settings, rules: Rules) -> Option<u32> {
     let double = settings.double_cycles;
     Some(match (settings.generation, code) {
-        (Gfx11, 10) | (Gfx10, 16 | 17) | (Gfx12, 146) => double,
-        (Gfx11, 15) if !rules.is_old() => double,
+        (Gfx10, 16 | 17) | (Gfx12, 146) => double,
+        (Gfx11, 10 | 15) if !rules.is_old() => double,
         (Gfx10, 12..=15) => double * pick([1, 2, 4, 16], code - 12),
         (Gfx1250, 11) if settings.fast_transcendentals => 2,
         (_, 10..=15) => pick([1, 4, 1, 2, 4, 16], code - 10),
@@ -59,7 +59,7 @@ fn vector_alu(code: u32, settings: &Settings, rules: Rules) -> Option<u32> {
     })
 }
 
-fn memory(code: u32, settings: &Settings) -> Option<Op> {
+fn memory(code: u32, settings: &Settings, rules: Rules) -> Option<Op> {
     use Op::{Issue, OtherSimd};
     const FLAT: Category = Category::FLAT;
     const LDS: Category = Category::LDS;
@@ -81,8 +81,10 @@ fn memory(code: u32, settings: &Settings) -> Option<Op> {
         (_, 68..=71) => Issue(VMEM, code - 67),
         (_, 72..=78) => Issue(VMEM, code - 70),
         (_, 80..=84) => OtherSimd(LDS, code - 79),
+        (Gfx12, 85..=89) if rules.is_old() => OtherSimd(LDS, code - 83),
         (_, 85..=89) => OtherSimd(FLAT, code - 83),
         (Gfx11, 90..=101) => OtherSimd(VMEM, code - 89),
+        (Gfx11, 102) if rules.is_old() => OtherSimd(VMEM, 13),
         (_, 103..=106) => Issue(Category::BVH, pick([8, 9, 11, 12], code - 103)),
         (Gfx11, 118) => Issue(LDS, 6),
         (Gfx12, 118) => Issue(Category::BVH, 6),

@@ -2,12 +2,14 @@
 
 use super::ops::Op;
 use crate::wave::RawWave;
-use crate::{Category, Cycles, Pc, Record, WaveState};
+use crate::{Category, Cycles, Pc, Record, Rules, WaveState};
 
 #[derive(Debug)]
 pub struct OpenWave {
     pub raw: RawWave,
     pub trapped: bool,
+    /// Rules 0.1 give time in a trap or a context switch no record, and end even a trapped wave with a message.
+    hides_traps: bool,
     /// gfx10 and gfx11: the last record is a barrier that the next token ends.
     at_barrier: bool,
     /// gfx1250: a scale prefix waits for its instruction.
@@ -19,8 +21,15 @@ pub struct OpenWave {
 const REPLAYING: Cycles = Cycles::MAX;
 
 impl OpenWave {
-    pub fn new(raw: RawWave) -> Self {
-        Self { raw, trapped: false, at_barrier: false, scaled: false, deaf_until: Cycles::MIN }
+    pub fn new(raw: RawWave, rules: Rules) -> Self {
+        Self {
+            raw,
+            trapped: false,
+            hides_traps: rules.is_old(),
+            at_barrier: false,
+            scaled: false,
+            deaf_until: Cycles::MIN,
+        }
     }
 
     #[inline]
@@ -81,8 +90,9 @@ impl OpenWave {
     }
 
     /// An INST token. With `long_barriers`, a barrier lasts until the wave's next token.
+    /// An issue takes its cycles once for each of its `passes`.
     #[inline]
-    pub fn inst(&mut self, op: Op, time: Cycles, long_barriers: bool) {
+    pub fn inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
         match op {
             Op::ScalePrefix => return self.scaled = true,
             Op::Replay => return self.replay(),
@@ -95,9 +105,9 @@ impl OpenWave {
             Op::TrapEntry => return self.trap(time),
             Op::TrapReturn => return self.resume(time),
             _ if self.trapped => return,
-            Op::Issue(category, cycles) => self.issue_inst(category, Cycles::from(cycles) + prefix, time),
+            Op::Issue(category, cycles) => self.issue_inst(category, Cycles::from(cycles) * passes + prefix, time),
             Op::IndirectJump => {
-                self.issue_inst(Category::SALU, 1 + prefix, time);
+                self.issue_inst(Category::SALU, passes + prefix, time);
                 self.raw.expect_pc(self.raw.records.len());
             }
             Op::Barrier => {
@@ -118,12 +128,14 @@ impl OpenWave {
     }
 
     fn trap(&mut self, time: Cycles) {
-        self.raw.records.push(Record::new(Category::CONTEXT, time, 0, 1));
+        self.raw.records.extend((!self.hides_traps).then(|| Record::new(Category::CONTEXT, time, 0, 1)));
         self.trapped = true;
     }
 
     fn stretch_context(&mut self, time: Cycles) {
-        if let Some(last) = self.raw.records.last_mut().filter(|last| last.category() == Category::CONTEXT) {
+        if let Some(last) =
+            self.raw.records.last_mut().filter(|last| last.category() == Category::CONTEXT && !self.hides_traps)
+        {
             last.duration = Cycles::from(last.duration).max(time + 1 - last.time) as i32;
         }
     }
@@ -162,7 +174,8 @@ impl OpenWave {
         self.raw.timeline.enter(WaveState::EMPTY, time);
         (self.raw.header.end, self.raw.header.ended) = (time, true);
         // `s_endpgm` has no token of its own.
-        if let Some(start) = self.raw.records.last().map(Record::end).filter(|start| *start < time && !self.trapped) {
+        let ran_to_its_end = !self.trapped || self.hides_traps;
+        if let Some(start) = self.raw.records.last().map(Record::end).filter(|start| *start < time && ran_to_its_end) {
             self.raw.records.push(Record::new(Category::MESSAGE, start, 0, time - start));
         }
     }

@@ -222,7 +222,8 @@ impl<'a> Walk<'a> {
     }
 
     fn compare_with_cursor(&mut self, category: Category) -> Result<Verdict, Fault> {
-        let Some(id) = self.cursor.filter(|_| category != Category::UNRESOLVED) else { return Ok(Verdict::Stop) };
+        let resolved = !matches!(category, Category::UNRESOLVED | Category::NONE);
+        let Some(id) = self.cursor.filter(|_| resolved) else { return Ok(Verdict::Stop) };
         let line = self.code.line(id);
         if line.traits.is_empty && !self.code.program.rules.is_old() {
             return Ok(Verdict::Stop);
@@ -233,7 +234,7 @@ impl<'a> Walk<'a> {
             Class::Skip | Class::Unknown => Verdict::Skip,
             _ if self.is_silent_barrier(id, line) => Verdict::Pass,
             Class::Branch => self.compare_branch(id, line, category)?,
-            _ => self.compare(id, line, category),
+            _ => self.compare(id, line, category)?,
         };
         match verdict {
             Verdict::SureMatch | Verdict::Match => {
@@ -296,8 +297,8 @@ impl<'a> Walk<'a> {
         Ok(verdict)
     }
 
-    fn compare(&mut self, id: LineId, line: Line, category: Category) -> Verdict {
-        match (line.traits.class, category) {
+    fn compare(&mut self, id: LineId, line: Line, category: Category) -> Result<Verdict, Fault> {
+        Ok(match (line.traits.class, category) {
             (class, _) if agrees(class, category, &self.code) => Verdict::SureMatch,
             (Class::MfmaScale | Class::MovB64, Category::VALU) => {
                 correct(&mut self.wave.records, self.position, self.code.generation, self.wave.header.end);
@@ -312,7 +313,7 @@ impl<'a> Walk<'a> {
             }
             (Class::Barrier, Category::IMMED) => Verdict::SureMatch,
             (Class::Barrier, _) => Verdict::Miss,
-            _ if self.swap_neighbours(id, line) => Verdict::Miss,
+            _ if self.swap_neighbours(id, line)? => Verdict::Miss,
             (class, _) if was_not_run(class, category, &self.code) => {
                 self.credits += 1;
                 Verdict::Match
@@ -323,23 +324,28 @@ impl<'a> Walk<'a> {
             }
             _ if line.traits.never_missed => Verdict::Stop,
             _ => Verdict::Miss,
-        }
+        })
     }
 
     /// gfx9 sometimes reports two neighbours in the wrong order.
-    fn swap_neighbours(&mut self, id: LineId, line: Line) -> bool {
-        let (Generation::Gfx9, Some(following), [first, second, ..]) =
-            (self.code.generation, self.cursor, &mut self.wave.records[self.position..])
+    fn swap_neighbours(&mut self, id: LineId, line: Line) -> Result<bool, Fault> {
+        let (Generation::Gfx9, [first, second, ..]) = (self.code.generation, &mut self.wave.records[self.position..])
         else {
-            return false;
+            return Ok(false);
         };
-        let swapped = line.traits.class == Class::Is(second.category())
-            && self.code.line(following).traits.class == Class::Is(first.category());
+        let swapped = match self.cursor {
+            _ if line.traits.class != Class::Is(second.category()) => false,
+            Some(following) => self.code.line(following).traits.class == Class::Is(first.category()),
+            None if self.code.program.rules.is_old() => {
+                return Err(Fault::NoNextInstruction { last: self.code.program.pcs()[id.index()] });
+            }
+            None => false,
+        };
         if swapped {
             std::mem::swap(first, second);
             self.lines.swap(self.position, self.position + 1);
             self.cursor = Some(id);
         }
-        swapped
+        Ok(swapped)
     }
 }
