@@ -51,6 +51,7 @@ mod demo;
 mod kernels;
 mod program;
 mod random;
+mod script;
 mod simulation;
 pub mod tokens;
 
@@ -58,4 +59,5 @@ pub use demo::{Demo, demo};
 pub use kernels::tiled_matmul;
 pub use program::{Amount, Line, Program};
 pub use random::Random;
+pub use script::{Action, Script};
 pub use simulation::{LOAD, Launch, Row, Simulated, SimulatedWave, simulate};

@@ -164,6 +164,15 @@ impl Rdna {
         }
     }
 
+    /// An INST of a wave with 64 lanes, which gfx1250 does not have.
+    pub fn wave64_inst(&mut self, slot: u8, op: u16) -> &mut Self {
+        match self.generation {
+            Gfx12 => self.token(0b010 | 1 << 6 | field(slot, 7) | field(op, 12), 20, (3, 5)),
+            Gfx1250 => self.inst(slot, op),
+            _ => self.token(0b010 | 1 << 7 | field(slot, 8) | field(op, 13), 20, (4, 6)),
+        }
+    }
+
     /// A vector instruction of one cycle: a VALU token, or on gfx1250 an INST where no VALU token can say it.
     pub fn valu(&mut self, slot: u8) -> &mut Self {
         if self.generation != Gfx1250 {
