@@ -3,6 +3,7 @@
 //! Plain data in, plain data out: nothing here reads a file or knows of a terminal. What needs the waves is a
 //! [`wavelens_sqtt::Sink`] for one trace, and the sinks of a dispatch are merged afterwards.
 
+pub mod markers;
 pub mod placement;
 pub mod tally;
 pub mod trust;
