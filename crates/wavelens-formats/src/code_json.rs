@@ -1,13 +1,15 @@
-//! Reading `code.json`, the listing of a viewer folder.
+//! `code.json`, the listing of a viewer folder.
 
-use std::io::Read;
+use std::io::{self, Read};
+use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde::{Deserialize, Serialize};
 use wavelens_listing::{Counts, Listing, Row};
 use wavelens_sqtt::Pc;
 
 use crate::listing_file::{ListingError, finish};
+use crate::viewer::{VERSION, json};
 
 #[derive(Deserialize)]
 struct Document {
@@ -51,6 +53,39 @@ pub fn read_numbered(mut source: impl Read) -> Result<(Listing, Vec<u64>), Listi
         });
     let (rows, numbers) = rows.unzip();
     Ok((finish(rows, has_stall_and_idle)?, numbers))
+}
+
+/// What the markers of instrumented kernels mean. Each row begins with the code object's id.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MarkerTables {
+    /// Then the marker's id, its kind's letter, its name, its source line, and the address of its symbol or 0.
+    #[serde(rename = "sqtt_funcmap", skip_serializing_if = "Vec::is_empty")]
+    pub markers: Vec<(u64, u32, char, String, String, u64)>,
+    /// Then how many bits of the shader clock a marker holds, and the lowest of them.
+    #[serde(rename = "sqtt_funcmap_layout", skip_serializing_if = "Vec::is_empty")]
+    pub layouts: Vec<(u64, u32, u32)>,
+    /// Then a marker's id, and how many words of data follow it.
+    #[serde(rename = "sqtt_funcmap_payloads", skip_serializing_if = "Vec::is_empty")]
+    pub payloads: Vec<(u64, u32, u32)>,
+}
+
+/// Writes `code.json` into `folder`, each row with its line number.
+pub fn write(folder: &Path, rows: &[(u32, &Row)], markers: &MarkerTables) -> io::Result<()> {
+    #[derive(Serialize)]
+    struct Written<'a, C> {
+        code: Vec<C>,
+        header: &'a str,
+        #[serde(flatten)]
+        markers: &'a MarkerTables,
+        version: &'a str,
+    }
+    let code = rows.iter().map(|&(number, Row { pc, text, source, counts })| {
+        (text, 0, number, source, pc.code_object, pc.address, counts.hits, counts.latency, counts.stall, counts.idle)
+    });
+    let header = "ISA, _, LineNumber, Source, Codeobj, Vaddr, Hit, Latency, Stall, Idle";
+    let document = Written { code: code.collect(), header, markers, version: VERSION };
+    json::write(&folder.join("code.json"), |json| _ = json.value(&document))
 }
 
 #[cfg(test)]

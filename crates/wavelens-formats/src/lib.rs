@@ -15,5 +15,6 @@ pub mod names;
 pub mod run;
 pub mod staged;
 pub mod stats_csv;
+pub mod viewer;
 
 pub use listing_file::{ListingError, read_listing};
