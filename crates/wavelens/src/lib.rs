@@ -17,5 +17,7 @@
 //! ```
 
 pub mod code;
+#[doc(hidden)]
+pub mod explain;
 pub mod tables;
 pub mod trace;

@@ -1,0 +1,421 @@
+//! The result. Its field names are those of `wavelens explain --json`.
+
+use serde::Serialize;
+use wavelens_listing::{Counts, Row};
+use wavelens_sqtt::{Cycles, Pc};
+
+use crate::class::Group;
+use crate::hidden::Hidden;
+
+/// Why a dispatch's waves waited. Lists have the most cycles first, unless they say otherwise.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Explanation {
+    /// What to act on: the hot loop, then the greatest losses.
+    pub findings: Vec<Finding>,
+    /// What cannot be told without the trace; empty with one.
+    pub needs_trace: Vec<&'static str>,
+    /// All matched instructions. Classes, source lines, instructions, and loops with the rest each add up to it.
+    pub totals: Cost,
+    /// By instruction class.
+    pub classes: Vec<ClassCost>,
+    /// By the address of the head.
+    pub loops: Vec<Loop>,
+    /// The cost of the instructions in no loop.
+    pub cost_outside_loops: Cycles,
+    /// By source line with its inlined callers.
+    pub source_lines: Vec<SourceCost>,
+    /// Counter waits, charged to their causes.
+    pub waits: Waits,
+    /// Each barrier that ran.
+    pub barriers: Vec<Barrier>,
+    /// By class, the stall of instructions that could not issue.
+    pub issue_stalls: Vec<IssueStall>,
+    /// Each conditional branch that ran, the most executed first.
+    pub branches: Vec<Branch>,
+    /// How full the compute units were, and could be.
+    pub occupancy: Occupancy,
+    /// Whether hidden latency and barrier groups left out some records that the trace delivered too late.
+    pub overlap_is_approximate: bool,
+    /// Every instruction that ran, by address.
+    pub instructions: Vec<Executed>,
+}
+
+impl Explanation {
+    /// The instruction at `pc`, if it ran.
+    pub fn instruction(&self, pc: Pc) -> Option<&Executed> {
+        super::find(&self.instructions, pc)
+    }
+}
+
+/// An instruction and where it is.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+pub struct Place {
+    /// Its code object and address.
+    #[serde(flatten)]
+    pub pc: Pc,
+    /// LLVM's text.
+    pub text: String,
+    /// `FILE:LINE`, then ` -> FILE:LINE` for each inlined caller; or empty.
+    pub source: String,
+}
+
+impl From<&Row> for Place {
+    fn from(row: &Row) -> Self {
+        Self { pc: row.pc, text: row.text.clone(), source: row.source.clone() }
+    }
+}
+
+/// The cycles of some instructions.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+pub struct Cost {
+    /// Records, as the stats count them.
+    pub hits: i64,
+    /// Latency plus idle.
+    pub cost: Cycles,
+    /// Stall plus issue.
+    pub latency: Cycles,
+    /// Unknown in the earliest listings.
+    pub stall: Option<Cycles>,
+    /// Unknown in the earliest listings.
+    pub idle: Option<Cycles>,
+    /// The part that other work on the SIMD covered; unknown without the trace.
+    pub hidden: Option<Hidden>,
+}
+
+impl Cost {
+    pub(super) fn new(counts: Counts, has_stall_and_idle: bool, hidden: Option<Hidden>) -> Self {
+        let Counts { hits, latency, stall, idle } = counts;
+        let [stall, idle] = [stall, idle].map(|cycles| has_stall_and_idle.then_some(cycles));
+        Self { hits, cost: counts.cost(), latency, stall, idle, hidden }
+    }
+
+    /// The hidden cycles, but no more than the cost.
+    pub fn covered(&self) -> Option<Cycles> {
+        self.hidden.map(|hidden| hidden.total().min(self.cost))
+    }
+}
+
+impl std::ops::AddAssign for Cost {
+    fn add_assign(&mut self, other: Self) {
+        fn add<T: std::ops::AddAssign + Default>(sum: &mut Option<T>, more: Option<T>) {
+            more.into_iter().for_each(|more| *sum.get_or_insert_default() += more);
+        }
+        self.hits += other.hits;
+        self.cost += other.cost;
+        self.latency += other.latency;
+        add(&mut self.stall, other.stall);
+        add(&mut self.idle, other.idle);
+        add(&mut self.hidden, other.hidden);
+    }
+}
+
+/// An instruction that ran.
+#[derive(Debug, Clone, Serialize)]
+pub struct Executed {
+    /// Which.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Its class.
+    pub class: Group,
+    /// Its own cycles.
+    #[serde(flatten)]
+    pub cycles: Cost,
+    /// The stall of the waits that waited for it.
+    pub charged: Cycles,
+    /// The head of the innermost loop around it.
+    pub loop_head: Option<u64>,
+}
+
+/// What a [`Finding`] is about.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum FindingKind {
+    /// The loop that holds most of the cost. The other findings' cycles overlap its own.
+    HotLoop,
+    /// Waves waited for each other.
+    Barrier,
+    /// Waves waited for operations of one class.
+    Wait,
+    /// Instructions of one class could not issue.
+    IssueStall,
+    /// Waves had no instruction to issue, or passed time on purpose.
+    Idle,
+    /// Instructions of one class took long once issued.
+    Execution,
+    /// Compute units held no wave. Its cycles are of the span, not of the cost.
+    EmptyUnits,
+}
+
+/// Something to act on.
+#[derive(Debug, Clone, Serialize)]
+pub struct Finding {
+    /// What it is about.
+    pub kind: FindingKind,
+    /// One sentence.
+    pub message: String,
+    /// What it amounts to.
+    pub cycles: Cycles,
+    /// Of the total cost, from 0 to 1.
+    pub share: f64,
+    /// How many of the cycles other work on the SIMD covered, where that is known.
+    pub hidden_cycles: Option<Cycles>,
+    /// The instructions that have most of the cycles.
+    pub sites: Vec<Site>,
+    /// What usually helps.
+    pub advice: Option<String>,
+}
+
+/// An instruction's part in a [`Finding`].
+#[derive(Debug, Clone, Serialize)]
+pub struct Site {
+    /// Which.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Its part of the finding's cycles.
+    pub cycles: Cycles,
+    /// What more is known of it.
+    pub note: Option<String>,
+}
+
+/// The cycles of a class.
+#[derive(Debug, Clone, Serialize)]
+pub struct ClassCost {
+    /// Which.
+    pub class: Group,
+    /// Its cycles.
+    #[serde(flatten)]
+    pub cycles: Cost,
+}
+
+/// The cycles of a source line that was reached through one chain of inlined calls.
+#[derive(Debug, Clone, Serialize)]
+pub struct SourceCost {
+    /// `FILE:LINE`; empty for instructions without one.
+    pub line: String,
+    /// The inlined call sites, innermost first.
+    pub callers: Vec<String>,
+    /// Its costliest instruction.
+    #[serde(flatten)]
+    pub pc: Pc,
+    /// Its cycles.
+    #[serde(flatten)]
+    pub cycles: Cost,
+}
+
+/// The addresses from the target of some taken backward branches to the last of them.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Loop {
+    /// The code object's id.
+    pub code_object: u64,
+    /// The branches' target.
+    pub head: u64,
+    /// The branches' addresses, rising.
+    pub back_edges: Vec<u64>,
+    /// The times that the head ran.
+    pub iterations: i64,
+    /// The source line of its last branch.
+    pub source: String,
+    /// The head of the smallest loop that contains it.
+    pub parent: Option<u64>,
+    /// How many loops contain it.
+    pub depth: usize,
+    /// The cost of its addresses, inner loops included.
+    pub cost: Cycles,
+    /// The same without inner loops.
+    pub own_cost: Cycles,
+    /// From head to head; `None` without the trace, or if no entry ran two whole heads.
+    pub iteration_time: Option<IterationTime>,
+    /// `None` if it has no matrix instruction.
+    pub matrix: Option<MatrixUse>,
+}
+
+impl Loop {
+    /// The address of its last branch.
+    pub fn end(&self) -> u64 {
+        self.back_edges.last().copied().unwrap_or(self.head)
+    }
+
+    /// Whether `pc` is among its addresses.
+    pub fn contains(&self, pc: Pc) -> bool {
+        pc.code_object == self.code_object && (self.head..=self.end()).contains(&pc.address)
+    }
+}
+
+/// The times from a loop's head to its head, within one entry of the loop. Percentiles are by nearest rank.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct IterationTime {
+    /// How many were timed.
+    pub intervals: i64,
+    /// Their sum.
+    pub total: Cycles,
+    /// The shortest.
+    pub min: Cycles,
+    /// The 50th percentile.
+    pub median: Cycles,
+    /// The 95th.
+    pub p95: Cycles,
+    /// The longest.
+    pub max: Cycles,
+}
+
+/// How busy a loop kept the matrix unit. With any `unknown`, the other fields are `None`.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct MatrixUse {
+    /// The mnemonics that have no known cycle count.
+    pub unknown: Vec<String>,
+    /// The mean matrix cycles of an iteration.
+    pub cycles_per_iteration: Option<f64>,
+    /// Those over the mean iteration time, from 0 to 1. Without iteration times, matrix cycles over the loop's cost.
+    pub efficiency_per_wave: Option<f64>,
+    /// The matrix cycles of all waves in the loop.
+    pub cycles: Option<Cycles>,
+    /// The time in which a SIMD had any wave in the loop, summed over the SIMDs.
+    pub simd_cycles: Option<Cycles>,
+    /// `cycles` over `simd_cycles`.
+    pub efficiency_per_simd: Option<f64>,
+}
+
+/// The stall of the counter waits. `charged` and `unattributed_cycles` add up to `total_cycles`.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Waits {
+    /// Unknown in the earliest listings.
+    pub total_cycles: Option<Cycles>,
+    /// Of waits that retired nothing; without the trace, of all.
+    pub unattributed_cycles: Option<Cycles>,
+    /// The part of the charged cycles that was split among several candidates.
+    pub shared_cycles: Cycles,
+    /// Every operation that a wait waited for.
+    pub charged: Vec<Producer>,
+}
+
+/// An operation that was waited for.
+#[derive(Debug, Clone, Serialize)]
+pub struct Producer {
+    /// Which.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Its class.
+    pub class: Group,
+    /// Over all its waits.
+    #[serde(flatten)]
+    pub charge: Charge,
+    /// The waits that waited for it.
+    pub waits: Vec<Edge>,
+}
+
+/// A wait, as its [`Producer`] sees it.
+#[derive(Debug, Clone, Serialize)]
+pub struct Edge {
+    /// Where the wait is.
+    #[serde(flatten)]
+    pub pc: Pc,
+    /// What it charged to the producer.
+    #[serde(flatten)]
+    pub charge: Charge,
+}
+
+/// What waits charged to an operation.
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Charge {
+    /// Their stall.
+    pub cycles: Cycles,
+    /// The part that is a share of a stall with several candidates.
+    pub shared_cycles: Cycles,
+    /// How often it was charged.
+    pub count: i64,
+    /// The mean number of instructions from it to the wait; 1 if the wait comes next.
+    pub distance_instructions: f64,
+    /// The mean cycles from its issue to the wait's beginning.
+    pub distance_cycles: f64,
+    /// The mean number of operations that the wait retired.
+    pub retired: f64,
+}
+
+/// A barrier instruction.
+#[derive(Debug, Clone, Serialize)]
+pub struct Barrier {
+    /// Which.
+    #[serde(flatten)]
+    pub place: Place,
+    /// Its latency plus idle.
+    pub cost: Cycles,
+    /// How often a wave passed it; unknown without the trace.
+    pub executions: Option<i64>,
+    /// What kept the waves that others waited for here.
+    pub causes: Vec<Lateness>,
+}
+
+/// What the last wave to reach a barrier had stalled on most since its previous barrier.
+#[derive(Debug, Clone, Serialize)]
+pub struct Lateness {
+    /// The instruction; `None` if the wave had not stalled.
+    pub stalled_on: Option<Place>,
+    /// If that is a wait, the operation that it is most charged to.
+    pub waiting_for: Option<Place>,
+    /// How many waves arrived before such a wave.
+    pub waves: i64,
+    /// The sum of the cycles by which they did.
+    pub cycles: Cycles,
+}
+
+/// The time in which instructions of a class could not issue.
+#[derive(Debug, Clone, Serialize)]
+pub struct IssueStall {
+    /// Which.
+    pub class: Group,
+    /// Their stall.
+    pub cycles: Cycles,
+}
+
+/// A conditional branch.
+#[derive(Debug, Clone, Serialize)]
+pub struct Branch {
+    /// Which.
+    #[serde(flatten)]
+    pub place: Place,
+    /// How often it ran.
+    pub executions: i64,
+    /// How often it jumped.
+    pub taken: i64,
+}
+
+/// How full the compute units were, and could be. From gfx10 a unit is a workgroup processor.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Occupancy {
+    /// From the waves' starts and ends.
+    pub measured: Option<Measured>,
+    /// From the kernel's resources, where they and the processor's are known.
+    pub possible: Option<Possible>,
+}
+
+/// The kernel's waves on all compute units of the traced engines.
+#[derive(Debug, Clone, Serialize)]
+pub struct Measured {
+    /// The compute units that ran any.
+    pub units: usize,
+    /// The most on one SIMD at once.
+    pub peak_waves_per_simd: u32,
+    /// The mean over the span and those units.
+    pub mean_waves_per_simd: f64,
+    /// The share of the span in which one of those units held none, from 0 to 1.
+    pub empty_share: f64,
+    /// The mean waves a SIMD in each of some equal parts of the span.
+    pub over_time: Vec<f64>,
+}
+
+/// The most waves that fit.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Possible {
+    /// In whole workgroups, where their size is known.
+    pub waves_per_simd: f64,
+    /// The resources that allow no more: `vector registers`, `scalar registers`, `LDS` or `wave slots`.
+    pub limited_by: Vec<&'static str>,
+    /// Vector registers a lane, accumulation registers included.
+    pub vgprs: u32,
+    /// LDS a workgroup.
+    pub lds_bytes: u32,
+    /// Waves a workgroup.
+    pub workgroup_waves: Option<u32>,
+    /// `dispatch` for the trace's launch record, or `metadata` for the code object's, which lacks dynamic LDS.
+    pub from: &'static str,
+}

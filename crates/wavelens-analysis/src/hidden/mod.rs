@@ -1,0 +1,124 @@
+//! Hidden latency: the cycles of an instruction that overlapped useful work on its SIMD, by AMD's estimate.
+//!
+//! Instructions keep four pipes busy: matrix, vector, data and scalar. Work that finds its pipe busy queues. Each
+//! instruction's idle, stall and issue windows are then laid over the pipes that outrank it, and over its own.
+//!
+//! A queue is busy in the same cycles whatever order its work is added in, so nothing is sorted: time is cut into
+//! slabs, in which each pipe is a bitmap. Waves are held only until [`Engine::settle`] is told that no earlier one
+//! can come.
+//!
+//! ```
+//! use wavelens_analysis::hidden::{Engine, Step};
+//! use wavelens_sqtt::{Category, Record};
+//!
+//! let step = |record, line| [Step { record, line, is_matrix: false }].into_iter();
+//! let mut engine = Engine::default();
+//! engine.add_wave(0, 0, step(Record::new(Category::IMMED, 0, 100, 100), 1));
+//! engine.add_wave(0, 0, step(Record::new(Category::VALU, 40, 0, 8), 2));
+//! assert_eq!(engine.finish()[&0][1].stall, 8);
+//! ```
+
+mod simd;
+mod slab;
+
+use std::collections::BTreeMap;
+
+use wavelens_sqtt::{Category, Cycles, OtherSimd, Record};
+
+use simd::{Entry, Simd};
+use slab::Kind;
+
+/// The cycles that other work covered, in each of an instruction's three windows.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Hidden {
+    /// Before its first attempt to issue.
+    pub idle: Cycles,
+    /// While it could not issue.
+    pub stall: Cycles,
+    /// From its issue to its end.
+    pub issue: Cycles,
+}
+
+impl Hidden {
+    /// All three. It can exceed latency plus idle, since this idle time begins where the previous instruction ended.
+    pub fn total(&self) -> Cycles {
+        self.idle + self.stall + self.issue
+    }
+}
+
+impl std::ops::AddAssign for Hidden {
+    #[inline]
+    fn add_assign(&mut self, other: Self) {
+        self.idle += other.idle;
+        self.stall += other.stall;
+        self.issue += other.issue;
+    }
+}
+
+/// An executed instruction.
+#[derive(Debug, Clone, Copy)]
+pub struct Step {
+    /// What the trace says.
+    pub record: Record,
+    /// The caller's small number for its PC, below 2^29, which indexes the result. Line 0 is for unknown PCs.
+    pub line: u32,
+    /// Whether its text makes it [`wavelens_isa::Class::Matrix`].
+    pub is_matrix: bool,
+}
+
+/// The waves of one shader engine, in any order.
+#[derive(Debug, Default)]
+pub struct Engine {
+    simds: BTreeMap<u8, Simd>,
+    other_simd: Vec<Entry>,
+}
+
+impl Engine {
+    /// Adds a wave that began at `begin`.
+    pub fn add_wave(&mut self, simd: u8, begin: Cycles, steps: impl Iterator<Item = Step>) {
+        let mut last = begin;
+        let entry = move |Step { record, line, is_matrix }| {
+            let kind = if is_matrix { Kind::Matrix } else { kind_of(record.category()) };
+            let idle = record.time.saturating_sub(last);
+            last = record.time.saturating_add(record.duration.into());
+            Entry::new(record.time, [idle, record.stall(), Cycles::from(record.duration) - record.stall()], line, kind)
+        };
+        self.simds.entry(simd).or_default().add(steps.map(entry));
+    }
+
+    /// Adds memory instructions of the neighbouring SIMD, which keep every SIMD's data pipe busy.
+    pub fn add_other_simd(&mut self, records: &[OtherSimd]) {
+        let entry = |record: &OtherSimd| Entry::new(record.time, [0, 0, record.cycles.into()], 0, Kind::Data);
+        self.other_simd.extend(records.iter().map(entry));
+    }
+
+    /// How many instructions wait to be scored.
+    pub fn held(&self) -> usize {
+        self.simds.values().map(Simd::held).sum()
+    }
+
+    /// Scores and frees what lies before `horizon`. Whatever is added later counts only from there on.
+    pub fn settle(&mut self, horizon: Cycles) {
+        let other_simd: Vec<Entry> = self.other_simd.extract_if(.., |entry| entry.from < horizon).collect();
+        for simd in self.simds.values_mut() {
+            simd.add(other_simd.iter().copied());
+            simd.settle(horizon);
+        }
+    }
+
+    /// For each SIMD, the hidden cycles by [`Step::line`], as far as its highest line. Line 0 means nothing.
+    pub fn finish(mut self) -> BTreeMap<u8, Vec<Hidden>> {
+        self.settle(Cycles::MAX);
+        self.simds.into_iter().map(|(number, simd)| (number, simd.into_scores())).collect()
+    }
+}
+
+#[inline]
+fn kind_of(category: Category) -> Kind {
+    match category {
+        Category::VALU => Kind::Vector,
+        Category::VMEM | Category::LDS | Category::FLAT => Kind::Data,
+        Category::SALU | Category::SMEM => Kind::Scalar,
+        _ => Kind::Other,
+    }
+}

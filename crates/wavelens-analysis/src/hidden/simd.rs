@@ -1,0 +1,216 @@
+//! Scoring the instructions of one SIMD, a slab at a time.
+
+use std::cmp::Reverse;
+
+use wavelens_sqtt::Cycles;
+
+use super::Hidden;
+use super::slab::{self, Kind, Slab};
+
+const SLAB: Cycles = slab::CYCLES as Cycles;
+/// Far beyond any clock, and far enough from the type's ends that no sum overflows.
+const LATEST: Cycles = 1 << 60;
+
+/// An instruction as three windows, one after the other: idle, stall and issue.
+#[derive(Debug, Clone, Copy)]
+pub struct Entry {
+    pub from: Cycles,
+    lengths: [u32; 3],
+    line_and_kind: u32,
+}
+
+impl Entry {
+    /// The stall window begins at `time`. A negative length is an empty window.
+    #[inline]
+    pub fn new(time: Cycles, lengths: [Cycles; 3], line: u32, kind: Kind) -> Self {
+        let lengths = lengths.map(|length| length.clamp(0, u32::MAX.into()) as u32);
+        let from = time.clamp(-LATEST, LATEST) - Cycles::from(lengths[0]);
+        Self { from, lengths, line_and_kind: line << 3 | kind as u32 }
+    }
+
+    #[inline]
+    fn line(&self) -> usize {
+        (self.line_and_kind >> 3) as usize
+    }
+
+    #[inline]
+    fn kind(&self) -> Kind {
+        match self.line_and_kind & 7 {
+            0 => Kind::Matrix,
+            1 => Kind::Vector,
+            2 => Kind::Data,
+            3 => Kind::Scalar,
+            _ => Kind::Other,
+        }
+    }
+
+    /// Where the windows begin and the last ends, counted from `origin`.
+    #[inline]
+    fn edges(&self, origin: Cycles) -> [Cycles; 4] {
+        let ([idle, stall, issue], from) = (self.lengths.map(Cycles::from), self.from - origin);
+        [from, from + idle, from + idle + stall, from + idle + stall + issue]
+    }
+}
+
+/// The overlaps of an instruction's windows with its two candidates. `busy_before` takes a set and an edge.
+#[inline]
+fn overlaps(kind: Kind, edges: [Cycles; 4], busy_before: impl Fn(usize, Cycles) -> Cycles) -> [Hidden; 2] {
+    let overlap = |(set, with_issue): (usize, bool)| {
+        let [from, time, issue, end] = edges;
+        let (from, time, issue) = (busy_before(set, from), busy_before(set, time), busy_before(set, issue));
+        Hidden {
+            idle: time - from,
+            stall: issue - time,
+            issue: if with_issue { busy_before(set, end) - issue } else { 0 },
+        }
+    };
+    let [first, second] = kind.candidates();
+    [overlap(first), overlap(second)]
+}
+
+#[inline]
+fn better([first, second]: [Hidden; 2]) -> Hidden {
+    if first.total() > second.total() { first } else { second }
+}
+
+/// An instruction that lies in more than one slab, with its overlaps so far.
+#[derive(Debug)]
+struct Straddler {
+    entry: Entry,
+    overlaps: [Hidden; 2],
+}
+
+/// A wave's entries by their beginning, of which those before `next` are done.
+#[derive(Debug)]
+struct HeldWave {
+    entries: Vec<Entry>,
+    next: usize,
+}
+
+impl HeldWave {
+    fn from(&self) -> Cycles {
+        self.entries[self.next].from
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Simd {
+    /// Waves that no slab has reached.
+    waiting: Vec<HeldWave>,
+    running: Vec<HeldWave>,
+    held: usize,
+    straddlers: Vec<Straddler>,
+    /// Where the next slab begins, once there has been one.
+    clock: Option<Cycles>,
+    slab: Box<Slab>,
+    /// The entries that lie wholly in the slab.
+    inside: Vec<Entry>,
+    scores: Vec<Hidden>,
+}
+
+impl Simd {
+    pub fn add(&mut self, entries: impl Iterator<Item = Entry>) {
+        let (mut lines, mut previous, mut sorted) = (self.scores.len(), Cycles::MIN, true);
+        let note = |entry: Entry| {
+            (lines, sorted) = (lines.max(entry.line() + 1), sorted & (previous <= entry.from));
+            previous = entry.from;
+            entry
+        };
+        let mut entries: Vec<Entry> = entries.map(note).collect();
+        if !sorted {
+            entries.sort_by_key(|entry| entry.from);
+        }
+        self.scores.resize(lines, Hidden::default());
+        self.held += entries.len();
+        self.waiting.extend((!entries.is_empty()).then_some(HeldWave { entries, next: 0 }));
+    }
+
+    pub fn held(&self) -> usize {
+        self.held
+    }
+
+    pub fn into_scores(self) -> Vec<Hidden> {
+        self.scores
+    }
+
+    /// Scores the slabs that end by `horizon`.
+    pub fn settle(&mut self, horizon: Cycles) {
+        self.waiting.sort_unstable_by_key(|wave| Reverse(wave.from()));
+        while let Some(start) = self.next_event().filter(|start| start + SLAB <= horizon) {
+            if let Some(clock) = self.clock.filter(|clock| *clock < start) {
+                let busy = self.slab.drain(start - clock);
+                advance(&mut self.straddlers, &mut self.scores, clock, start - clock, |set, edge| edge.min(busy[set]));
+            }
+            while let Some(wave) = self.waiting.pop_if(|wave| wave.from() < start + SLAB) {
+                self.running.push(wave);
+            }
+            self.fill_slab(start);
+            self.score_slab(start);
+            self.clock = Some(start + SLAB);
+        }
+    }
+
+    /// The first time from the clock on at which an instruction begins, issues or ends.
+    fn next_event(&self) -> Option<Cycles> {
+        let clock = self.clock.unwrap_or(Cycles::MIN);
+        let next_edge = |straddler: &Straddler| {
+            let [_, _, issue, end] = straddler.entry.edges(0);
+            if issue >= clock { issue } else { end }
+        };
+        let beginnings = self.running.iter().chain(self.waiting.last()).map(HeldWave::from);
+        Some(beginnings.chain(self.straddlers.iter().map(next_edge)).min()?.max(clock))
+    }
+
+    fn fill_slab(&mut self, start: Cycles) {
+        self.slab.begin();
+        self.inside.clear();
+        for wave in &mut self.running {
+            for entry in wave.entries[wave.next..].iter().take_while(|entry| entry.from < start + SLAB) {
+                wave.next += 1;
+                let [from, _, issue, end] = entry.edges(start);
+                if from >= 0 && end < SLAB {
+                    self.slab.issue(entry.kind(), issue as usize, end - issue);
+                    self.inside.push(*entry);
+                } else {
+                    self.straddlers.push(Straddler { entry: *entry, overlaps: Default::default() });
+                }
+            }
+        }
+        let ended = self.running.extract_if(.., |wave| wave.next == wave.entries.len());
+        self.held -= ended.map(|wave| wave.entries.len()).sum::<usize>();
+        for Straddler { entry, .. } in &self.straddlers {
+            if let [_, _, issue @ 0..SLAB, end] = entry.edges(start) {
+                self.slab.issue(entry.kind(), issue as usize, end - issue);
+            }
+        }
+        self.slab.count();
+    }
+
+    fn score_slab(&mut self, start: Cycles) {
+        let busy_before = |set, edge| self.slab.busy_before(set, edge as usize);
+        for entry in &self.inside {
+            self.scores[entry.line()] += better(overlaps(entry.kind(), entry.edges(start), busy_before));
+        }
+        advance(&mut self.straddlers, &mut self.scores, start, SLAB, busy_before);
+    }
+}
+
+/// Adds the overlaps in the `length` cycles from `start`, and scores the instructions that end within them.
+fn advance(
+    straddlers: &mut Vec<Straddler>,
+    scores: &mut [Hidden],
+    start: Cycles,
+    length: Cycles,
+    busy_before: impl Fn(usize, Cycles) -> Cycles,
+) {
+    straddlers.retain_mut(|Straddler { entry, overlaps: sums }| {
+        let edges = entry.edges(start);
+        let more = overlaps(entry.kind(), edges.map(|edge| edge.clamp(0, length)), &busy_before);
+        sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        let goes_on = edges[3] > length;
+        if !goes_on {
+            scores[entry.line()] += better(*sums);
+        }
+        goes_on
+    });
+}
