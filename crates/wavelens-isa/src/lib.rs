@@ -15,7 +15,7 @@
 
 mod code_object;
 mod demangle;
-mod disassembler;
+pub mod disassembler;
 mod instruction;
 mod processor;
 

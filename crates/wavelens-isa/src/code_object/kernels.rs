@@ -1,19 +1,21 @@
 //! Kernels and the resources that they need, from their descriptors and the compiler's metadata.
 
 use rustc_hash::FxHashMap;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::Error;
 use super::elf::{Descriptor, Image};
 use crate::{Generation, Processor};
 
 /// A function that can be dispatched.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Kernel {
     /// The symbol, which may be mangled.
+    #[serde(skip)]
     pub symbol: String,
     /// The ELF address of the first instruction.
+    #[serde(skip)]
     pub entry: u64,
     /// Vector registers a lane, without the accumulation registers. Where a kernel of gfx90a or later has both, this is
     /// rounded up to 4. Without metadata it is what the descriptor allocates.
