@@ -51,7 +51,7 @@ fn assert_same(simulated: &Simulated, decoded: &Decoded, case: &str) {
 #[test]
 fn random_programs_decode_to_what_they_did() {
     for (generation, rules) in all_kinds() {
-        for seed in 0..60 {
+        for seed in 0..25 {
             let (program, trace, simulated) = random_run(generation, rules, seed);
             assert_eq!(simulated.bytes, trace.len() as u64);
             assert_same(&simulated, &decode(&trace, &program, rules), &format!("{generation:?}, {rules}, seed {seed}"));

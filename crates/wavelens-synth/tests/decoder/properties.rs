@@ -1,0 +1,150 @@
+//! No option but the rules changes a record, and any bytes end.
+
+use std::io::Cursor;
+
+use wavelens_sqtt::{Ending, Generation, InstructionSource, Options, Rules, Wants, Windowed};
+use wavelens_synth::tokens::{Gfx9, Rdna};
+use wavelens_synth::{Random, Script};
+
+use crate::decoded::{Collector, Decoded, all_kinds, options};
+use crate::programs::random_run;
+
+/// A fault that names its window is the same fault under any window size.
+fn without_window_offsets(mut decoded: Decoded) -> Decoded {
+    for report in &mut decoded.reports {
+        if let Ending::Broken(fault) = &mut report.ending {
+            if let wavelens_sqtt::Fault::LostIssue { offset, .. } = fault {
+                *offset = 0;
+            }
+            // The scanner may have run ahead of the fault.
+            (report.cut_token, report.undefined_tokens, report.first_undefined) = (None, 0, None);
+        }
+    }
+    decoded
+}
+
+/// What a sink with `wants` should get, but for the order of deliveries.
+fn restricted(all: &Decoded, wants: Wants) -> Decoded {
+    fn keep<T>(records: &mut Vec<T>, wanted: bool) {
+        records.truncate(if wanted { usize::MAX } else { 0 });
+    }
+    let mut some = Decoded { order: Vec::new(), ..all.clone() };
+    some.waves.iter_mut().for_each(|wave| keep(&mut wave.timeline, wants.any(Wants::TIMELINES)));
+    keep(&mut some.occupancy, wants.any(Wants::OCCUPANCY));
+    keep(&mut some.counters, wants.any(Wants::COUNTERS));
+    keep(&mut some.events, wants.any(Wants::EVENTS));
+    keep(&mut some.dispatches, wants.any(Wants::EVENTS));
+    keep(&mut some.shader_data, wants.any(Wants::SHADER_DATA));
+    keep(&mut some.realtime, wants.any(Wants::REALTIME));
+    keep(&mut some.other_simd, wants.any(Wants::OTHER_SIMD));
+    some
+}
+
+/// Decodes by the plain path, and again in three ways that `random` chooses.
+fn assert_one_result(trace: &[u8], mut code: impl InstructionSource, rules: Rules, random: &mut Random, case: &str) {
+    let mut run = |wants, options, from_file| {
+        let (collector, mut file) = (Collector::new(wants), Windowed::new(Cursor::new(trace), trace.len() as u64));
+        without_window_offsets(match from_file {
+            true => collector.run(&mut file, &mut code, options),
+            false => collector.run(&mut &trace[..], &mut code, options),
+        })
+    };
+    let expected = run(Wants::ALL, Options { plain: true, ..options(rules) }, false);
+    assert!(run(Wants::ALL, options(rules), false) == expected, "{case}, tuned");
+
+    let window = Some(1 + random.below(if trace.len() > 4096 { 5000 } else { 40 }));
+    let (plain, extra_threads) = (random.below(4) == 0, random.pick(&[0, 0, 0, 0, 1, 2]));
+    let varied = Options { window, plain, extra_threads, ..options(rules) };
+    assert!(run(Wants::ALL, varied.clone(), random.below(2) == 0) == expected, "{case}, {varied:?}");
+
+    #[rustfmt::skip]
+    let kinds = [
+        Wants::TIMELINES, Wants::OCCUPANCY, Wants::COUNTERS, Wants::EVENTS, Wants::SHADER_DATA, Wants::REALTIME,
+        Wants::OTHER_SIMD,
+    ];
+    let wants = kinds.into_iter().filter(|_| random.below(3) == 0).fold(Wants::WAVES, |all, kind| all | kind);
+    let wanted = Decoded { order: Vec::new(), ..run(wants, options(rules), false) };
+    assert!(wanted == restricted(&expected, wants), "{case}, {wants:?}");
+}
+
+/// Runs `check` for each generation, rule set and seed. `WAVELENS_SEEDS=100` tries a hundred times as many.
+fn for_seeds(seeds: u64, check: impl Fn(Generation, Rules, u64, &mut Random, &str)) {
+    let factor = std::env::var("WAVELENS_SEEDS").map_or(1, |factor| factor.parse().unwrap());
+    for (generation, rules) in all_kinds() {
+        for seed in 0..seeds * factor {
+            check(generation, rules, seed, &mut Random::new(!seed), &format!("{generation:?}, {rules}, seed {seed}"));
+        }
+    }
+}
+
+#[test]
+fn simulated_traces_have_one_result() {
+    for_seeds(6, |generation, rules, seed, random, case| {
+        let (program, trace, _) = random_run(generation, rules, seed);
+        assert_one_result(&trace, &program, rules, random, case);
+    });
+}
+
+#[test]
+fn tokens_in_any_order_have_one_result() {
+    for_seeds(300, |generation, rules, seed, random, case| {
+        let script = Script::random(generation, seed);
+        assert_one_result(&script.trace(), &script, rules, random, case);
+    });
+}
+
+#[test]
+fn damaged_traces_end_and_have_one_result() {
+    for_seeds(12, |generation, rules, seed, random, case| {
+        let (program, mut trace, _) = random_run(generation, rules, seed % 12);
+        trace.truncate(9 + random.below(trace.len().min(20_000)));
+        for _ in 0..random.below(6) {
+            let at = 8 + random.below(trace.len() - 8);
+            let end = trace.len().min(at + 1 + random.below(64));
+            match random.below(4) {
+                0 => trace[at] ^= 1 << random.below(8),
+                1 => trace[at..end].fill(random.pick(&[0, 0xff])),
+                2 => _ = trace.drain(at + 1..end),
+                _ => trace.extend_from_within(at..end),
+            }
+        }
+        assert_one_result(&trace, &program, rules, random, case);
+    });
+}
+
+#[test]
+fn arbitrary_bytes_end_and_have_one_result() {
+    for_seeds(100, |generation, rules, seed, random, case| {
+        let mut trace =
+            if generation == Generation::Gfx9 { Gfx9::default().bytes } else { Rdna::new(generation).bytes };
+        // Few distinct bytes make long runs of the same token, and sparse ones keep slots and deltas in range.
+        let mask = random.pick(&[0xff, 0x9f, 0x1f]);
+        let alphabet: Vec<u8> = (0..random.pick(&[1, 2, 5, 256])).map(|_| random.bits() as u8 & mask).collect();
+        trace.extend((0..random.below(1500)).map(|_| random.pick(&alphabet)));
+        assert_one_result(&trace, &Script::random(generation, seed), rules, random, case);
+    });
+}
+
+#[test]
+fn unordered_occupancy_has_the_same_records() {
+    for_seeds(2, |generation, rules, seed, _, case| {
+        let (program, trace, _) = random_run(generation, rules, seed);
+        let run = |wants| Collector::new(wants).run(&mut &trace[..], &mut &program, options(rules)).occupancy;
+        assert_eq!(run(Wants::OCCUPANCY_UNORDERED), run(Wants::OCCUPANCY), "{case}");
+    });
+}
+
+#[test]
+fn a_sink_that_has_had_enough_gets_no_more() {
+    for_seeds(3, |generation, rules, seed, random, case| {
+        let (program, trace, _) = random_run(generation, rules, seed);
+        let run = |most_deliveries, extra_threads| {
+            let options = Options { extra_threads, window: Some(256), ..options(rules) };
+            Collector { most_deliveries, ..Collector::new(Wants::ALL) }.run(&mut &trace[..], &mut &program, options)
+        };
+        let whole = run(usize::MAX, 0).order;
+        let enough = 1 + random.below(whole.len());
+        let stopped = run(enough, seed as usize % 3);
+        assert_eq!((&stopped.order[..], &stopped.reports[0].ending), (&whole[..enough], &Ending::Stopped), "{case}");
+    });
+}
