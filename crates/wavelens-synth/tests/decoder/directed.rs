@@ -27,6 +27,8 @@ pub const EXEC: i32 = 2;
 pub const WAIT: i32 = 3;
 pub const STALL: i32 = 4;
 
+pub type Records = Vec<(u8, Cycles, Cycles, i32)>;
+
 /// Stands for the line of an instruction that matched none.
 pub const NONE: u64 = u64::MAX;
 
@@ -104,7 +106,7 @@ impl Stream for [u8] {
 }
 
 impl Wave {
-    pub fn records(&self) -> Vec<(u8, Cycles, Cycles, i32)> {
+    pub fn records(&self) -> Records {
         self.instructions.iter().map(|(r, _)| (r.category().0, r.time, r.stall(), r.duration)).collect()
     }
 

@@ -20,7 +20,7 @@ fn after_valu() -> Gfx9 {
 }
 
 /// Ends the wave at cycle 100, and gives what follows its first record and its first span.
-fn closed(stream: &mut Gfx9) -> (Vec<(u8, i64, i64, i32)>, Vec<(i32, i32)>) {
+fn closed(stream: &mut Gfx9) -> (Records, Vec<(i32, i32)>) {
     let wave = old(stream.at(100).end(WAVE));
     assert_eq!(wave.header.end, 100);
     (wave.records().split_off(1), wave.states().split_off(1))
