@@ -4,6 +4,7 @@
 //! [`wavelens_sqtt::Sink`] for one trace, and the sinks of a dispatch are merged afterwards.
 
 pub mod class;
+pub mod diff;
 pub mod explain;
 pub mod hidden;
 pub mod markers;

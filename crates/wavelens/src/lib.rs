@@ -18,6 +18,8 @@
 
 pub mod code;
 #[doc(hidden)]
+pub mod diff;
+#[doc(hidden)]
 pub mod explain;
 pub mod tables;
 pub mod trace;

@@ -1,0 +1,178 @@
+//! The dispatches of one side, pooled by kernel.
+
+use std::hash::{Hash, Hasher};
+
+use rustc_hash::{FxHashMap, FxHasher};
+use wavelens_isa::Class;
+use wavelens_listing::{Listing, Row};
+use wavelens_sqtt::{Dispatch, Generation};
+
+use super::Name;
+use super::pairing::Candidate;
+use crate::class::{Group, generation_of};
+use crate::matrix::matrix_cycles;
+use crate::trust::{Finding, FindingKind};
+
+/// What is known of one dispatch.
+#[derive(Debug, Clone, Default)]
+pub struct Facts {
+    /// What tells it from the others of its side.
+    pub dispatch: String,
+    /// The GPU family.
+    pub generation: Option<Generation>,
+    /// The processor, such as `gfx942`.
+    pub processor: Option<String>,
+    /// Traced waves with a matched instruction; `None` for a listing alone.
+    pub waves: Option<u64>,
+    /// Waves launched on a traced engine, on average.
+    pub launches: Option<f64>,
+    /// The span, in cycles.
+    pub span: Option<i64>,
+    /// The launch's registers.
+    pub launch: Option<Dispatch>,
+    /// Reasons for care.
+    pub findings: Vec<Finding>,
+}
+
+impl Facts {
+    /// The span, unless the trace may lack the kernel's first or last wave.
+    pub(super) fn whole_span(&self) -> Option<f64> {
+        use FindingKind::{CutWaves, DamagedTrace, DataLost, UnreadableTrace};
+        let spoils = |finding: &Finding| matches!(finding.kind, UnreadableTrace | DamagedTrace | DataLost | CutWaves);
+        self.span.filter(|span| *span > 0 && !self.findings.iter().any(spoils)).map(|span| span as f64)
+    }
+}
+
+/// A dispatch with executed instructions.
+#[derive(Debug)]
+pub(super) struct Sample {
+    pub facts: Facts,
+    pub waves: f64,
+    pub latency: f64,
+    pub idle: Option<f64>,
+}
+
+/// An instruction, with its counts over all the dispatches of its kernel.
+#[derive(Debug)]
+pub(super) struct Line {
+    pub row: Row,
+    pub class: Group,
+    /// Its hits, with a barrier that is recorded twice counted once.
+    pub executions: i64,
+}
+
+/// One build of a kernel.
+#[derive(Debug, Default)]
+pub(super) struct Kernel {
+    pub name: Name,
+    build: u64,
+    /// Of its traces, or else of its instructions.
+    pub generation: Option<Generation>,
+    pub lines: Vec<Line>,
+    pub samples: Vec<Sample>,
+    /// Its dispatches with no executed instruction.
+    pub empty: Vec<Facts>,
+}
+
+impl Kernel {
+    pub fn waves(&self) -> f64 {
+        self.samples.iter().map(|sample| sample.waves).sum()
+    }
+
+    /// `None` if an instruction that ran has no known count.
+    pub fn matrix_cycles_per_wave(&self, processor: Option<&str>) -> Option<f64> {
+        let mut ran = self.lines.iter().filter(|line| line.class.class == Class::Matrix && line.executions > 0);
+        let cycles = |line: &Line| matrix_cycles(&line.row.text, self.generation?, processor);
+        let all = ran.try_fold(0.0, |sum, line| Some(sum + f64::from(cycles(line)?) * line.executions as f64));
+        Some(all? / self.waves())
+    }
+
+    pub fn facts(&self) -> impl Iterator<Item = &Facts> {
+        self.samples.iter().map(|sample| &sample.facts)
+    }
+}
+
+/// The thread traces of one side.
+#[derive(Debug, Default)]
+pub struct TraceSide {
+    pub(super) kernels: Vec<Kernel>,
+    /// By canonical name, the builds.
+    places: FxHashMap<String, Vec<usize>>,
+    /// Why some of its files gave nothing.
+    pub errors: Vec<String>,
+}
+
+impl TraceSide {
+    /// Adds a dispatch. Those with one name and the same instructions are samples of one kernel.
+    pub fn add(&mut self, name: Name, listing: &Listing, facts: Facts) {
+        let rows = executed_functions(listing);
+        let Some(first) = rows.iter().find(|row| row.counts.hits > 0) else {
+            return self.kernel(name, None).empty.push(facts);
+        };
+        let mut hasher = FxHasher::default();
+        rows.iter().for_each(|row| row.text.hash(&mut hasher));
+        let kernel = self.kernel(name, Some(hasher.finish()));
+        if kernel.lines.is_empty() {
+            let generation = facts.generation.unwrap_or_else(|| generation_of(listing));
+            kernel.generation = Some(generation);
+            let line = |row: &&Row| Line {
+                row: Row { pc: row.pc, text: row.text.clone(), source: row.source.clone(), ..Row::default() },
+                class: Group::of(&row.text, generation),
+                executions: 0,
+            };
+            kernel.lines = rows.iter().map(line).collect();
+        }
+        let twice = counts_barriers_twice(&rows);
+        for (line, Row { counts, .. }) in kernel.lines.iter_mut().zip(&rows) {
+            let total = &mut line.row.counts;
+            let sums = [&mut total.hits, &mut total.latency, &mut total.stall, &mut total.idle, &mut line.executions];
+            let executions = if twice && line.row.text == "s_barrier" { (counts.hits + 1) / 2 } else { counts.hits };
+            let parts = [counts.hits, counts.latency, counts.stall, counts.idle, executions];
+            sums.into_iter().zip(parts).for_each(|(sum, part)| *sum = sum.saturating_add(part));
+        }
+        let total: wavelens_listing::Counts = rows.iter().map(|row| row.counts).sum();
+        kernel.samples.push(Sample {
+            waves: facts.waves.filter(|waves| *waves > 0).map_or(first.counts.hits as f64, |waves| waves as f64),
+            latency: total.latency as f64,
+            idle: listing.has_stall_and_idle().then_some(total.idle as f64),
+            facts,
+        });
+    }
+
+    /// A dispatch in which nothing ran shows no build, so it goes with any of its name.
+    fn kernel(&mut self, name: Name, build: Option<u64>) -> &mut Kernel {
+        let places = self.places.entry(name.canonical.clone()).or_default();
+        let fits = |kernel: &Kernel| kernel.samples.is_empty() || build.is_none_or(|build| build == kernel.build);
+        let place = places.iter().copied().find(|place| fits(&self.kernels[*place])).unwrap_or(self.kernels.len());
+        if place == self.kernels.len() {
+            places.push(place);
+            self.kernels.push(Kernel { name, ..Kernel::default() });
+        }
+        let kernel = &mut self.kernels[place];
+        kernel.build = build.unwrap_or(kernel.build);
+        kernel
+    }
+
+    pub(super) fn candidates(&self) -> Vec<Candidate<'_>> {
+        let kernels = self.kernels.iter();
+        kernels.map(|k| Candidate { name: &k.name, build: k.build, measured: !k.samples.is_empty() }).collect()
+    }
+}
+
+/// The instructions, by address, of the functions that ran. Some tools list whole code objects.
+fn executed_functions(listing: &Listing) -> Vec<&Row> {
+    let mut rows: Vec<&Row> = listing.rows().iter().collect();
+    rows.sort_by_key(|row| (row.pc, !row.is_label()));
+    let functions = rows.chunk_by(|a, b| a.pc.code_object == b.pc.code_object && b.function().is_none());
+    let executed = functions.filter(|function| function.iter().any(|row| row.counts.hits > 0));
+    executed.flatten().copied().filter(|row| !row.is_label()).collect()
+}
+
+/// Rules 0.2 record a gfx9 barrier twice, and a listing does not say which rules made it. But a barrier is no branch,
+/// so it runs as often as its neighbours unless a jump leads in between.
+fn counts_barriers_twice(rows: &[&Row]) -> bool {
+    rows.windows(3).filter(|rows| rows[1].text == "s_barrier").any(|rows| {
+        let [previous, barrier, next] = [0, 1, 2].map(|at| rows[at].counts.hits);
+        next > 0 && barrier != next && (barrier == 2 * previous || 2 * barrier > 3 * next)
+    })
+}
