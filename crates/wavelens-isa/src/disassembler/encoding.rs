@@ -247,10 +247,17 @@ impl Encoding {
     /// The encoding that an instruction has.
     pub fn of(bits: &Bits, generation: Generation) -> Option<Self> {
         let mut formats = formats(generation).into_iter().flatten().enumerate();
-        let (format_index, format) = formats.find(|(_, format)| bits.head() & format.mask == format.value)?;
+        let (format_index, format) = formats.find(|(_, format)| format.matches(bits))?;
         let source = format.sources().first().map(|&field| bits.get(field));
         let announced = |more: &Extension| source == Some(more.code()) && more.applies(format.kind, generation);
         Some(Self { format, extension: Extension::ALL.into_iter().find(announced), format_index })
+    }
+
+    /// The shorter encodings to try where this one has no such instruction: `v_nop` ignores the field that announces
+    /// an extension, and the first half of a pair is an instruction too.
+    pub(super) fn fallbacks(self, bits: &Bits, generation: Generation) -> impl Iterator<Item = Self> {
+        Self::all(generation)
+            .filter(move |other| other.size() < self.size() && other.extension.is_none() && other.format.matches(bits))
     }
 
     /// A small number that no other encoding of the generation has.
@@ -265,9 +272,8 @@ impl Encoding {
 
     /// The bytes of literal that the source fields ask for, whatever the opcode is.
     pub(super) fn literal_size(self, bits: &Bits, processor: Processor) -> usize {
-        let vop3 = matches!(self.format.kind, Kind::Vop3 | Kind::Vop3p);
-        let possible =
-            self.extension.is_none() && self.size() <= 8 && !(vop3 && processor.generation() == Generation::Gfx9);
+        let longest = if processor.generation() == Generation::Gfx9 && processor.name() != "gfx950" { 4 } else { 8 };
+        let possible = self.extension.is_none() && self.size() <= longest;
         let size = |&field| match bits.get(field) {
             255 if possible => 4,
             254 if self.size() == 4 && processor.name() == "gfx1250" => 8,
@@ -278,6 +284,10 @@ impl Encoding {
 }
 
 impl Format {
+    fn matches(&self, bits: &Bits) -> bool {
+        bits.head() & self.mask == self.value
+    }
+
     /// The operands that may name a register, a constant or the literal.
     pub fn sources(&self) -> &'static [Field] {
         match self.kind {

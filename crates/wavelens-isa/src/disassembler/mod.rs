@@ -44,24 +44,32 @@ impl Disassembler {
     ///
     /// What cannot be decoded is written as `.long` and its words, with the size that its format gives it.
     pub fn write(&self, code: &[u8], text: &mut String) -> Option<usize> {
-        let words = code.as_chunks::<4>().0;
-        words.first()?;
-        let (start, mut bits) = (text.len(), Bits::read(code));
-        let mut size = 4;
-        if let Some(encoding) = Encoding::of(&bits, self.generation) {
-            bits.read_literal(code.get(encoding.size()..).unwrap_or_default());
-            let tables = &TABLES[self.generation as usize];
-            let literal = tables.write(tables.root(self.processor, encoding), &bits, text);
-            size = encoding.size() + literal.unwrap_or_else(|| encoding.literal_size(&bits, self.processor));
-            if literal.is_some() && size <= code.len() {
-                return Some(size);
-            }
+        let words = Some(code.as_chunks::<4>().0).filter(|words| !words.is_empty())?;
+        let bits = Bits::read(code);
+        let encoding = Encoding::of(&bits, self.generation);
+        let mut write = |encoding| self.write_as(encoding, bits, code, text);
+        let known =
+            encoding.and_then(|first| write(first).or_else(|| first.fallbacks(&bits, self.generation).find_map(write)));
+        if known.is_some() {
+            return known;
         }
-        text.truncate(start);
+        let size = encoding.map_or(4, |encoding| encoding.size() + encoding.literal_size(&bits, self.processor));
         let words = &words[..words.len().min(size / 4)];
         for (index, &word) in words.iter().enumerate() {
             write!(text, "{} {:#010x}", if index == 0 { ".long" } else { "," }, u32::from_le_bytes(word)).ok()?;
         }
         Some(words.len() * 4)
+    }
+
+    /// Writes nothing unless `code` starts with a whole, valid instruction of `encoding`.
+    fn write_as(&self, encoding: Encoding, mut bits: Bits, code: &[u8], text: &mut String) -> Option<usize> {
+        let (tables, start) = (&TABLES[self.generation as usize], text.len());
+        bits.read_literal(code.get(encoding.size()..)?);
+        let literal_size = tables.write(tables.root(self.processor, encoding), &bits, text);
+        let size = literal_size.map(|more| encoding.size() + more).filter(|&size| size <= code.len());
+        if size.is_none() {
+            text.truncate(start);
+        }
+        size
     }
 }
