@@ -1,25 +1,104 @@
 //! Why a kernel waits.
+//!
+//! An [`Explainer`] follows the waves of one trace and leaves what it [`Observed`]. [`explain`] joins that, for all
+//! engines, with the dispatch's listing. Work for each instruction is done on tables by line, and whatever compares
+//! waves with each other is dropped as soon as no earlier wave can come, so memory does not grow with the trace.
 
+mod barriers;
+mod capacity;
+mod costs;
+mod explainer;
+mod findings;
+mod horizon;
+mod iterations;
+mod lines;
+mod loops;
 mod model;
+mod occupancy;
+mod waits;
 
+pub use capacity::Resources;
+pub use explainer::{Explainer, Observed};
 pub use model::*;
 use wavelens_listing::Listing;
 use wavelens_sqtt::{Generation, Pc};
 
-use crate::class::Group;
+use crate::markers::MarkerTotals;
 
-fn find(instructions: &[Executed], pc: Pc) -> Option<&Executed> {
-    instructions.binary_search_by_key(&pc, |executed| executed.place.pc).ok().map(|index| &instructions[index])
+/// What is known of a dispatch besides its waves.
+#[derive(Debug, Clone, Copy)]
+pub struct Subject<'a> {
+    /// Its instructions and their counts.
+    pub listing: &'a Listing,
+    /// Its GPU's family.
+    pub generation: Generation,
+    /// Its processor, such as `gfx942`.
+    pub processor: Option<&'a str>,
+    /// Where its kernel begins.
+    pub entry: Option<Pc>,
+    /// What its kernel needs to run.
+    pub resources: Option<Resources>,
 }
 
-/// The instructions that ran, and their total.
-pub fn of_listing(listing: &Listing, generation: Generation) -> Explanation {
-    let mut explanation = Explanation::default();
-    for row in listing.instructions().filter(|row| row.counts.hits > 0) {
-        let (class, cycles) =
-            (Group::of(&row.text, generation), Cost::new(row.counts, listing.has_stall_and_idle(), None));
-        explanation.totals += cycles;
-        explanation.instructions.push(Executed { place: row.into(), class, cycles, charged: 0, loop_head: None });
-    }
+const NEEDS_TRACE: [&str; 7] = [
+    "what each wait waited for",
+    "iteration times and matrix efficiency per SIMD",
+    "hidden latency",
+    "what barriers waited for",
+    "taken ratios",
+    "occupancy",
+    "marker scopes",
+];
+
+/// Explains a dispatch from what was observed on each engine. With no engines, it gives what the counts allow.
+pub fn explain(subject: &Subject<'_>, engines: &[Observed]) -> Explanation {
+    let mut instructions = costs::instructions(subject, engines);
+    let waits = waits::charge(&mut instructions, engines);
+    let barriers = barriers::describe(&instructions, &waits, engines);
+    let (loops, cost_outside_loops) = loops::find(subject, &mut instructions, engines);
+    let mut explanation = Explanation {
+        findings: Vec::new(),
+        needs_trace: if engines.is_empty() { NEEDS_TRACE.to_vec() } else { Vec::new() },
+        totals: instructions.iter().map(|executed| executed.cycles).sum(),
+        classes: costs::by_class(&instructions),
+        loops,
+        cost_outside_loops,
+        source_lines: costs::by_source(&instructions),
+        waits,
+        barriers,
+        issue_stalls: costs::issue_stalls(&instructions),
+        branches: costs::branches(subject, &instructions, engines),
+        occupancy: Occupancy {
+            measured: occupancy::measure(subject.entry, engines),
+            possible: capacity::possible(subject),
+        },
+        markers: MarkerTotals::merged(engines.iter().map(|engine| engine.markers.clone())),
+        overlap_is_approximate: engines.iter().any(|engine| engine.came_late),
+        instructions,
+    };
+    explanation.findings = findings::rank(&explanation);
     explanation
+}
+
+/// Where `pc` is among instructions that are in the order of their addresses.
+fn position(instructions: &[Executed], pc: Pc) -> Option<usize> {
+    instructions.binary_search_by_key(&pc, |executed| executed.place.pc).ok()
+}
+
+fn find(instructions: &[Executed], pc: Pc) -> Option<&Executed> {
+    position(instructions, pc).map(|index| &instructions[index])
+}
+
+/// `part` over `whole`, if there is a whole.
+fn ratio(part: i64, whole: i64) -> Option<f64> {
+    (whole > 0).then(|| part as f64 / whole as f64)
+}
+
+/// Adds up the values of each key.
+fn sum_by_key<K: Ord, V: Default + std::ops::AddAssign>(
+    pairs: impl IntoIterator<Item = (K, V)>,
+) -> std::collections::BTreeMap<K, V> {
+    let mut sums = std::collections::BTreeMap::<K, V>::new();
+    pairs.into_iter().for_each(|(key, value)| *sums.entry(key).or_default() += value);
+    sums
 }

@@ -6,6 +6,7 @@ use wavelens_sqtt::{Cycles, Pc};
 
 use crate::class::Group;
 use crate::hidden::Hidden;
+use crate::markers::MarkerTotals;
 
 /// Why a dispatch's waves waited. Lists have the most cycles first, unless they say otherwise.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -34,7 +35,9 @@ pub struct Explanation {
     pub branches: Vec<Branch>,
     /// How full the compute units were, and could be.
     pub occupancy: Occupancy,
-    /// Whether hidden latency and barrier groups left out some records that the trace delivered too late.
+    /// Time by marker scope.
+    pub markers: MarkerTotals,
+    /// Whether some records came after their time had been settled, so that figures that compare waves miss them.
     pub overlap_is_approximate: bool,
     /// Every instruction that ran, by address.
     pub instructions: Vec<Executed>,
@@ -44,6 +47,11 @@ impl Explanation {
     /// The instruction at `pc`, if it ran.
     pub fn instruction(&self, pc: Pc) -> Option<&Executed> {
         super::find(&self.instructions, pc)
+    }
+
+    /// The loop with the most cost of its own, inner loops left out. One that was seen to iterate comes first.
+    pub fn hot_loop(&self) -> Option<&Loop> {
+        self.loops.iter().max_by_key(|found| (found.iteration_time.is_some(), found.own_cost))
     }
 }
 
@@ -109,6 +117,14 @@ impl std::ops::AddAssign for Cost {
     }
 }
 
+impl std::iter::Sum for Cost {
+    fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
+        let mut total = Self::default();
+        costs.for_each(|cost| total += cost);
+        total
+    }
+}
+
 /// An instruction that ran.
 #[derive(Debug, Clone, Serialize)]
 pub struct Executed {
@@ -138,11 +154,11 @@ pub enum FindingKind {
     Wait,
     /// Instructions of one class could not issue.
     IssueStall,
-    /// Waves had no instruction to issue, or passed time on purpose.
+    /// Waves had no instruction to issue.
     Idle,
     /// Instructions of one class took long once issued.
     Execution,
-    /// Compute units held no wave. Its cycles are of the span, not of the cost.
+    /// Compute units held no wave. Its cycles and share are of the span, not of the cost.
     EmptyUnits,
 }
 
@@ -223,7 +239,7 @@ pub struct Loop {
     pub cost: Cycles,
     /// The same without inner loops.
     pub own_cost: Cycles,
-    /// From head to head; `None` without the trace, or if no entry ran two whole heads.
+    /// From head to head; `None` without the trace, or if no entry ran the head twice.
     pub iteration_time: Option<IterationTime>,
     /// `None` if it has no matrix instruction.
     pub matrix: Option<MatrixUse>,
@@ -393,12 +409,14 @@ pub struct Occupancy {
 pub struct Measured {
     /// The compute units that ran any.
     pub units: usize,
+    /// The cycles of the span in which one of those units held none, on average.
+    pub empty_cycles: Cycles,
+    /// The same as a share of the span, from 0 to 1.
+    pub empty_share: f64,
     /// The most on one SIMD at once.
     pub peak_waves_per_simd: u32,
     /// The mean over the span and those units.
     pub mean_waves_per_simd: f64,
-    /// The share of the span in which one of those units held none, from 0 to 1.
-    pub empty_share: f64,
     /// The mean waves a SIMD in each of some equal parts of the span.
     pub over_time: Vec<f64>,
 }

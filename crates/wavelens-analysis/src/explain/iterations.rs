@@ -1,0 +1,266 @@
+//! Following waves through their branches: which were taken, and how long the loops that they close took.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use rustc_hash::FxHashMap;
+use wavelens_sqtt::{Category, Cycles, LineId, Pc, Wave};
+
+use super::lines::{Lines, Role};
+
+/// Matrix instructions.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Work {
+    pub cycles: Cycles,
+    /// How many have no known cycle count.
+    pub unknown: i64,
+}
+
+impl Work {
+    #[inline]
+    fn count(&mut self, line: LineId, lines: &Lines) {
+        match lines.facts(line).matrix_cycles {
+            Some(cycles) => self.cycles += cycles,
+            None => self.unknown += 1,
+        }
+    }
+}
+
+/// What happened from one head.
+#[derive(Debug, Clone, Default)]
+pub struct Timed {
+    pub back_edges: BTreeSet<u64>,
+    pub ran_twice_in_a_wave: bool,
+    /// How many iterations took each time.
+    pub times: FxHashMap<Cycles, i64>,
+    /// The matrix cycles of those iterations.
+    pub timed_matrix_cycles: Cycles,
+    /// In all entries of the loop.
+    pub work: Work,
+    /// The union of those entries on each SIMD, summed.
+    pub simd_cycles: Cycles,
+}
+
+impl std::ops::AddAssign<Timed> for Timed {
+    fn add_assign(&mut self, other: Self) {
+        self.back_edges.extend(other.back_edges);
+        self.ran_twice_in_a_wave |= other.ran_twice_in_a_wave;
+        other.times.into_iter().for_each(|(time, count)| *self.times.entry(time).or_default() += count);
+        self.timed_matrix_cycles += other.timed_matrix_cycles;
+        self.work.cycles += other.work.cycles;
+        self.work.unknown += other.work.unknown;
+        self.simd_cycles = self.simd_cycles.saturating_add(other.simd_cycles);
+    }
+}
+
+/// The branches of one trace.
+#[derive(Debug)]
+pub struct Flow {
+    pub taken: BTreeMap<Pc, i64>,
+    pub heads: Vec<(Pc, Timed)>,
+}
+
+#[derive(Debug, Default)]
+struct Head {
+    pc: Pc,
+    timed: Timed,
+    last_wave: u64,
+    /// The SIMD, beginning and end of entries that later waves may yet overlap.
+    windows: Vec<(u8, Cycles, Cycles)>,
+}
+
+/// A wave's entry of a loop. It lasts until the wave goes below the head, so it survives blocks placed out of line.
+#[derive(Debug, Clone, Copy)]
+struct Visit {
+    head: usize,
+    call_depth: usize,
+    began: Cycles,
+    work_before: Work,
+    /// The head's latest record, and the wave's matrix work before it.
+    latest: (usize, Work),
+}
+
+/// A transfer of control that bears on loops.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Transfer {
+    Back,
+    Call,
+    Return,
+}
+
+#[derive(Debug, Default)]
+pub struct Iterations {
+    taken: Vec<i64>,
+    /// By line, whether it is known as a back edge to that head.
+    edge_to: Vec<Option<u32>>,
+    head_at: Vec<Option<u32>>,
+    heads: Vec<Head>,
+    waves: u64,
+    /// The current wave's, each with the position of the record that it leads to.
+    transfers: Vec<(usize, Transfer)>,
+    /// By call depth, and then by the head's address.
+    visits: Vec<Visit>,
+}
+
+impl Iterations {
+    pub fn add(&mut self, wave: &Wave<'_>, lines: &Lines) {
+        self.taken.resize(lines.len(), 0);
+        self.edge_to.resize(lines.len(), None);
+        self.head_at.resize(lines.len(), None);
+        self.waves += 1;
+        self.find_transfers(wave, lines);
+        if !self.heads.is_empty() {
+            self.time_loops(wave, lines);
+        }
+    }
+
+    fn find_transfers(&mut self, wave: &Wave<'_>, lines: &Lines) {
+        self.transfers.clear();
+        let mut calls = Vec::new();
+        for (position, &line) in wave.lines.iter().enumerate().filter(|(_, line)| lines.role(**line) == Role::Branch) {
+            let (from, Some(branch)) = (lines.pc(line), lines.facts(line).branch) else { continue };
+            if branch.conditional && wave.records[position].category() != Category::JUMP {
+                continue;
+            }
+            self.taken[line.index()] += 1;
+            let Some(&next) = wave.lines.get(position + 1).filter(|next| **next != LineId::UNMATCHED) else { continue };
+            // The target itself may leave no record, as `s_delay_alu` does not.
+            let to = branch.target(from.address).map_or(lines.pc(next), |address| Pc { address, ..from });
+            let is_indirect = branch.displacement.is_none() && !branch.conditional;
+            let transfer = if branch.call {
+                calls.push(from);
+                Transfer::Call
+            } else if is_indirect && calls.pop_if(|call| returns_to(*call, to)).is_some() {
+                Transfer::Return
+            } else if to.code_object == from.code_object && to.address <= from.address {
+                self.note_back_edge((line, from), (next, to));
+                Transfer::Back
+            } else {
+                continue;
+            };
+            self.transfers.push((position + 1, transfer));
+        }
+    }
+
+    fn note_back_edge(&mut self, (branch, from): (LineId, Pc), (first, to): (LineId, Pc)) {
+        let index = *self.head_at[first.index()].get_or_insert_with(|| {
+            self.heads.push(Head { pc: to, ..Head::default() });
+            self.heads.len() as u32 - 1
+        });
+        if self.edge_to[branch.index()].replace(index) != Some(index) {
+            let head = &mut self.heads[index as usize];
+            head.pc = head.pc.min(to);
+            head.timed.back_edges.insert(from.address);
+        }
+    }
+
+    fn time_loops(&mut self, wave: &Wave<'_>, lines: &Lines) {
+        let (mut work, mut call_depth, transfers) = (Work::default(), 0, std::mem::take(&mut self.transfers));
+        let mut pending = transfers.iter().peekable();
+        for (position, &line) in wave.lines.iter().enumerate() {
+            let transfer = pending.next_if(|(to, _)| *to == position).map(|(_, transfer)| *transfer);
+            if transfer == Some(Transfer::Call) {
+                call_depth += 1;
+            } else if transfer == Some(Transfer::Return) {
+                self.leave(wave, lines, |visit, _| visit.call_depth == call_depth);
+                call_depth -= 1;
+            }
+            if let Some(head) = self.head_at[line.index()] {
+                let began = wave.records[position].time;
+                let visit =
+                    Visit { head: head as usize, call_depth, began, work_before: work, latest: (position, work) };
+                self.reach_head(visit, transfer == Some(Transfer::Back), wave, lines);
+            }
+            match lines.role(line) {
+                Role::Matrix => work.count(line, lines),
+                // No iteration is timed across instructions that could be anywhere.
+                Role::Unmatched => self.leave(wave, lines, |_, _| true),
+                _ => {}
+            }
+        }
+        self.leave(wave, lines, |_, _| true);
+        self.transfers = transfers;
+    }
+
+    fn reach_head(&mut self, new: Visit, by_back_edge: bool, wave: &Wave<'_>, lines: &Lines) {
+        let (position, work) = new.latest;
+        let is_barriers_second_record =
+            !by_back_edge && position > 0 && wave.lines[position - 1] == wave.lines[position];
+        if is_barriers_second_record {
+            return;
+        }
+        let pc = self.heads[new.head].pc;
+        let is_over = |head: Pc| head > pc || head == pc && !by_back_edge;
+        self.leave(wave, lines, |visit, head| visit.call_depth == new.call_depth && is_over(head));
+        let head = &mut self.heads[new.head];
+        head.timed.ran_twice_in_a_wave |= std::mem::replace(&mut head.last_wave, self.waves) == self.waves;
+        match self.visits.last_mut().filter(|visit| (visit.head, visit.call_depth) == (new.head, new.call_depth)) {
+            Some(visit) => {
+                let (previous, work_before) = std::mem::replace(&mut visit.latest, new.latest);
+                *head.timed.times.entry(new.began - wave.records[previous].time).or_default() += 1;
+                head.timed.timed_matrix_cycles += work.cycles - work_before.cycles;
+            }
+            None => self.visits.push(new),
+        }
+    }
+
+    /// Ends the innermost visits for as long as `is_over` says so of them and their head.
+    #[inline]
+    fn leave(&mut self, wave: &Wave<'_>, lines: &Lines, is_over: impl Fn(&Visit, Pc) -> bool) {
+        while let Some(visit) = self.visits.pop_if(|visit| is_over(visit, self.heads[visit.head].pc)) {
+            self.heads[visit.head].end_visit(visit, wave, lines);
+        }
+    }
+
+    /// Adds up the entries that ended before `horizon`.
+    pub fn settle(&mut self, horizon: Cycles) {
+        for Head { windows, timed, .. } in &mut self.heads {
+            windows.sort();
+            windows.dedup_by(|(simd, begin, end), earlier| {
+                let overlaps = *simd == earlier.0 && *begin <= earlier.2;
+                earlier.2 = if overlaps { earlier.2.max(*end) } else { earlier.2 };
+                overlaps
+            });
+            let over = windows.extract_if(.., |(_, _, end)| *end < horizon);
+            timed.simd_cycles = over.map(|(_, begin, end)| end - begin).fold(timed.simd_cycles, Cycles::saturating_add);
+        }
+    }
+
+    pub fn finish(mut self, lines: &Lines) -> Flow {
+        self.settle(Cycles::MAX);
+        Flow {
+            taken: lines.with_pcs(self.taken).filter(|(_, count)| *count > 0).collect(),
+            heads: self.heads.into_iter().map(|head| (head.pc, head.timed)).collect(),
+        }
+    }
+}
+
+impl Head {
+    /// Follows the last iteration to where it leaves the loop's addresses other than by a call.
+    fn end_visit(&mut self, visit: Visit, wave: &Wave<'_>, lines: &Lines) {
+        let last = Pc { address: self.timed.back_edges.last().copied().unwrap_or_default(), ..self.pc };
+        let ((position, mut work), mut end, mut in_call) = (visit.latest, visit.began, false);
+        for (record, &line) in wave.records[position..].iter().zip(&wave.lines[position..]) {
+            let facts = lines.facts(line);
+            if (self.pc..=last).contains(&facts.pc) {
+                in_call = facts.branch.is_some_and(|branch| branch.call);
+            } else if !in_call || line == LineId::UNMATCHED {
+                break;
+            }
+            end = end.max(record.end());
+            if lines.role(line) == Role::Matrix {
+                work.count(line, lines);
+            }
+            if facts.pc == last {
+                break;
+            }
+        }
+        self.timed.work.cycles += work.cycles - visit.work_before.cycles;
+        self.timed.work.unknown += work.unknown - visit.work_before.unknown;
+        self.windows.push((wave.header.simd, visit.began, end));
+    }
+}
+
+/// Whether `to` follows the call at `call`, perhaps after a few instructions that leave no record.
+fn returns_to(call: Pc, to: Pc) -> bool {
+    to.code_object == call.code_object && (4..=24).contains(&to.address.wrapping_sub(call.address))
+}

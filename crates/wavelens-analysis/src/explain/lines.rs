@@ -1,0 +1,81 @@
+//! What the analyses need to know of each line of a trace's program, worked out once from its text.
+
+use wavelens_isa::{Branch, Class, Counter, Increment};
+use wavelens_sqtt::{Cycles, Generation, LineId, Pc};
+
+use crate::class::parse;
+use crate::matrix::matrix_cycles;
+
+/// Which analysis has to look closer at a line. Most lines are plain, and cost each only this byte.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    Plain,
+    Unmatched,
+    Matrix,
+    Producer,
+    Wait,
+    Branch,
+    Barrier,
+}
+
+#[derive(Debug, Default)]
+pub struct Facts {
+    pub pc: Pc,
+    pub branch: Option<Branch>,
+    pub matrix_cycles: Option<Cycles>,
+    pub increments: Vec<Increment>,
+    pub waits: Vec<(Counter, u16)>,
+}
+
+/// By [`LineId::index`].
+#[derive(Debug, Default)]
+pub struct Lines {
+    roles: Vec<Role>,
+    facts: Vec<Facts>,
+}
+
+impl Lines {
+    pub fn len(&self) -> usize {
+        self.roles.len()
+    }
+
+    pub fn push(&mut self, pc: Pc, text: &str, generation: Generation, processor: Option<&str>) {
+        let instruction = parse(text, generation);
+        // Only gfx1250 can wait for address translations.
+        let can_be_awaited =
+            |increment: &Increment| increment.counter != Counter::X || generation == Generation::Gfx1250;
+        let increments: Vec<Increment> = instruction.increments().filter(can_be_awaited).collect();
+        self.roles.push(match instruction.class {
+            _ if self.len() == LineId::UNMATCHED.index() => Role::Unmatched,
+            Class::Matrix => Role::Matrix,
+            Class::Wait => Role::Wait,
+            Class::Branch => Role::Branch,
+            Class::Barrier => Role::Barrier,
+            _ if increments.is_empty() => Role::Plain,
+            _ => Role::Producer,
+        });
+        let matrix_cycles = matrix_cycles(text, generation, processor).map(Cycles::from);
+        let (branch, waits) = (instruction.branch, instruction.waits().collect());
+        self.facts.push(Facts { pc, branch, matrix_cycles, increments, waits });
+    }
+
+    #[inline]
+    pub fn role(&self, line: LineId) -> Role {
+        self.roles[line.index()]
+    }
+
+    #[inline]
+    pub fn facts(&self, line: LineId) -> &Facts {
+        &self.facts[line.index()]
+    }
+
+    #[inline]
+    pub fn pc(&self, line: LineId) -> Pc {
+        self.facts(line).pc
+    }
+
+    /// A table by line, with each line's PC.
+    pub fn with_pcs<T>(&self, table: impl IntoIterator<Item = T>) -> impl Iterator<Item = (Pc, T)> {
+        self.facts.iter().map(|facts| facts.pc).zip(table).skip(1)
+    }
+}
