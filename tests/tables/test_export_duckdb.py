@@ -74,6 +74,4 @@ def test_the_query_in_the_manual(wavelens, ranks, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("source", REAL, ids=lambda path: path.name)
 def test_real_runs(wavelens, source, tmp_path):
-    if not any(file.is_file() for file in source.rglob("*")):
-        pytest.skip("its files are not redistributed")
     assert_same_totals(wavelens, source, tmp_path, "parquet")

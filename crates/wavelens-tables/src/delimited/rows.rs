@@ -142,7 +142,7 @@ impl<'a> Rows<'a> {
         for _ in 1..LINE_LIMIT {
             let (end, next) = line_end(self.block, self.at);
             let added = &self.block[self.at..end];
-            if next == self.at || (self.header.names().len() > 1 && fitted(self.header, added).is_some()) {
+            if next == self.at || is_row_by_itself(self.header, added) {
                 break;
             }
             (self.span.end, self.at, self.lines) = (end, next, self.lines + 1);
@@ -166,6 +166,8 @@ impl<'a> Rows<'a> {
                 for text in (0..self.header.names().len()).map(|column| row.text(column)) {
                     if let Mark::Is(mark) = number::mark(&text)
                         && !marks.contains(&mark)
+                        // A spreadsheet may have kept rocprofv3's 0.00000000e+00 as text.
+                        && !text.contains('e')
                         && number::plain(&text, mark).is_some()
                     {
                         marks.push(mark);
@@ -181,6 +183,12 @@ fn fitted(header: &Header, line: &[u8]) -> Option<Vec<Cell>> {
     let mut cells = Vec::new();
     split(line, header.separator, &mut cells);
     repair::fit(header, line, &mut cells).then_some(cells)
+}
+
+/// The last line of a row over several may have the right number of cells too, but it has a quote that none opened.
+fn is_row_by_itself(header: &Header, line: &[u8]) -> bool {
+    let closes_a_quote = |cell: &Cell| cell.quoting == Quoting::Bare && cell.bytes(line).ends_with(b"\"");
+    header.names().len() > 1 && fitted(header, line).is_some_and(|cells| !cells.iter().any(closes_a_quote))
 }
 
 #[inline]

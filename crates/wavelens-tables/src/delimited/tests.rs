@@ -38,6 +38,7 @@ fn unescaped_text_is_recovered() {
         assert_eq!(body(&format!("\"MARK\",1,\"{name}\",2,3\n")), [format!("2:MARK|1|{name}|2|3")]);
     }
     assert_eq!(body(r#"MARK,1,"say ""hi""",2,3"#), [r#"2:MARK|1|say "hi"|2|3"#]);
+    assert_eq!(read("Name,Id\n\"two\nlines\",1"), ["2:two\nlines|1"]);
     assert_eq!(body("MARK,1,f<a, b>(c, d),2,3"), ["2:MARK|1|f<a, b>(c, d)|2|3"]);
     assert_eq!(read("Id,Name\n1,/a,b.cpp:3\n1,234,\n"), ["2:1|/a,b.cpp:3", "3!"]);
 }

@@ -60,14 +60,17 @@ impl Layout {
 }
 
 fn counter_columns(header: &Header) -> Vec<(usize, Counter)> {
+    let is_as_written = header.names().iter().any(|name| name == "Kernel_Name" || name == "KernelName");
+    let spelled = |name: &String| if is_as_written { name.clone() } else { words::usual_spelling(name) };
+    let spellings: Vec<String> = header.names().iter().map(spelled).collect();
     let mut names = FxHashSet::default();
     // A counter that was collected in two passes has two columns; the first is taken.
-    let columns = header.names().iter().enumerate().filter(|(_, name)| may_be_counter(name) && names.insert(&name[..]));
+    let columns = spellings.iter().enumerate().filter(|(_, name)| may_be_counter(name) && names.insert(&name[..]));
     let mut counters: Vec<_> = columns.map(|(column, name)| (column, words::counter(name))).collect();
     for (column, counter) in &mut counters {
         // Instances beside a column for the whole must not be added to it.
         if counter.instance.is_some() && names.contains(&*counter.name) {
-            (counter.name, counter.instance) = (header.names()[*column].as_str().into(), None);
+            (counter.name, counter.instance) = (spellings[*column].as_str().into(), None);
         }
     }
     counters

@@ -172,6 +172,7 @@ impl Shape {
 
     pub fn generation(self, header: &Header) -> Generation {
         match self {
+            Self::Agents => Generation::V3,
             Self::Operations | Self::MarkerEdges => Generation::V2,
             Self::Calls if !header.has(&["Process_Id"]) => Generation::V2,
             Self::Totals if !header.has(&["StdDev"]) => Generation::V1,

@@ -93,6 +93,21 @@ pub(super) fn counter(name: &str) -> Counter {
     }
 }
 
+/// A counter's name as the profilers spell it, from a header whose letter case was changed.
+pub(super) fn usual_spelling(name: &str) -> String {
+    const DERIVED: &str = "ALUStalledByLDS FetchSize FlatLDSInsts FlatVMemInsts GDSInsts GPUBusy L2CacheHit \
+        LDSBankConflict LDSInsts MemUnitBusy MemUnitStalled MemWrites32B MfmaUtil OccupancyPercent SALUBusy SALUInsts \
+        SFetchInsts VALUBusy VALUInsts VALUUtilization VFetchInsts VWriteInsts Wavefronts WriteSize WriteUnitStalled";
+    let name = name.replace(' ', "_").to_ascii_uppercase();
+    if let Some(derived) = DERIVED.split(' ').find(|derived| derived.eq_ignore_ascii_case(&name)) {
+        return derived.into();
+    }
+    match name.rsplit_once('_') {
+        Some((base, over @ ("SUM" | "AVR" | "MIN" | "MAX"))) => format!("{base}_{}", over.to_ascii_lowercase()),
+        _ => name,
+    }
+}
+
 /// What a statistics file is about. Only its name says so; if that was changed, its first row is the best evidence.
 pub(super) fn subject(file_name: &str, first_row: &str) -> Subject {
     let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);

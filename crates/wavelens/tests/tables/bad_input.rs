@@ -28,6 +28,16 @@ fn a_file_saved_again_gives_the_clean_files_result() {
 }
 
 #[test]
+fn counters_in_a_header_of_another_case_keep_their_names() {
+    let clean = samples::v1_csv().replace("pid,grd", "TCC_HIT_sum,L2CacheHit");
+    let (header, rows) = clean.split_once('\n').unwrap();
+    for header in [header.to_owned(), header.to_lowercase(), header.to_uppercase()] {
+        let run = &Folder::with("c.csv", format!("{header}\n{rows}")).json("counters .")["runs"][0];
+        assert_eq!(run["counters"], json!(["L2CacheHit", "SQ_WAVES", "TCC_HIT_sum"]));
+    }
+}
+
+#[test]
 fn damaged_rows_are_recovered_or_reported_with_their_line() {
     let clean = kernel_trace("Agent 2");
     let lines: Vec<&str> = clean.lines().collect();

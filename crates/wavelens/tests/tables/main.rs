@@ -12,4 +12,5 @@ mod library;
 mod real;
 mod runs;
 mod samples;
+mod summary;
 mod support;

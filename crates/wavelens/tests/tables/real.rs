@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use crate::support::{each, json_in, run_in};
 
@@ -29,4 +29,25 @@ fn healthy_runs_pass_and_a_masked_host_tells_the_modes_apart() {
         assert_eq!(json_in(&corpus, &format!("check {folder} --agent-index relative"))["passed"], json!(true));
     }
     assert_eq!(run_in(&corpus, "check v3_pmc_12pass --agent-index absolute").status, 1);
+}
+
+#[test]
+fn every_folder_has_a_summary_and_the_known_totals_are_exact() {
+    let Some(corpus) = corpus() else { return };
+    for folder in corpus.read_dir().unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap()) {
+        let ran = run_in(&corpus, &format!("summary {folder} --json"));
+        if folder == "other_sqlite_rpd" {
+            assert!(ran.status == 2 && ran.err.contains("rocmProfileData"));
+            continue;
+        }
+        let summary: Value = serde_json::from_str(&ran.out).expect(&ran.err);
+        let run = &summary["tables"]["runs"][0];
+        let totals =
+            json!([run["dispatches"], run["total_ns"], run["kernels"][0]["calls"], run["kernels"][0]["total_ns"]]);
+        match folder.as_str() {
+            "v3_json_big" => assert_eq!(totals, json!([43_915, 4_441_741_378_u64, 1310, 4_158_756_678_u64])),
+            "v3_trace_stats_wave" => assert_eq!(totals, json!([1040, 4_927_545, 733, 3_465_138])),
+            _ => assert!(run["files"][0].is_string(), "{folder}"),
+        }
+    }
 }

@@ -19,8 +19,8 @@ pub fn table(header: &str, row: impl Fn(u64, &str, u64, u64) -> String) -> Strin
     format!("{header}\n{}", rows.concat())
 }
 
-pub const AGENTS: &str = "Node_Id,Logical_Node_Id,Agent_Type,Name,Product_Name
-0,0,CPU,EPYC,EPYC\n1,1,CPU,EPYC,EPYC\n6,2,GPU,gfx90a,MI210\n7,3,GPU,gfx942,MI300X\n";
+pub const AGENTS: &str = "Node_Id,Logical_Node_Id,Agent_Type,Gpu_Id,Name,Product_Name
+0,0,CPU,0,EPYC,EPYC\n1,1,CPU,0,EPYC,EPYC\n6,2,GPU,901,gfx90a,MI210\n7,3,GPU,902,gfx942,MI300X\n";
 
 pub fn kernel_trace(agent: &str) -> String {
     let header = "Kind,Agent_Id,Queue_Id,Dispatch_Id,Kernel_Name,Correlation_Id,Start_Timestamp,End_Timestamp,\

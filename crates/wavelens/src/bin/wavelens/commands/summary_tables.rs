@@ -59,17 +59,26 @@ fn contents(run: &Overview) -> Vec<String> {
     counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect()
 }
 
+/// A line for each run, then the details of the one with the most kernel time and of the one with the most samples.
 fn write_many(out: &mut dyn Write, runs: &[Overview]) -> io::Result<()> {
     writeln!(out, "{}. Give one run's folder or files for its details.", counted(runs.len(), "run"))?;
-    if runs.iter().any(|run| run.times.dispatches > 0) {
-        write!(out, "\n{}", runs_table(runs.iter().map(|run| &run.times).filter(|times| times.dispatches > 0)))?;
+    let (with_kernels, others): (Vec<_>, Vec<_>) = runs.iter().partition(|run| run.times.dispatches > 0);
+    if !with_kernels.is_empty() {
+        write!(out, "\n{}", runs_table(with_kernels.iter().map(|run| &run.times)))?;
     }
-    if runs.iter().any(|run| run.times.dispatches == 0) {
+    if !others.is_empty() {
         let mut table = Table::new(["Run without kernels", "Holds"]);
-        for run in runs.iter().filter(|run| run.times.dispatches == 0) {
-            table.row([run.times.run.clone(), contents(run).join(", ")]);
-        }
+        others.iter().for_each(|run| table.row([run.times.run.clone(), contents(run).join(", ")]));
         write!(out, "\n{table}")?;
+    }
+    let longest = with_kernels.into_iter().max_by_key(|run| (run.times.total_ns, run.times.dispatches));
+    let sampled = runs.iter().filter_map(|run| Some((run.pc_samples.as_ref()?.samples, run)));
+    let sampled = sampled.max_by_key(|(samples, _)| *samples).map(|(_, run)| run).filter(|run| Some(*run) != longest);
+    for (why, run) in [("most kernel time", longest), ("most PC samples", sampled)] {
+        if let Some(run) = run {
+            write!(out, "\nWith the {why}: ")?;
+            write_run(out, run)?;
+        }
     }
     Ok(())
 }
