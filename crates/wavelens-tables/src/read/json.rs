@@ -1,9 +1,11 @@
 //! A walk through rocprofv3's `results.json` that holds one list element at a time.
 
 use std::cell::Cell;
+use std::collections::VecDeque;
 use std::fmt;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Read};
 
+use memchr::memmem;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
 use super::Sink;
@@ -14,6 +16,7 @@ use crate::findings::Code;
 use crate::model::Record;
 use crate::source::Source;
 
+const CHUNK: usize = 64 << 10;
 /// The longest list element, or value outside a list, in bytes.
 const VALUE_LIMIT: usize = 16 << 20;
 /// The most memory for the names that records refer to.
@@ -35,10 +38,11 @@ pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
     Ok(())
 }
 
-/// Fails when too much is read without the walk getting on.
+/// The file's text as valid JSON. It fails when too much is read without the walk getting on.
 struct Guard<'a, R> {
-    source: R,
+    source: BufReader<R>,
     unbroken: &'a Cell<usize>,
+    ready: VecDeque<u8>,
 }
 
 impl<R: Read> Read for Guard<'_, R> {
@@ -46,10 +50,27 @@ impl<R: Read> Read for Guard<'_, R> {
         if self.unbroken.get() > VALUE_LIMIT {
             return Err(io::Error::other(format!("a value is longer than the limit of {} MiB", VALUE_LIMIT >> 20)));
         }
-        let count = self.source.read(buffer)?;
-        self.unbroken.set(self.unbroken.get() + count);
-        Ok(count)
+        if self.ready.is_empty() {
+            // Up to a comma, so that no word is cut in two.
+            let mut text = Vec::with_capacity(2 * CHUNK);
+            (&mut self.source).take(CHUNK as u64).read_to_end(&mut text)?;
+            (&mut self.source).take(CHUNK as u64).read_until(b',', &mut text)?;
+            self.unbroken.set(self.unbroken.get() + text.len());
+            self.ready = ["\":NaN", "\":Infinity", "\":-Infinity"].into_iter().fold(text, with_null_for).into();
+        }
+        self.ready.read(buffer)
     }
+}
+
+/// A derived counter may divide by zero, and JSON has no spelling for the result.
+fn with_null_for(text: Vec<u8>, undefined: &str) -> Vec<u8> {
+    let (mut result, mut copied) = (Vec::new(), 0);
+    for at in memmem::find_iter(&text, undefined) {
+        result.extend_from_slice(&text[copied..at]);
+        result.extend_from_slice(b"\":null");
+        copied = at + undefined.len();
+    }
+    if copied == 0 { text } else { [&result, &text[copied..]].concat() }
 }
 
 #[derive(Default)]
@@ -89,8 +110,9 @@ enum Place {
 
 impl Walker<'_, '_> {
     fn walk(&mut self, source: Source) -> Result<(), Halt> {
-        let guard = Guard { source: delimited::text(source.open()?), unbroken: self.unbroken };
-        let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(1 << 16, guard));
+        let source = BufReader::new(delimited::text(source.open()?));
+        let guard = Guard { source, unbroken: self.unbroken, ready: VecDeque::new() };
+        let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(CHUNK, guard));
         let result = Walk { walker: self, place: Place::Root }.deserialize(&mut json).and_then(|()| json.end());
         result.map_err(|error| match self.halt.take() {
             Some(halt) => halt,
@@ -172,11 +194,11 @@ impl Walker<'_, '_> {
             row += 1;
             let process = &mut self.processes[self.current - 1].process;
             let held_before = process.held;
-            let (record, backwards) = (take(process, element), process.backwards.take());
+            let (record, notes) = (take(process, element), std::mem::take(&mut process.notes));
             let added = process.held - held_before;
             self.hold(added)?;
-            if let Some(message) = backwards {
-                self.sink.findings.add(Code::BACKWARDS, row, || message);
+            for (code, message) in notes {
+                self.sink.findings.add(code, row, || message);
             }
             match record {
                 Ok(Some(record)) => self.sink.record(row, record).map_err(|halt| self.stop(halt))?,

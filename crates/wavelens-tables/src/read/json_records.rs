@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::json_entries::*;
 use super::{span, words};
+use crate::findings::Code;
 use crate::model::*;
 
 /// The lists that records refer to.
@@ -71,8 +72,8 @@ pub(super) struct Process {
     pub id: Option<u64>,
     /// About how many bytes its names take.
     pub held: usize,
-    /// Why the last record has no time.
-    pub backwards: Option<String>,
+    /// What was left out of the last record.
+    pub notes: Vec<(Code, String)>,
     agents: FxHashMap<u64, AgentId>,
     agents_by_kind: FxHashMap<AgentKind, u64>,
     counters: FxHashMap<u64, Arc<str>>,
@@ -155,7 +156,7 @@ impl Process {
     }
 
     fn time(&mut self, start: Option<u64>, end: Option<u64>) -> Option<Span> {
-        span(start?, end?).map_err(|message| self.backwards = Some(message)).ok()
+        span(start?, end?).map_err(|message| self.notes.push((Code::BACKWARDS, message))).ok()
     }
 
     fn launch(&mut self, entry: DispatchEntry) -> Result<Dispatch, Invalid> {
@@ -198,7 +199,10 @@ impl Process {
             let id = instances[0].counter_id.handle;
             let name = self.counters.get(&id).ok_or(Invalid("counter", id))?.clone();
             let sum = instances.iter().map(|instance| instance.value).sum::<Option<f64>>();
-            values.extend(sum.filter(|sum| sum.is_finite()).map(|value| Counter { name, instance: None, value }));
+            match sum.filter(|sum| sum.is_finite()) {
+                Some(value) => values.push(Counter { name, instance: None, value }),
+                None => self.notes.push((Code::NO_VALUE, format!("{name} is not a number; the value is left out"))),
+            }
         }
         Ok(Some(Record::Counters(Counters { pass: 1, dispatch, values })))
     }

@@ -1,4 +1,4 @@
-//! Files that were saved again, damaged, or made to exhaust the reader.
+//! Files that were saved again, damaged, or made to exhaust the reader. Larger ones are in `tests/tables`.
 
 use proptest::prelude::*;
 use serde_json::json;
@@ -103,16 +103,8 @@ fn escapes_in_names_do_not_reach_the_terminal() {
     }
 }
 
-fn refusal(bytes: &[u8]) -> String {
-    read_bytes(bytes, drop).unwrap_err().message
-}
-
 #[test]
-fn input_past_a_limit_is_refused_by_name() {
-    let start = b"{\"rocprofiler-sdk-tool\":[{\"summary\":[";
-    let element = [&b"\""[..], &[b'x'; 1 << 20], b"\","].concat();
-    assert!(refusal(&[gzip(start), gzip(&element).repeat(1000)].concat()).contains("limit of 500 times"));
-    assert!(refusal(&[start, &[b'['; 17 << 20][..]].concat()).contains("limit of 16 MiB"));
+fn a_database_that_would_take_forever_is_refused() {
     // Every value belongs to every dispatch.
     let copies = "WITH n(i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)";
     let script = format!(
@@ -120,7 +112,7 @@ fn input_past_a_limit_is_refused_by_name() {
          {copies} INSERT INTO rocpd_pmc_event_0000_9 SELECT i, 1, i, 1 FROM n;",
         samples::rocpd_script(9)
     );
-    assert!(refusal(&database(&script)).contains("SQLite steps"));
+    assert!(read_bytes(&database(&script), drop).unwrap_err().message.contains("SQLite steps"));
 }
 
 proptest! {

@@ -66,6 +66,14 @@ fn json_may_hold_invalid_utf8_in_a_string_that_is_not_needed() {
 }
 
 #[test]
+fn an_undefined_counter_in_json_costs_only_its_value() {
+    let json = samples::results_json(&samples::json_process(9)).replace("\"value\":144", "\"value\":NaN");
+    let run = &Folder::with("r.json", json).json("counters .")["runs"][0];
+    assert_eq!(each(&run["kernels"], "/values/SQ_WAVES/sum"), json!([64.0, 128.0]));
+    assert_eq!(each(&run["findings"], "/code"), json!(["no-counter-value"]));
+}
+
+#[test]
 fn a_renamed_kernel_in_json_has_its_new_name() {
     let mut process = samples::json_process(9);
     process["strings"]["correlation_id"] = json!({"external": [{"key": 5, "value": "forward"}]});
