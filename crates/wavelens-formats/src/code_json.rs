@@ -16,6 +16,9 @@ struct Document {
     /// `null` in a dispatch without waves, but never absent.
     #[serde(deserialize_with = "Option::deserialize")]
     code: Option<Vec<Cells>>,
+    sqtt_funcmap: Option<Vec<MarkerRow>>,
+    sqtt_funcmap_layout: Option<Vec<(u64, u32, u32)>>,
+    sqtt_funcmap_payloads: Option<Vec<(u64, u32, u32)>>,
 }
 
 /// Text, unused, line number, source, code object, address and the counts, of which the earliest format has two.
@@ -35,15 +38,32 @@ struct Cells(
 
 /// Reads the listing.
 pub fn read(source: impl Read) -> Result<Listing, ListingError> {
-    read_numbered(source).map(|(listing, _)| listing)
+    read_all(source).map(|contents| contents.listing)
 }
 
-/// Reads the listing, and for each row the number by which wave files refer to it.
-pub fn read_numbered(mut source: impl Read) -> Result<(Listing, Vec<u64>), ListingError> {
+/// All that the file has.
+#[derive(Debug)]
+pub struct Contents {
+    /// The rows.
+    pub listing: Listing,
+    /// For each row, the number by which wave files refer to it.
+    pub numbers: Vec<u64>,
+    /// Empty for code without markers.
+    pub markers: MarkerTables,
+}
+
+/// Reads all of it.
+pub fn read_all(mut source: impl Read) -> Result<Contents, ListingError> {
     let mut bytes = Vec::new();
     source.read_to_end(&mut bytes)?;
     let text = String::from_utf8_lossy(&bytes);
-    let cells = serde_json::from_str::<Document>(text.trim_start_matches('\u{feff}'))?.code.unwrap_or_default();
+    let document: Document = serde_json::from_str(text.trim_start_matches('\u{feff}'))?;
+    let markers = MarkerTables {
+        markers: document.sqtt_funcmap.unwrap_or_default(),
+        layouts: document.sqtt_funcmap_layout.unwrap_or_default(),
+        payloads: document.sqtt_funcmap_payloads.unwrap_or_default(),
+    };
+    let cells = document.code.unwrap_or_default();
     let has_stall_and_idle = cells.is_empty() || cells.iter().any(|cells| cells.9.is_some());
     let rows =
         cells.into_iter().map(|Cells(text, _, number, source, code_object, address, hits, latency, stall, idle)| {
@@ -52,16 +72,17 @@ pub fn read_numbered(mut source: impl Read) -> Result<(Listing, Vec<u64>), Listi
             (Row { pc, text: text.trim().to_owned(), source: source.unwrap_or_default(), counts }, number)
         });
     let (rows, numbers) = rows.unzip();
-    Ok((finish(rows, has_stall_and_idle)?, numbers))
+    Ok(Contents { listing: finish(rows, has_stall_and_idle)?, numbers, markers })
 }
 
+type MarkerRow = (u64, u32, String, String, String, u64);
+
 /// What the markers of instrumented kernels mean. Each row begins with the code object's id.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
 pub struct MarkerTables {
     /// Then the marker's id, its kind's letter, its name, its source line, and the address of its symbol or 0.
     #[serde(rename = "sqtt_funcmap", skip_serializing_if = "Vec::is_empty")]
-    pub markers: Vec<(u64, u32, char, String, String, u64)>,
+    pub markers: Vec<MarkerRow>,
     /// Then how many bits of the shader clock a marker holds, and the lowest of them.
     #[serde(rename = "sqtt_funcmap_layout", skip_serializing_if = "Vec::is_empty")]
     pub layouts: Vec<(u64, u32, u32)>,

@@ -2,6 +2,7 @@
 //!
 //! Wave files refer to instructions by line number, so writing starts from finished [`Lines`]. Each trace then goes
 //! through a [`TraceWriter`] of its own, on any thread, and [`FolderWriter::finish`] writes what spans the engines.
+//! A [`Replay`] of a [`Folder`] goes the other way, from the files to the records.
 //!
 //! ```
 //! use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style};
@@ -18,9 +19,11 @@
 //! ```
 
 pub(crate) mod json;
+mod read;
 pub mod snapshots;
 mod write;
 
+pub use read::{Folder, Opened, ReadError, Replay};
 pub use write::{Engine, FolderWriter, Lines, Style, TraceWriter};
 
 /// The version of the format that is written.

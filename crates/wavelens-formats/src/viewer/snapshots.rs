@@ -3,11 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
+use serde_json::Value;
 
 use super::json;
+use super::read::{ReadError, file_within, read_json};
 
 const INDEX: &str = "snapshots.json";
 /// The largest source file, in bytes.
@@ -18,7 +20,7 @@ const DEPTH_LIMIT: usize = 100;
 const NAME_LIMIT: usize = 200;
 
 /// `snapshots.json` nests by path component.
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug, Serialize)]
 #[serde(untagged)]
 enum Node {
     Copy(String),
@@ -75,4 +77,31 @@ pub fn write<'a>(folder: &Path, sources: impl IntoIterator<Item = (&'a str, impl
         json::write(&folder.join(INDEX), |json| _ = json.value(&index))?;
     }
     Ok(count)
+}
+
+/// The copies that a viewer folder has.
+#[derive(Debug, Default)]
+pub struct Snapshots {
+    folder: PathBuf,
+    index: Value,
+}
+
+impl Snapshots {
+    /// Reads the index of `folder`, which need not have one.
+    pub fn open(folder: &Path) -> Result<Self, ReadError> {
+        Ok(Self { folder: folder.to_owned(), index: read_json(&folder.join(INDEX))?.unwrap_or_default() })
+    }
+
+    /// The copy of the file that Source cells call `path`, if it is a regular file within the folder.
+    pub fn file(&self, path: &str) -> Option<PathBuf> {
+        let name = components(path).into_iter().try_fold(&self.index, |node, component| node.get(component))?;
+        file_within(&self.folder, name.as_str()?)
+    }
+
+    /// The text of that copy.
+    pub fn text(&self, path: &str) -> Option<String> {
+        let mut bytes = Vec::new();
+        open(&self.file(path)?)?.read_to_end(&mut bytes).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
 }

@@ -12,6 +12,7 @@ use wavelens_listing::{Counts, Listing, Row};
 use wavelens_sqtt::{InstructionSource, Pc};
 
 use super::dispatch::Process;
+use super::saved::Saved;
 use super::{Dispatch, Error, Finding, FindingKind, Isa};
 
 /// The largest code object file, in bytes.
@@ -89,6 +90,8 @@ pub struct Code {
     listed: OnceLock<Listed>,
     /// Set while GPU addresses may yet be placed in a code object, so that the listing must not answer for them.
     pub(super) awaits_placement: bool,
+    /// What a viewer folder knows in place of code objects.
+    pub(super) saved: Saved,
 }
 
 impl Code {
@@ -103,7 +106,14 @@ impl Code {
             joins_listings: dispatch.joins_listings,
             listed: OnceLock::new(),
             awaits_placement,
+            saved: Saved::default(),
         }
+    }
+
+    /// The code of a viewer folder, whose `code.json` is at `path`.
+    pub(super) fn saved(dispatch: &Dispatch, listing: Listing, path: PathBuf, saved: Saved) -> Self {
+        let listed = Listed { listing: Some(listing), paths: vec![path], errors: Vec::new() }.into();
+        Self { isa: Isa::Listing, listed, awaits_placement: false, saved, ..Self::new(dispatch) }
     }
 
     /// The code object with this id, if it can be read and is to be used.
@@ -115,7 +125,8 @@ impl Code {
         (self.isa != Isa::Listing).then(|| self.process.objects.get(id))?
     }
 
-    pub(super) fn object_ids(&self) -> impl Iterator<Item = u64> {
+    /// The ids of the code objects that have files.
+    pub fn object_ids(&self) -> impl Iterator<Item = u64> {
         self.process.objects.0.keys().copied().filter(|_| self.isa != Isa::Listing)
     }
 
@@ -135,6 +146,15 @@ impl Code {
             Some(object) => object.instruction_at(pc.address).map(|line| object_row(object, pc, line.text)),
             None => self.listing()?.get(pc).map(|row| Row { counts: Counts::default(), ..row.clone() }),
         }
+    }
+
+    /// The symbol of the function that begins exactly at `pc`.
+    pub fn symbol_at(&self, pc: Pc) -> Option<&str> {
+        if let Some(object) = self.object(pc.code_object) {
+            return object.function_at(pc.address).filter(|at| at.address == pc.address).map(|at| &*at.symbol);
+        }
+        let listed = || self.listing()?.rows().iter().filter(|row| row.pc == pc).find_map(Row::function);
+        self.saved.symbols.get(&pc).map(String::as_str).or_else(listed)
     }
 
     /// The label and instructions of the function that holds `pc`, without counts. Empty outside any function.
@@ -180,7 +200,7 @@ impl Code {
     }
 
     /// What is wrong with the files of the code objects `ids`. `id_matched` says whether any instruction matched one.
-    pub(super) fn findings(&self, ids: &[u64], id_matched: impl Fn(u64) -> bool) -> Vec<Finding> {
+    pub fn findings(&self, ids: &[u64], id_matched: impl Fn(u64) -> bool) -> Vec<Finding> {
         let of_object = |&id: &u64| {
             let kind = if id_matched(id) { FindingKind::UnreadableFile } else { FindingKind::MissingCode };
             match self.object_file(id) {

@@ -71,12 +71,8 @@ impl Dispatch {
     /// traces are decoded twice, and the sinks of the first time are dropped. Without waves there are no sinks.
     #[doc(hidden)]
     pub fn decode_with<S: Sink + Send>(&self, make: impl Fn(Engine<'_>) -> S + Sync) -> Result<Decoded<S>, Error> {
-        if !self.has_waves() {
-            return Ok(Decoded {
-                profile: Profile::of_listing(self)?,
-                code: Arc::new(Code::new(self)),
-                sinks: Vec::new(),
-            });
+        if self.files.traces.is_empty() {
+            return self.replay_with(make);
         }
         let mut code = Arc::new(Code::new(self));
         let mut placed = Placed::given(self, &code);
@@ -100,6 +96,21 @@ impl Dispatch {
             reports.push(report);
         }
         Ok(Decoded { profile: Profile::of_traces(self, &code, merged, reports, placed)?, code, sinks })
+    }
+
+    /// Passes the records of an `earlier` decoding to new sinks, once and with the same code and load addresses.
+    #[doc(hidden)]
+    pub fn decode_again<S: Sink + Send, T>(
+        &self,
+        earlier: &Decoded<T>,
+        make: impl Fn(Engine<'_>) -> S + Sync,
+    ) -> Result<Vec<S>, Error> {
+        if self.files.traces.is_empty() {
+            return Ok(self.replay_with(make)?.sinks.into_iter().map(|(_, sink)| sink).collect());
+        }
+        let traces = self.decode_traces(&earlier.code, &earlier.profile.assumed_loads, &make).into_iter();
+        let gave_something = |trace: &Traced<S>| earlier.sinks.iter().any(|(engine, _)| *engine == trace.engine);
+        traces.filter(gave_something).map(|trace| trace.report.map(|_| trace.sink)).collect()
     }
 
     fn decode_traces<S: Sink + Send>(

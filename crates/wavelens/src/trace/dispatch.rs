@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use wavelens_formats::run::DispatchFiles;
 use wavelens_sqtt::{Batch, Sink, Wants};
 
-use super::code::Objects;
+use super::code::{Code, Objects};
 use super::{Error, Options, Profile};
 use crate::tables::TracedRun;
 
@@ -88,7 +88,13 @@ impl Dispatch {
     /// Whether decoding it gives waves, and not only the counts of a listing.
     #[doc(hidden)]
     pub fn has_waves(&self) -> bool {
-        !self.files.traces.is_empty()
+        !self.files.traces.is_empty() || self.has_saved_waves()
+    }
+
+    /// Its code, for when nothing is to be decoded.
+    #[doc(hidden)]
+    pub fn code(&self) -> Code {
+        Code::new(self)
     }
 
     /// The same dispatch under other rules.

@@ -7,9 +7,11 @@ mod code;
 mod decode;
 mod dispatch;
 mod markerless;
+mod markers;
 mod options;
 mod profile;
 mod run;
+mod saved;
 
 #[doc(hidden)]
 pub use code::{Code, Reader};

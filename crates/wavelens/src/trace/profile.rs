@@ -107,11 +107,24 @@ impl Profile {
     pub(super) fn of_traces(
         dispatch: &Dispatch,
         code: &Code,
-        mut merged: Merged,
+        merged: Merged,
         outcomes: Vec<Result<TraceReport, Error>>,
         placed: Placed,
     ) -> Result<Self, Error> {
-        let (reports, mut findings) = sort_out(dispatch, outcomes)?;
+        let (reports, findings) = sort_out(dispatch, outcomes)?;
+        Ok(Self::of_waves(dispatch, code, merged, &reports, findings, placed))
+    }
+
+    /// From raw traces or a viewer folder. `findings` are about those files.
+    pub(super) fn of_waves(
+        dispatch: &Dispatch,
+        code: &Code,
+        mut merged: Merged,
+        reports: &[TraceReport],
+        mut findings: Vec<Finding>,
+        placed: Placed,
+    ) -> Self {
+        let is_raw = !dispatch.files.traces.is_empty();
         let ran = merged.entries.iter().filter(|(_, entry)| entry.instructions > 0).map(|(pc, _)| pc);
         let ids: BTreeSet<u64> =
             ran.chain(merged.counts.keys()).map(|pc| pc.code_object).filter(|id| *id != 0).collect();
@@ -123,7 +136,7 @@ impl Profile {
             no_markers(&merged, code).filter(|_| placed.findings.iter().all(|tie| tie.kind != FindingKind::NoMarkers)),
         );
         findings.extend(placed.findings);
-        findings.extend(trust::of_waves(&merged, reports.first().map(|report| report.traced_cu)));
+        findings.extend(trust::of_waves(&merged, reports.first().filter(|_| is_raw).map(|report| report.traced_cu)));
         let listing = code.counted(std::mem::take(&mut merged.counts));
         findings.extend(trust::of_source_lines(&listing));
         findings.sort_by_key(|finding| finding.kind);
@@ -133,16 +146,17 @@ impl Profile {
         let function = entry.zip(object).and_then(|(pc, object)| object.function_at(pc.address));
         let kernel = function
             .map(|function| Kernel::new(&function.symbol, None))
+            .or_else(|| Some(Kernel::new(code.saved.symbols.get(&entry?)?, None)))
             .or_else(|| Kernel::listed(&listing, entry?))
             .or_else(|| Some(Kernel::new(dispatch.files.kernel.as_ref()?, None)))
             .or_else(|| Some(Kernel::new(dispatch.tables().kernel(dispatch.number()?)?, None)));
         let launches = reports.iter().flat_map(|report| &report.dispatches);
-        Ok(Self {
+        Self {
             listing,
             kernel,
             generation: reports.first().map(|report| report.generation),
             processor: object.map(|object| object.processor().name()),
-            rules: Some(dispatch.options.rules),
+            rules: is_raw.then_some(dispatch.options.rules),
             waves: Some(merged.waves),
             launches: Some(merged.launches),
             span: merged.span,
@@ -151,7 +165,7 @@ impl Profile {
             findings,
             entry,
             launch: launches.copied().find(|launch| Some(launch.entry) == entry),
-        })
+        }
     }
 }
 

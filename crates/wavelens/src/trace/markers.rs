@@ -1,0 +1,51 @@
+//! The marker tables of the code, from its code objects or its viewer folder.
+
+use std::collections::BTreeMap;
+
+use wavelens_analysis::markers::{Funcmap, Marker, MarkerKind, Packing};
+use wavelens_formats::code_json::MarkerTables;
+
+use super::Code;
+
+impl Code {
+    /// The tables of those of the code objects `ids` that have markers, and all that a viewer folder has.
+    pub fn funcmaps(&self, ids: impl IntoIterator<Item = u64>) -> BTreeMap<u64, Funcmap> {
+        let own = ids.into_iter().filter_map(|id| Some((id, Funcmap::of(self.object(id)?))));
+        let mut funcmaps: BTreeMap<_, _> = own.filter(|(_, funcmap)| *funcmap != Funcmap::default()).collect();
+        let MarkerTables { markers, layouts, payloads } = &self.saved.markers;
+        for (object, id, letter, name, location, _) in markers {
+            let Some(kind) = MarkerKind::from_letter(letter) else { continue };
+            let funcmap = funcmaps.entry(*object).or_default();
+            let marker = Marker { kind, name: name.clone(), location: location.clone() };
+            match kind {
+                MarkerKind::Kernel => funcmap.kernels.push(marker),
+                _ => _ = funcmap.markers.insert(*id, marker),
+            }
+        }
+        for &(object, bits, shift) in layouts {
+            funcmaps.entry(object).or_default().packing = Packing::new(bits, shift);
+        }
+        for &(object, id, words) in payloads {
+            funcmaps.entry(object).or_default().payloads.insert(id, words);
+        }
+        funcmaps
+    }
+
+    /// The same tables as `code.json` has them.
+    pub fn marker_tables(&self, ids: impl IntoIterator<Item = u64>) -> MarkerTables {
+        let mut tables = self.saved.markers.clone();
+        for (id, object) in ids.into_iter().filter_map(|id| Some((id, self.object(id)?))) {
+            let funcmap = Funcmap::of(object);
+            let addresses: BTreeMap<&str, u64> = object.functions().iter().map(|f| (&*f.symbol, f.address)).collect();
+            let kernels = funcmap.kernels.into_iter().map(|kernel| (0, kernel));
+            for (number, Marker { kind, name, location }) in funcmap.markers.into_iter().chain(kernels) {
+                let is_symbol = matches!(kind, MarkerKind::Function | MarkerKind::Kernel);
+                let address = addresses.get(&*name).filter(|_| is_symbol).copied().unwrap_or(0);
+                tables.markers.push((id, number, kind.letter().to_owned(), name, location, address));
+            }
+            tables.layouts.extend(funcmap.packing.map(|packing| (id, packing.bits(), packing.shift())));
+            tables.payloads.extend(funcmap.payloads.into_iter().map(|(number, words)| (id, number, words)));
+        }
+        tables
+    }
+}
