@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::ensure;
 use rustc_hash::FxHashSet;
-use wavelens::trace::{Code, Decoded, Dispatch, Listing, Pc, Row};
+use wavelens::trace::{Code, Decoded, Dispatch, Listing, Pc, Row, Rules};
 use wavelens_analysis::markers::{Funcmap, unpack_clocks};
 use wavelens_formats::code_json;
 use wavelens_formats::viewer::snapshots::{self, Snapshots};
@@ -93,16 +93,18 @@ fn numbered(rows: Vec<&Row>) -> Vec<(u32, &Row)> {
     (first..).zip(rows).collect()
 }
 
-/// Holds a trace's shader data back to its end, to take the clock out of its markers.
-struct Unpacking<'a> {
+/// What changes between the decoder and the files of one trace.
+struct Adjusting<'a> {
     writer: TraceWriter<'a>,
-    /// `None` if there is nothing to unpack.
+    /// Whether to keep the zeros that the decoder makes up between counter samples. Version 3.0 folders have none.
+    keeps_zero_samples: bool,
+    /// If markers carry the clock, shader data waits for the end of the trace to have it taken out.
     funcmaps: Option<&'a BTreeMap<u64, Funcmap>>,
     occupancy: Vec<Occupancy>,
     shader_data: Vec<ShaderData>,
 }
 
-impl Sink for Unpacking<'_> {
+impl Sink for Adjusting<'_> {
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
         match (batch, self.funcmaps) {
             (Batch::ShaderData(records), Some(_)) => {
@@ -110,13 +112,17 @@ impl Sink for Unpacking<'_> {
                 return ControlFlow::Continue(());
             }
             (Batch::Occupancy(records), Some(_)) => self.occupancy.extend(records),
+            (Batch::Counters(samples), _) if !self.keeps_zero_samples => {
+                let mut counted = samples.split(|sample| sample.counts == [0; 4]).filter(|run| !run.is_empty());
+                return counted.try_for_each(|run| self.writer.accept(Batch::Counters(run)));
+            }
             _ => {}
         }
         self.writer.accept(batch)
     }
 }
 
-impl Unpacking<'_> {
+impl Adjusting<'_> {
     fn finish(mut self) -> io::Result<Engine> {
         if let Some(funcmaps) = self.funcmaps.filter(|_| !self.shader_data.is_empty()) {
             unpack_clocks(&mut self.shader_data, &self.occupancy, funcmaps);
@@ -147,13 +153,14 @@ pub fn write(dispatch: &Dispatch, decoded: &Decoded<Met>, args: &ViewerArgs, fol
     let funcmaps = Some(code.funcmaps(objects))
         .filter(|funcmaps| !args.no_decode_markers && funcmaps.values().any(|funcmap| funcmap.packing.is_some()));
     let writer = FolderWriter::new(folder, Style::Rocprofv3);
-    let traces = dispatch.decode_again(decoded, |engine| Unpacking {
+    let traces = dispatch.decode_again(decoded, |engine| Adjusting {
         writer: writer.trace(Engine::new(engine.number), &lines),
+        keeps_zero_samples: profile.rules != Some(Rules::V0_1),
         funcmaps: funcmaps.as_ref(),
         occupancy: Vec::new(),
         shader_data: Vec::new(),
     })?;
-    let engines = traces.into_iter().map(Unpacking::finish).collect::<io::Result<_>>()?;
+    let engines = traces.into_iter().map(Adjusting::finish).collect::<io::Result<_>>()?;
     let counter_names = if args.counter_names.is_empty() { code.counter_names() } else { &args.counter_names };
     Ok(writer.finish(engines, |pc| code.symbol_at(pc).map(str::to_owned), counter_names)?)
 }
