@@ -11,5 +11,6 @@ pub mod markers;
 pub mod matrix;
 pub mod placement;
 pub mod tally;
+pub mod timeline;
 pub mod trust;
 pub mod verify;

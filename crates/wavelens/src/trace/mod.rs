@@ -6,6 +6,7 @@
 mod code;
 mod decode;
 mod dispatch;
+mod funcmap;
 mod markerless;
 mod markers;
 mod options;

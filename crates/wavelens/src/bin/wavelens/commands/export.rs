@@ -2,6 +2,7 @@
 
 mod columns;
 mod parquet;
+mod perfetto;
 mod tidy;
 mod writer;
 
@@ -16,6 +17,8 @@ enum Format {
     Csv,
     /// The same tables for DuckDB, Polars or Spark
     Parquet,
+    /// One file of waves, markers, dispatches and copies, for ui.perfetto.dev
+    Perfetto,
 }
 
 #[derive(Debug, clap::Args)]
@@ -35,6 +38,7 @@ pub fn run(args: Args, output: &Output) -> anyhow::Result<Outcome> {
     match args.format {
         Format::Csv => output.print(&tidy::export::<writer::Csv>(&args.paths, &args.output)?)?,
         Format::Parquet => output.print(&tidy::export::<parquet::Parquet>(&args.paths, &args.output)?)?,
+        Format::Perfetto => return perfetto::export(&args.paths, &args.output, output),
     }
     Ok(Outcome::Fine)
 }

@@ -8,6 +8,7 @@ mod diff;
 mod disasm;
 mod explain;
 mod export;
+mod inputs;
 mod kernels;
 mod report;
 mod summary;

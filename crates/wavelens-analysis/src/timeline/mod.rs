@@ -1,0 +1,13 @@
+//! What happened when, summarised so that a trace of any length fits a picture.
+//!
+//! Each part takes the records of one trace, whose times mean nothing in another until a [`Clock`] converts them.
+
+mod clock;
+mod residency;
+#[cfg(test)]
+mod tests;
+mod waves;
+
+pub use clock::{Clock, Readings};
+pub use residency::{Residency, ResidencyBins};
+pub use waves::{Activity, Piece, Strip, Strips};

@@ -1,0 +1,148 @@
+//! The waves and markers of a traced dispatch, placed after all that was written before.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io;
+
+use wavelens::trace::{Code, Decoded, Dispatch, Pc, Profile};
+use wavelens_analysis::markers::Slot;
+use wavelens_analysis::timeline::{Clock, Residency};
+use wavelens_sqtt::Cycles;
+
+use super::Written;
+use super::recorder::{Recorder, Recording};
+use super::spool::{Edge, Name, Spool};
+use super::writer::{Track, Writer};
+
+/// Nanoseconds between things whose clocks have nothing to do with each other.
+const GAP: u64 = 10_000;
+
+/// Where an engine's cycles lie in the file.
+struct Placement {
+    /// Without one, a cycle is drawn as a nanosecond.
+    clock: Option<Clock>,
+    /// The engine's time in nanoseconds that is drawn at `start`.
+    origin: i128,
+    start: u64,
+}
+
+impl Placement {
+    fn at(&self, time: Cycles) -> u64 {
+        let own = self.clock.as_ref().map_or(time.into(), |clock| clock.nanoseconds(time));
+        // Perfetto's times are signed, and those of a damaged trace can be anything.
+        self.start.saturating_add(own.saturating_sub(self.origin).clamp(0, 1 << 48) as u64).min(i64::MAX as u64)
+    }
+}
+
+pub(super) fn write(
+    dispatch: &Dispatch,
+    Decoded { profile, code, sinks }: Decoded<Recorder>,
+    writer: &mut Writer<'_>,
+    written: &mut Written,
+) -> io::Result<()> {
+    let recordings = sinks.into_iter().map(|(engine, recorder)| recorder.finish(engine));
+    let mut recordings: Vec<(Cycles, Recording)> = recordings.filter_map(|one| Some((one.first()?, one))).collect();
+    if recordings.is_empty() {
+        return Ok(());
+    }
+    recordings.sort_by_key(|(_, recording)| recording.clock.is_none());
+    let kernel = profile.kernel.as_ref().map_or(String::new(), |kernel| format!(": {}", kernel.name));
+    let parent = writer.track(None, &format!("Trace of {}{kernel}", dispatch.name()))?;
+    let realtime = |(first, recording): &(Cycles, Recording)| Some(recording.clock.as_ref()?.nanoseconds(*first));
+    let shared = recordings.iter().filter_map(realtime).min().map(|origin| (origin, writer.latest.saturating_add(GAP)));
+    for (first, mut recording) in recordings {
+        let clock = recording.clock.take();
+        let apart = (first.into(), writer.latest.saturating_add(GAP));
+        let (origin, start) = shared.filter(|_| clock.is_some()).unwrap_or(apart);
+        *(if clock.is_some() { &mut written.engines_aligned } else { &mut written.engines_apart }) += 1;
+        let note = if clock.is_some() { "" } else { " (own clock, drawn apart at 1 ns a cycle)" };
+        let track = writer.track(Some(parent), &format!("Engine {}{note}", recording.engine))?;
+        let placement = Placement { clock, origin, start };
+        EngineWriter { profile: &profile, code: &code, placement, track, writer, written }.write(recording)?;
+    }
+    Ok(())
+}
+
+struct EngineWriter<'a, 'w> {
+    profile: &'a Profile,
+    code: &'a Code,
+    placement: Placement,
+    track: Track,
+    writer: &'a mut Writer<'w>,
+    written: &'a mut Written,
+}
+
+/// A slot's track, and the time of its latest event.
+type Lanes = BTreeMap<Slot, (Track, u64)>;
+
+impl EngineWriter<'_, '_> {
+    fn write(&mut self, recording: Recording) -> io::Result<()> {
+        let Recording { traced, launched, markers, slow_left_out, residency, .. } = recording;
+        self.written.slow_instructions_left_out += slow_left_out;
+        residency.map_or(Ok(()), |residency| self.write_residency(&residency))?;
+        let traced_units: BTreeSet<u8> = traced.slots.iter().map(|slot| slot.cu).collect();
+        let mut slots: Vec<Slot> =
+            [&traced, &launched, &markers].iter().flat_map(|spool| &spool.slots).copied().collect();
+        slots.sort_by_key(|slot| (!traced_units.contains(&slot.cu), *slot));
+        slots.dedup();
+        let mut lanes: [Lanes; 3] = Default::default();
+        for slots in slots.chunk_by(|one, other| one.cu == other.cu) {
+            let note = if traced_units.contains(&slots[0].cu) { " (traced)" } else { "" };
+            let unit = self.writer.track(Some(self.track), &format!("CU {}{note}", slots[0].cu))?;
+            for slot in slots {
+                let name = format!("SIMD {} slot {}", slot.simd, slot.slot);
+                // A traced wave has occupancy records too, and is written once.
+                let waves = usize::from(!traced.slots.contains(slot));
+                lanes[waves].insert(*slot, (self.writer.track(Some(unit), &name)?, 0));
+                if markers.slots.contains(slot) {
+                    lanes[2].insert(*slot, (self.writer.track(Some(unit), &format!("{name} markers"))?, 0));
+                }
+            }
+        }
+        [traced, launched, markers].into_iter().zip(lanes).try_for_each(|(spool, lanes)| self.write_spool(spool, lanes))
+    }
+
+    fn write_residency(&mut self, residency: &Residency) -> io::Result<()> {
+        let track = self.writer.counter_track(self.track, "Resident waves")?;
+        for (bin, time) in (residency.begin..residency.end).step_by(residency.step as usize).enumerate() {
+            let waves: f32 = residency.units.values().filter_map(|means| means.get(bin)).sum();
+            self.writer.count(track, self.placement.at(time), waves.into())?;
+        }
+        self.writer.count(track, self.placement.at(residency.end), 0.0)
+    }
+
+    fn write_spool(&mut self, mut spool: Spool, mut lanes: Lanes) -> io::Result<()> {
+        let names: Vec<(String, Name)> = spool.names.drain(..).map(|name| (self.text(&name), name)).collect();
+        spool.replay(|event| {
+            let Some((track, latest)) = lanes.get_mut(&event.slot) else { return Ok(()) };
+            *latest = self.placement.at(event.time).max(*latest);
+            let Some((text, name)) = names.get(event.name as usize).filter(|_| event.edge != Edge::End) else {
+                return self.writer.end(*track, *latest);
+            };
+            let (count, address) = match name {
+                Name::Wave(_) => (&mut self.written.waves, None),
+                Name::Instruction(pc) => (&mut self.written.slow_instructions, Some(pc.address)),
+                Name::Marker(_) => (&mut self.written.markers, None),
+            };
+            *count += 1;
+            let write = if event.edge == Edge::Begin { Writer::begin } else { Writer::instant };
+            write(self.writer, *track, *latest, text, &[("cycles", event.cycles), ("address", address)])
+        })
+    }
+
+    fn text(&self, name: &Name) -> String {
+        match name {
+            Name::Marker(name) => name.clone(),
+            Name::Instruction(pc) => self.profile.listing.get(*pc).map_or(pc.to_string(), |row| row.text.clone()),
+            Name::Wave(Pc::NULL) => "wave".to_owned(),
+            Name::Wave(entry) => self.kernel_at(*entry).unwrap_or_else(|| format!("wave at {entry}")),
+        }
+    }
+
+    fn kernel_at(&self, entry: Pc) -> Option<String> {
+        if let Some(kernel) = self.profile.kernel.as_ref().filter(|_| self.profile.entry == Some(entry)) {
+            return Some(kernel.name.clone());
+        }
+        let function = self.code.object(entry.code_object)?.function_at(entry.address)?;
+        Some(function.demangled().unwrap_or_else(|| function.symbol.clone()))
+    }
+}
