@@ -5,6 +5,7 @@
 
 #![allow(clippy::unwrap_used, reason = "helpers of tests")]
 
+mod chunks;
 mod decoded;
 mod delivery;
 mod directed;
