@@ -4,12 +4,14 @@
 //! never change, since clients step through arrays by their own `sizeof`. Nothing here follows a pointer.
 
 mod loaded;
+mod numbering;
 mod records;
 mod status;
 
 use std::ffi::c_void;
 
 pub use loaded::{Loaded, Lookup};
+pub use numbering::Numbering;
 pub use records::{Dispatch, Event, Inst, Occupancy, OtherSimd, Pc, PerfEvent, Realtime, RecordType, ShaderData, Wave};
 pub use status::{Status, info_text};
 

@@ -9,8 +9,7 @@ use std::ffi::c_void;
 use std::ops::ControlFlow;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 
-use rustc_hash::FxHashMap;
-use wavelens_abi::{self as abi, RecordType, Status};
+use wavelens_abi::{self as abi, Numbering, RecordType, Status};
 use wavelens_sqtt::{Batch, Generation, Info, InstructionSource, LineId, Pc, Record, Rules, Sink, Span, Wants, Wave};
 
 /// AMD's decoder reads a little past the end of a trace.
@@ -27,8 +26,7 @@ pub struct Client<'a> {
     panic: Option<Box<dyn Any + Send>>,
     records: Vec<Record>,
     lines: Vec<LineId>,
-    pcs: Vec<Pc>,
-    ids: FxHashMap<Pc, LineId>,
+    numbering: Numbering,
 }
 
 impl<'a> Client<'a> {
@@ -44,8 +42,7 @@ impl<'a> Client<'a> {
             panic: None,
             records: Vec::new(),
             lines: Vec::new(),
-            pcs: vec![Pc::NULL],
-            ids: [(Pc::NULL, LineId::UNMATCHED)].into_iter().collect(),
+            numbering: Numbering::default(),
         }
     }
 
@@ -119,19 +116,14 @@ impl<'a> Client<'a> {
     }
 
     fn wave(&mut self, wave: &abi::Wave, instructions: &[abi::Inst], timeline: &[Span]) -> ControlFlow<()> {
-        let Self { records, lines, pcs, ids, .. } = self;
+        let Self { records, lines, numbering, .. } = self;
         records.clear();
         records.extend(instructions.iter().map(|instruction| instruction.record));
         lines.clear();
-        lines.extend(instructions.iter().map(|instruction| {
-            *ids.entry(instruction.pc.into()).or_insert_with_key(|pc| {
-                pcs.push(*pc);
-                LineId(pcs.len() as u32 - 1)
-            })
-        }));
+        lines.extend(instructions.iter().map(|instruction| numbering.line(instruction.pc.into())));
         let header = wave.header(self.extended, instructions.first().map_or(Pc::NULL, |first| first.pc.into()));
         let timeline = if self.wants.any(Wants::TIMELINES) { timeline } else { &[] };
-        self.sink.accept(Batch::Wave(&Wave { header, records, lines, pcs, timeline }))
+        self.sink.accept(Batch::Wave(&Wave { header, records, lines, pcs: numbering.pcs(), timeline }))
     }
 }
 

@@ -75,7 +75,8 @@ pub fn read_all(mut source: impl Read) -> Result<Contents, ListingError> {
     Ok(Contents { listing: finish(rows, has_stall_and_idle)?, numbers, markers })
 }
 
-type MarkerRow = (u64, u32, String, String, String, u64);
+/// A row of [`MarkerTables::markers`].
+pub type MarkerRow = (u64, u32, String, String, String, u64);
 
 /// What the markers of instrumented kernels mean. Each row begins with the code object's id.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]

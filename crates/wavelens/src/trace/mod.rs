@@ -19,6 +19,8 @@ pub use code::{Code, Reader};
 #[doc(hidden)]
 pub use decode::{Decoded, Engine};
 pub use dispatch::Dispatch;
+#[doc(hidden)]
+pub use markers::{add_funcmaps, add_marker_tables};
 pub use options::{Isa, LoadAddress, Options};
 pub use profile::{Kernel, Profile};
 pub use run::{Error, Run};

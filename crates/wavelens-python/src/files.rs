@@ -1,0 +1,42 @@
+//! The files that a `CodeIndex` reads and writes.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use pyo3::exceptions::{PyOSError, PyValueError};
+use pyo3::prelude::*;
+use wavelens_formats::{ListingError, read_listing, staged};
+use wavelens_listing::Counts;
+
+use crate::objects::Object;
+
+/// The exception that Python's own `open` would raise.
+pub fn os_error(path: &Path, error: io::Error) -> PyErr {
+    match error.raw_os_error() {
+        Some(number) => PyOSError::new_err((number, error.kind().to_string(), path.as_os_str().to_owned())),
+        None => PyOSError::new_err(format!("{}: {error}", path.display())),
+    }
+}
+
+/// A PC, its text and source, and its hits, latency, stall and idle.
+type Row<'py> = (Bound<'py, PyAny>, String, String, i64, i64, i64, i64);
+
+/// The instructions of a stats CSV.
+#[pyfunction]
+pub fn read_stats(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Row<'_>>> {
+    let listing = read_listing(&path).map_err(|error| match error {
+        ListingError::Io(error) => os_error(&path, error),
+        error => PyValueError::new_err(format!("{}: {error}", path.display())),
+    })?;
+    let rows = listing.instructions().map(|row| {
+        let Counts { hits, latency, stall, idle } = row.counts;
+        Ok((row.pc.to_object(py)?, row.text.clone(), row.source.clone(), hits, latency, stall, idle))
+    });
+    rows.collect()
+}
+
+/// Writes a file, whole or not at all.
+#[pyfunction]
+pub fn write_text(path: PathBuf, text: &str) -> PyResult<()> {
+    staged::write_file(&path, |out| out.write_all(text.as_bytes())).map_err(|error| os_error(&path, error))
+}

@@ -1,0 +1,72 @@
+"""The Python interface of AMD's rocprof-trace-decoder, served by wavelens."""
+
+from ._version import __version__
+from .analysis import HiddenLatency, HiddenLatencyResult, analyze_hidden_latency
+from .att import AttTrace, generate_att_outputs
+from .bindings import Decoder, DecoderError, IsaProvider
+from .code_index import CodeEntry, CodeIndex
+from .codegen import CodeArtifacts, CodeObject, generate_code_artifacts, generate_code_index
+from .records import (
+    DecoderInfo,
+    DecoderStatus,
+    Dispatch,
+    DispatchFlags,
+    Event,
+    EventFlags,
+    EventPayload,
+    EventType,
+    InstCategory,
+    Instruction,
+    Occupancy,
+    OtherSimdInstruction,
+    Pc,
+    PerfEvent,
+    Realtime,
+    RecordType,
+    ShaderData,
+    ShaderDataFlags,
+    TraceRecords,
+    Wave,
+    WaveState,
+    WaveStateType,
+)
+
+__all__ = [
+    "AttTrace",
+    "CodeArtifacts",
+    "CodeEntry",
+    "CodeIndex",
+    "CodeObject",
+    "Decoder",
+    "DecoderError",
+    "DecoderInfo",
+    "DecoderStatus",
+    "Dispatch",
+    "DispatchFlags",
+    "Event",
+    "EventFlags",
+    "EventPayload",
+    "EventType",
+    "HiddenLatency",
+    "HiddenLatencyResult",
+    "InstCategory",
+    "Instruction",
+    "IsaProvider",
+    "Occupancy",
+    "OtherSimdInstruction",
+    "Pc",
+    "PerfEvent",
+    "Realtime",
+    "RecordType",
+    "ShaderData",
+    "ShaderDataFlags",
+    "TraceRecords",
+    "Wave",
+    "WaveState",
+    "WaveStateType",
+    "__version__",
+    "analyze_hidden_latency",
+    "generate_att_outputs",
+    "generate_code_artifacts",
+    "generate_code_index",
+]
