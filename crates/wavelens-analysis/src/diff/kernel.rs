@@ -128,6 +128,8 @@ pub struct Row {
     pub status: Status,
     /// Its class, which is the same on both sides.
     pub class: Group,
+    /// Whether it is on both sides with operands that differ by more than registers and branch distances.
+    pub operands_changed: bool,
     /// `None` if it was added.
     pub before: Option<Instruction>,
     /// `None` if it was removed.
@@ -179,6 +181,7 @@ fn verdict(kernels: [&Kernel; 2], cost_per_wave: Change, cost: impl Fn(&Sample) 
 fn append_rows(mut lines: [Vec<Line>; 2], waves: [f64; 2], with_idle: bool, pair: usize, rows: &mut Vec<Row>) {
     let [before, after] = [0, 1].map(|side| Vec::from_iter(lines[side].iter().map(|line| Key::of(line, waves[side]))));
     rows.extend(align(&before, &after).into_iter().filter_map(|step| {
+        let operands_changed = step.before.zip(step.after).is_some_and(|(x, y)| before[x].shape != after[y].shape);
         let mut class = None;
         let [before, after] = [(0, step.before), (1, step.after)].map(|(side, at)| {
             let line = &mut lines[side][at?];
@@ -189,7 +192,15 @@ fn append_rows(mut lines: [Vec<Line>; 2], waves: [f64; 2], with_idle: bool, pair
             Some(Instruction { pc, text, source, executions: line.executions, cost, cost_per_wave })
         });
         let cost = |side: &Option<Instruction>| side.as_ref().map_or(0.0, |side| side.cost_per_wave);
-        Some(Row { pair, status: step.status, class: class?, change: cost(&after) - cost(&before), before, after })
+        Some(Row {
+            pair,
+            status: step.status,
+            class: class?,
+            operands_changed,
+            change: cost(&after) - cost(&before),
+            before,
+            after,
+        })
     }));
 }
 

@@ -50,11 +50,13 @@ pub(super) fn on_figures(builds: [&Build; 2], verdict: &Verdict, cost_per_wave: 
 }
 
 fn unrelated(rows: &[Row]) -> Option<Note> {
-    let size = |row: &Row| usize::from(row.before.is_some()) + usize::from(row.after.is_some());
-    let kept: usize = rows.iter().filter(|row| row.status == Status::Matched).map(size).sum();
-    // Any two kernels have the commonest opcodes in some shared order.
-    let message = "these look like unrelated kernels: most of their instructions do not line up";
-    (2 * kept < rows.iter().map(size).sum()).then(|| Note::new(NoteKind::Unrelated, message))
+    // Only what ran, since padding is alike in all kernels.
+    let size = |row: &Row| [&row.before, &row.after].into_iter().flatten().filter(|side| side.executions > 0).count();
+    let with = |status| rows.iter().filter(|row| row.status == status).map(size).sum::<usize>();
+    // Any two kernels share the commonest instructions, so those that moved count by half.
+    let is_alike = 2 * with(Status::Matched) + with(Status::Moved) >= rows.iter().map(size).sum();
+    let message = "the kernels are unrelated, or one was rewritten: most of their instructions do not line up";
+    (!is_alike).then(|| Note::new(NoteKind::Unrelated, message))
 }
 
 fn different_work(builds: [&Build; 2]) -> Option<Note> {

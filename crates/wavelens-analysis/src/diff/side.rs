@@ -98,17 +98,23 @@ pub struct TraceSide {
     pub(super) kernels: Vec<Kernel>,
     /// By canonical name, the builds.
     places: FxHashMap<String, Vec<usize>>,
+    /// Dispatches with no executed instruction, of which not even the kernel is known.
+    pub(super) nameless: Vec<Facts>,
     /// Why some of its files gave nothing.
     pub errors: Vec<String>,
 }
 
 impl TraceSide {
     /// Adds a dispatch. Those with one name and the same instructions are samples of one kernel.
-    pub fn add(&mut self, name: Name, listing: &Listing, facts: Facts) {
+    pub fn add(&mut self, name: Name, listing: &Listing, mut facts: Facts) {
         let rows = executed_functions(listing);
         let Some(first) = rows.iter().find(|row| row.counts.hits > 0) else {
-            return self.kernel(name, None).empty.push(facts);
+            let empty = if name.shown.is_empty() { &mut self.nameless } else { &mut self.kernel(name, None).empty };
+            return empty.push(facts);
         };
+        if facts.waves.is_none() {
+            facts.findings.extend(unended_waves(&rows, first.counts.hits));
+        }
         let mut hasher = FxHasher::default();
         rows.iter().for_each(|row| row.text.hash(&mut hasher));
         let kernel = self.kernel(name, Some(hasher.finish()));
@@ -166,6 +172,15 @@ fn executed_functions(listing: &Listing) -> Vec<&Row> {
     let functions = rows.chunk_by(|a, b| a.pc.code_object == b.pc.code_object && b.function().is_none());
     let executed = functions.filter(|function| function.iter().any(|row| row.counts.hits > 0));
     executed.flatten().copied().filter(|row| !row.is_label()).collect()
+}
+
+/// All that a listing alone can tell of waves that were cut off.
+fn unended_waves(rows: &[&Row], started: i64) -> Option<Finding> {
+    let ended: i64 = rows.iter().filter(|row| row.text.starts_with("s_endpgm")).map(|row| row.counts.hits).sum();
+    let message = format!(
+        "the first executed instruction has {started} hits, which are taken as the waves, but s_endpgm has {ended}"
+    );
+    (ended > 0 && ended != started).then(|| Finding::new(FindingKind::CutWaves, message))
 }
 
 /// Rules 0.2 record a gfx9 barrier twice, and a listing does not say which rules made it. But a barrier is no branch,

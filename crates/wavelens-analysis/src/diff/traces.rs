@@ -27,7 +27,7 @@ impl TraceDiff {
         let mut diff = Self::default();
         for (side, name) in sides.iter().zip(SIDES) {
             if side.kernels.iter().all(|kernel| kernel.samples.is_empty()) {
-                let reason = side.errors.first().cloned().or_else(|| why_empty(side.kernels.first()?));
+                let reason = side.errors.first().cloned().or_else(|| why_empty(side));
                 let reason = reason.map_or(String::new(), |reason| format!(": {reason}"));
                 return Err(Error::Empty(name, format!("no executed instruction{reason}")));
             }
@@ -42,6 +42,10 @@ impl TraceDiff {
         for (places, note) in pairs {
             diff.add([0, 1].map(|side| std::mem::take(&mut sides[side].kernels[places[side]])), note);
         }
+        for (side, left_over) in [(0, &diff.only_after), (1, &diff.only_before)] {
+            diff.notes.extend(on_nameless(sides[side].nameless.len(), SIDES[side], !left_over.is_empty()));
+        }
+        diff.notes.sort_by_key(|note| note.kind);
         Ok(diff)
     }
 
@@ -79,6 +83,14 @@ impl TraceDiff {
     }
 }
 
-fn why_empty(kernel: &Kernel) -> Option<String> {
-    Some(kernel.empty.first()?.findings.first()?.to_string())
+/// An empty dispatch may have been the partner of a kernel that is left over on the other side.
+fn on_nameless(count: usize, side: &str, lacks_partners: bool) -> Option<Note> {
+    let kind = if lacks_partners { NoteKind::Unmeasured } else { NoteKind::EmptyDispatches };
+    let message = format!("dispatches of the {side} side with no executed instruction and no kernel name: {count}");
+    (count > 0).then(|| Note::new(kind, message))
+}
+
+fn why_empty(side: &TraceSide) -> Option<String> {
+    let mut dispatches = side.kernels.iter().flat_map(|kernel| &kernel.empty).chain(&side.nameless);
+    Some(dispatches.next()?.findings.first()?.to_string())
 }

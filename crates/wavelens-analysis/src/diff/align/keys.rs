@@ -24,6 +24,11 @@ pub struct Key {
 }
 
 impl Key {
+    /// Whether a wave runs it several times.
+    pub fn is_in_loop(&self) -> bool {
+        self.heat.cast_signed() > 0
+    }
+
     /// The key of a line of a side with this many waves.
     pub fn of(line: &Line, waves: f64) -> Self {
         let (text, name) = (line.row.text.trim_start(), mnemonic(&line.row.text));

@@ -57,24 +57,25 @@ pub fn align(before: &[Key], after: &[Key]) -> Vec<Step> {
     steps
 }
 
-type Likeness = [u64; 3];
+type Likeness = fn(&Key) -> [u64; 3];
 /// How far, in lines, a scheduler is taken to move an instruction.
 const NEARBY: usize = 200;
 /// What a removed and an added instruction must share to be one that moved, and how far; the surest first.
-const MOVES: [(fn(&Key) -> Likeness, usize); 6] = [
+const MOVES: [(Likeness, usize); 6] = [
     (|key| [key.text, key.source, key.heat], NEARBY),
     (|key| [key.shape, key.source, key.heat], NEARBY),
     (|key| [key.shape, 0, key.heat], NEARBY),
-    (|key| [key.shape, key.source, key.heat], usize::MAX),
+    // A loop can be long, and an edit renumbers its source lines.
+    (|key| [key.shape, if key.is_in_loop() { 0 } else { key.source }, key.heat], usize::MAX),
     (|key| [key.opcode, key.source, key.heat], NEARBY),
     // Hoisted out of a loop, or sunk into one.
     (|key| [key.shape, key.source, 0], NEARBY),
 ];
 
 /// Joins removed and added steps that are alike, in order. The removed one is left with no position.
-fn join_moved(steps: &mut [Step], likeness: impl Fn(&Step) -> Option<Likeness>, reach: usize) {
+fn join_moved(steps: &mut [Step], likeness: impl Fn(&Step) -> Option<[u64; 3]>, reach: usize) {
     // All that wait under one likeness are of one side.
-    let mut waiting = FxHashMap::<Likeness, VecDeque<usize>>::default();
+    let mut waiting = FxHashMap::<_, VecDeque<usize>>::default();
     for at in 0..steps.len() {
         let status = steps[at].status;
         if !matches!(status, Status::Added | Status::Removed) {
@@ -151,6 +152,13 @@ mod tests {
         let before = drawn(1, 6000, 12);
         let after = [&before[..3000], &drawn(2, 5000, 12), &before[3000..]].concat();
         assert_eq!([matched(&before, &after), matched(&after, &before)], [6000; 2]);
+    }
+
+    #[test]
+    fn a_landmark_that_moved_does_not_tear_repetitive_code() {
+        let (block, repeated) = (Vec::from_iter(100..200), Vec::from_iter((0..5000).map(|at| at % 6)));
+        let noisy = Vec::from_iter(repeated.chunks(50).flat_map(|chunk| [chunk, &[9]].concat()));
+        assert!(matched(&[&block[..], &repeated].concat(), &[&noisy[..], &block, &[8; 1000]].concat()) >= 4900);
     }
 
     #[test]

@@ -23,15 +23,19 @@ pub fn route(opcodes: [&[u64]; 2], shapes: [&[u64]; 2]) -> Vec<Link> {
     if search.advance(before, after, (0, 0), MOST_EDITS) == end {
         return search.links;
     }
-    search.links.clear();
-    let mut at = (0, 0);
-    for stop in rising(&landmarks(shapes)).into_iter().chain([end]) {
-        while at.0 < stop.0 && at.1 < stop.1 {
-            at = search.advance(&before[..stop.0], &after[..stop.1], at, EDITS_AT_A_TIME);
+    // Landmarks lead over long insertions, but one that moved leads astray in code that has few.
+    let routes = [Vec::new(), rising(&landmarks(shapes))].map(|stops| {
+        search.links.clear();
+        let mut at = (0, 0);
+        for stop in stops.into_iter().chain([end]) {
+            while at.0 < stop.0 && at.1 < stop.1 {
+                at = search.advance(&before[..stop.0], &after[..stop.1], at, EDITS_AT_A_TIME);
+            }
+            at = stop;
         }
-        at = stop;
-    }
-    search.links
+        std::mem::take(&mut search.links)
+    });
+    routes.into_iter().max_by_key(Vec::len).unwrap_or_default()
 }
 
 /// Where the stretches begin that occur exactly once in each list, in the order of the first list.

@@ -1,6 +1,7 @@
 //! `wavelens diff --exact`: which files go together, and the rows in which they differ.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::fs::File;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,9 +10,10 @@ use rayon::prelude::*;
 use serde::Serialize;
 use wavelens::diff::exact::{self, Cells, Difference, Kind};
 use wavelens::diff::{Error, SIDES};
-use wavelens::trace::{Dispatch, Listing, Run};
+use wavelens::trace::{Dispatch, FindingKind, Listing, Run};
 use wavelens_formats::names::has_extension;
 use wavelens_formats::read_listing;
+use wavelens_tables::delimited::Reader;
 
 use super::page::Page;
 use super::{Args, words};
@@ -38,7 +40,7 @@ impl Source {
 
     fn read(&self) -> anyhow::Result<Listing> {
         match self {
-            Self::File(path) => read_listing(path).with_context(|| self.name()),
+            Self::File(path) => read_with_other_columns(path).with_context(|| self.name()),
             Self::Decoded(dispatch) => {
                 let profile = dispatch.profile()?;
                 warn_of(dispatch.name(), &profile.findings);
@@ -46,6 +48,28 @@ impl Source {
             }
         }
     }
+}
+
+/// A stats CSV, with the cells of columns that AMD's tools do not write put after each row's text.
+fn read_with_other_columns(path: &Path) -> anyhow::Result<Listing> {
+    const USUAL: [&str; 8] = ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
+    let listing = read_listing(path)?;
+    let reader = Reader::open(File::open(path)?, &["Instruction", "Source"], |header| header.has(&USUAL[..5]))?;
+    let Some(reader) = reader else { return Ok(listing) };
+    let usual = USUAL.map(|name| reader.header().find(name));
+    let names = reader.header().names().iter().cloned().enumerate();
+    let others: Vec<_> = names.filter(|(at, name)| !name.is_empty() && !usual.contains(&Some(*at))).collect();
+    if others.is_empty() {
+        return Ok(listing);
+    }
+    let mut rows = listing.rows().to_vec();
+    let mut texts = rows.iter_mut().map(|row| &mut row.text);
+    reader.for_each_row(|cells| {
+        let (cells, text) = (cells?, texts.next().context("the file changed while it was read")?);
+        others.iter().for_each(|(at, name)| text.extend([" [", name, ": ", &cells.text(*at), "]"]));
+        anyhow::Ok(())
+    })?;
+    Ok(if listing.has_stall_and_idle() { Listing::new(rows) } else { Listing::new(rows).without_stall_and_idle() })
 }
 
 /// A source, with the `X` of `stats_X.csv` and its folder within its side.
@@ -57,15 +81,13 @@ fn stats_name(path: &Path) -> Option<String> {
     ["stats_", "compare_"].iter().find_map(|prefix| stem.strip_prefix(prefix)).map(str::to_owned)
 }
 
-/// Where a dispatch has both, the first side takes `stats_X.csv` and the second whichever that leaves.
-fn entries(root: &Path, args: &Args, taken: &BTreeSet<PathBuf>) -> anyhow::Result<Vec<Entry>> {
+/// Where a dispatch has both `stats_X.csv` and `compare_X.csv`, it takes the one that begins with `preferred`.
+fn entries(root: &Path, preferred: &str, args: &Args) -> anyhow::Result<Vec<Entry>> {
     if root.is_file() && has_extension(root, &["csv", "tsv"]) {
         return Ok(vec![((stats_name(root).unwrap_or_default(), PathBuf::new()), Source::File(root.to_owned()))]);
     }
     let (run, numbers) = (Run::open(&[root], args.decoding.options()?)?, &args.selection.dispatch);
-    if let Some(unreadable) =
-        run.findings().iter().find(|found| found.kind == wavelens::trace::FindingKind::UnreadableFile)
-    {
+    if let Some(unreadable) = run.findings().iter().find(|found| found.kind == FindingKind::UnreadableFile) {
         bail!("{unreadable}");
     }
     let is_chosen =
@@ -73,7 +95,8 @@ fn entries(root: &Path, args: &Args, taken: &BTreeSet<PathBuf>) -> anyhow::Resul
     let entry = |dispatch: &Dispatch| {
         let files = dispatch.listings().iter().filter(|path| path.starts_with(root));
         let files = files.filter_map(|path| Some((stats_name(path)?, path)));
-        let file = files.min_by_key(|(_, path)| path.canonicalize().is_ok_and(|real| taken.contains(&real)));
+        let file = files
+            .min_by_key(|(_, path)| !path.file_name().unwrap_or_default().to_string_lossy().starts_with(preferred));
         let within = |folder: &Path| folder.strip_prefix(root).unwrap_or(folder).to_owned();
         match file {
             Some((name, path)) => ((name, within(path.parent().unwrap_or(root))), Source::File(path.clone())),
@@ -90,9 +113,8 @@ fn entries(root: &Path, args: &Args, taken: &BTreeSet<PathBuf>) -> anyhow::Resul
 
 /// Pairs by name, and by folder too where a side has a name twice. What has no partner gets `None`.
 fn pair_up(args: &Args) -> anyhow::Result<Vec<[Option<Source>; 2]>> {
-    let before = entries(&args.before, args, &BTreeSet::new())?;
-    let real = |(_, source): &Entry| if let Source::File(path) = source { path.canonicalize().ok() } else { None };
-    let after = entries(&args.after, args, &before.iter().filter_map(real).collect())?;
+    let before = entries(&args.before, "stats_", args)?;
+    let after = entries(&args.after, "compare_", args)?;
     let is_file = args.paths().map(|path| path.is_file());
     if let ([(_, one)], [(_, other)]) = (&before[..], &after[..])
         && (is_file.contains(&true) || [one, other].iter().any(|source| matches!(source, Source::Decoded(_))))

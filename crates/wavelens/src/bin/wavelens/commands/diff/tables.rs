@@ -73,10 +73,11 @@ fn write_counters(page: &mut Page, diff: &TableDiff, top: usize) -> io::Result<(
     let each = top.div_ceil(with_changes.clone().count().clamp(1, 3));
     let shown =
         with_changes.flat_map(|pair| pair.counters.iter().filter(is_changed).take(each).map(move |c| (pair, c)));
-    let row = |(pair, CounterChange { name: counter, mean }): (_, &CounterChange)| {
-        vec![percent(mean), number(mean.before), number(mean.after), page.quote(&clip(counter, 40)), name(page, pair)]
+    let row = |(pair, CounterChange { name: counter, mean }): (&KernelTimes, &CounterChange)| {
+        let kernel = if diff.pairs.len() > 1 { words::kernel(page, &pair.after, 48) } else { String::new() };
+        vec![percent(mean), number(mean.before), number(mean.after), page.quote(&clip(counter, 40)), kernel]
     };
-    let rows: Vec<_> = shown.take(if top == usize::MAX { changed } else { top }).map(row).collect();
+    let rows: Vec<_> = shown.take(top).map(row).collect();
     let rest = words::rest_line(changed - rows.len(), "changed counter");
     page.table(&[">Per call", ">Before", ">After", "Counter", "Kernel"], rows)?;
     let unpaired = diff.pairs.iter().map(|pair| pair.unpaired_counters.len()).sum();

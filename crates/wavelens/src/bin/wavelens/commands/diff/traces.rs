@@ -3,6 +3,7 @@
 use std::io;
 
 use wavelens::diff::{Build, Figure, Instruction, KernelDiff, Row, Status, TraceDiff};
+use wavelens_isa::Class;
 
 use super::Args;
 use super::page::Page;
@@ -33,6 +34,7 @@ pub fn write(page: &mut Page, diff: &TraceDiff, args: &Args) -> io::Result<()> {
             write_listing(page, diff.rows_of(at))?;
         }
     }
+    page.lines(words::note_lines(page, diff.notes.iter().map(|note| (None, note)), false))?;
     page.lines((diff.pairs.len() > detailed).then(|| "For another kernel, give --kernel TEXT.".to_owned()))?;
     words::write_left_over(page, [&diff.only_before, &diff.only_after])
 }
@@ -101,6 +103,7 @@ fn write_classes(page: &mut Page, pair: &KernelDiff) -> io::Result<()> {
 
 fn status(row: &Row) -> String {
     match row.status {
+        Status::Matched if row.operands_changed => "edited",
         Status::Matched => "",
         Status::Moved => "moved",
         Status::Added => "added",
@@ -127,7 +130,11 @@ fn source(page: &Page, row: &Row) -> String {
 fn write_extremes(page: &mut Page, diff: &TraceDiff, pair: usize, most: usize) -> io::Result<()> {
     let extremes = diff.extremes(pair, most).concat();
     let cells = |row: &&Row| {
-        let [address, text] = place(page, row.latest(), 52);
+        let [address, mut text] = place(page, row.latest(), 52);
+        // For a wait, the count is the whole of the edit.
+        if let Some(before) = row.before.as_ref().filter(|_| row.operands_changed && row.class.class == Class::Wait) {
+            text += &format!(", was {}", page.quote(&clip(before.text.split_once(' ').unwrap_or_default().1, 24)));
+        }
         let change = signed(row.change, number);
         vec![change, cost(&row.before), cost(&row.after), status(row), address, text, source(page, row)]
     };

@@ -1,0 +1,2 @@
+# `diff --exact` beside AMD's diff.py, where that lies beside the checkout.
+pytest -q tests/diff

@@ -1,0 +1,74 @@
+"""Aligning two listings: the whole command, from reading both CSVs to the first screen."""
+
+import random
+import re
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from harness import Bench, Row, measure
+
+SIZE = 100_000
+EDITED = 0.05
+TEXTS = [
+    "v_mfma_f32_16x16x16_f16 a[0:3], v[{}:9], v[2:3], a[0:3]",
+    "ds_read_b64 v[{}:9], v1 offset:64",
+    "s_waitcnt lgkmcnt(1)",
+    "v_add_u32_e32 v{}, v2, v3",
+    "global_load_dwordx4 v[{}:9], v[4:5], off",
+    "v_mul_f32_e32 v{}, v2, v3",
+    "v_mov_b32_e32 v{}, 0",
+    "v_fma_f32 v{}, v1, v2, v3",
+    "s_add_u32 s{}, s2, 64",
+    "ds_write_b64 v{}, v[2:3]",
+    "s_waitcnt vmcnt(0)",
+    "v_cndmask_b32_e32 v{}, v1, v2, vcc",
+]
+Sides = tuple[list[str], list[str]]
+
+
+def edited(rng: random.Random, texts: list[str]) -> list[str]:
+    """As many instructions are removed as replaced, and as have one inserted after them."""
+    result: list[str] = []
+    for text in texts:
+        other = rng.choice(TEXTS)
+        result += rng.choice([[], [other], [text, other]]) if rng.random() < EDITED else [text]
+    return result
+
+
+def varied(rng: random.Random, size: int) -> Sides:
+    texts = rng.choices(TEXTS, k=size)
+    return texts, edited(rng, texts)
+
+
+def repetitive(rng: random.Random, size: int) -> Sides:
+    texts = TEXTS[:4] * (size // 4)
+    return texts, edited(rng, texts)
+
+
+def unrelated(rng: random.Random, size: int) -> Sides:
+    return rng.choices(TEXTS, k=size), rng.choices(TEXTS, k=size)
+
+
+def write(path: Path, rng: random.Random, texts: list[str]) -> None:
+    with path.open("w") as file:
+        file.write("CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n")
+        for at, text in enumerate(texts):
+            file.write(f'1,{8 * at},"{text.format(rng.randrange(8))}",16,{rng.randrange(64, 999)},0,0,""\n')
+
+
+def seconds(bench: Bench, make: Callable[[random.Random, int], Sides], size: int) -> float:
+    rng, paths = random.Random(size), [bench.scratch / "before.csv", bench.scratch / "after.csv"]
+    for path, texts in zip(paths, make(rng, size), strict=True):
+        write(path, rng, texts)
+    measured = measure([bench.wavelens, "diff", *paths])
+    matched = int(re.findall(r"([\d,]+) matched", measured.output)[0].replace(",", ""))
+    assert (matched >= size * (1 - EDITED)) == (make is not unrelated), f"{matched} of {size} matched"
+    return measured.seconds
+
+
+def run(bench: Bench) -> Iterator[Row]:
+    for make, kind in ((varied, "5% edited"), (repetitive, "repetitive, 5% edited"), (unrelated, "unrelated")):
+        small, large = seconds(bench, make, SIZE), seconds(bench, make, 10 * SIZE)
+        yield Row(f"diff: {SIZE:,} instructions, {kind}", f"{small:.3g} s", "-", "-", "under 1 s", small < 1)
+        growth = large / small
+        yield Row("diff: 10 times as many", f"{large:.3g} s", "-", f"{growth:.1f}x as long", "15x", growth <= 15)
