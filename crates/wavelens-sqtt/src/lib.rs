@@ -35,6 +35,7 @@ mod occupancy;
 mod outlet;
 mod parser;
 mod pipeline;
+mod prefetch;
 mod quick;
 mod ranges;
 mod rdna;

@@ -95,17 +95,18 @@ impl<'a> Engine<'a> {
         self.outlet.send(Item::Wave { wave, silent_barriers })
     }
 
+    #[inline]
     pub fn event(&mut self, event: Event) -> Flow {
-        self.send_if_new_rules(Item::Event(event))
+        if self.reports_events() { self.outlet.send(Item::Event(event)) } else { Ok(()) }
     }
 
     pub fn dispatch(&mut self, dispatch: Dispatch) -> Flow {
         self.report.note_dispatch(dispatch);
-        self.send_if_new_rules(Item::Dispatch(dispatch))
+        if self.reports_events() { self.outlet.send(Item::Dispatch(dispatch)) } else { Ok(()) }
     }
 
-    fn send_if_new_rules(&mut self, item: Item) -> Flow {
-        if self.wants.any(Wants::EVENTS) && !self.rules.is_old() { self.outlet.send(item) } else { Ok(()) }
+    pub fn reports_events(&self) -> bool {
+        self.wants.any(Wants::EVENTS) && !self.rules.is_old()
     }
 
     fn wanted_occupancy(&self, record: Occupancy) -> Option<Occupancy> {
@@ -148,8 +149,11 @@ impl<'a> Engine<'a> {
         self.outlet.send(Item::ShaderData(take(&mut self.shader_data)))
     }
 
+    #[inline]
     pub fn other_simd(&mut self, record: OtherSimd) -> Flow {
-        self.other_simd.extend(self.wants.any(Wants::OTHER_SIMD).then_some(record));
+        if self.wants.any(Wants::OTHER_SIMD) {
+            self.other_simd.push(record);
+        }
         if self.other_simd.len() < BATCH {
             return Ok(());
         }

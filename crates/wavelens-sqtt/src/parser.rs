@@ -29,8 +29,17 @@ pub struct Options {
 }
 
 impl Options {
-    fn window(&self) -> usize {
-        let suited = if self.extra_threads > 0 { 64 << 10 } else { 8 << 10 };
+    fn scans_apart(&self) -> bool {
+        self.extra_threads > 1
+    }
+
+    /// A window's tokens stay in the first-level cache, unless they have to cross to another thread anyway.
+    fn window(&self, generation: Generation) -> usize {
+        let suited = match generation {
+            _ if self.scans_apart() => 64 << 10,
+            Generation::Gfx9 => 4 << 10,
+            _ => 2 * rdna::BLOCK,
+        };
         self.window.unwrap_or(suited).clamp(1, 1 << 20)
     }
 }
@@ -111,13 +120,13 @@ fn run_model(
     trace: &mut dyn Source,
     engine: &mut Engine<'_>,
 ) -> Flow {
-    let (window, scan_apart) = (options.window(), options.extra_threads > 1);
+    let (window, scan_apart) = (options.window(generation), options.scans_apart());
     if generation == Generation::Gfx9 {
-        let model = gfx9::Model::new(header, engine);
+        let model = gfx9::Model::new(header, options.plain, engine);
         pipeline::run(gfx9::Scanner::new(options.rules, window, options.plain), model, trace, engine, scan_apart)
     } else {
         let scanner = rdna::Scanner::new(generation, options.rules, header, trace.size(), window, options.plain);
-        pipeline::run(scanner, rdna::Model::new(generation, header, engine), trace, engine, scan_apart)
+        pipeline::run(scanner, rdna::Model::new(generation, header, options.plain, engine), trace, engine, scan_apart)
     }
 }
 

@@ -1,6 +1,6 @@
 //! The states that a wave passes through.
 
-use crate::Cycles;
+use crate::{Cycles, prefetch};
 
 /// What a wave is doing, by AMD's number.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,7 +60,7 @@ impl Timeline {
     }
 
     /// Credits the time up to `time` to the state held so far, and changes to `state`.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, state: WaveState, time: Cycles) {
         self.mark = self.mark.max(time);
         if self.kept && state != self.state {
@@ -70,14 +70,19 @@ impl Timeline {
     }
 
     /// Brings `spans` up to the mark.
-    #[inline]
+    #[inline(always)]
     pub fn flush(&mut self) {
         let cycles = self.mark - std::mem::replace(&mut self.written, self.mark);
-        if cycles > 0 && self.kept {
-            match self.spans.last_mut() {
-                Some(last) if last.state == self.state => last.lengthen(cycles),
-                _ => self.spans.push(Span::new(self.state, cycles)),
+        match self.spans.last_mut() {
+            Some(last) if last.state == self.state => last.lengthen(cycles),
+            _ if self.kept => {
+                // Whether a state took no time cannot be predicted, so the span is taken back instead of not written.
+                let count = self.spans.len() + usize::from(cycles > 0);
+                self.spans.push(Span::new(self.state, cycles));
+                self.spans.truncate(count);
+                prefetch::beyond(&self.spans);
             }
+            _ => {}
         }
     }
 

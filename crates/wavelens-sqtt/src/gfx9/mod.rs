@@ -1,6 +1,7 @@
 //! gfx9: MI200, MI300 and MI350.
 
 mod counters;
+mod lane;
 mod model;
 pub mod quick;
 mod realtime;

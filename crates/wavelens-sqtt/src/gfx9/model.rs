@@ -1,10 +1,12 @@
 //! gfx9 tokens to records.
 
 use super::counters::Counters;
+use super::lane::Lane;
 use super::realtime::{RealtimeClock, USERDATA3};
-use super::scan::Tokens;
+use super::scan::{Timed, Tokens};
 use super::token::{self, TICK, Token, inst, issue, kind, misc, perf, reg};
-use super::wave::{LostIssue, Mode, Op, Place};
+use super::wave::{LostIssue, Mode, Op, Place, lag};
+use crate::bits::set_bits;
 use crate::header::GFX9_MODEL;
 use crate::markers::{Marker, USERDATA2};
 use crate::occupancy::Location;
@@ -12,7 +14,8 @@ use crate::outlet::Engine;
 use crate::registers::{Granules, Queue};
 use crate::report::Flow;
 use crate::{
-    CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, ShaderData, Wants, WaveHeader, pipeline,
+    Category, CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, ShaderData, Wants, WaveHeader,
+    pipeline,
 };
 
 pub const DISPATCH_INITIATOR: u32 = 0x00;
@@ -24,8 +27,12 @@ const MI350: u64 = 6;
 
 pub struct Model {
     /// By 16 times the SIMD plus the slot.
-    places: Box<[Place; 64]>,
+    lanes: Box<[Lane; 64]>,
+    /// Whether lanes stay closed.
+    plain: bool,
     ops: [Op; 32],
+    /// The category and lag of each ordinary op, by phase and by an INST token's bits from its SIMD to its op.
+    timings: [[(Category, u8); 128]; 4],
     phase: u8,
     target_cu: u8,
     double_buffered: bool,
@@ -48,11 +55,18 @@ pub fn granules(header: u64) -> Granules {
 }
 
 impl Model {
-    pub fn new(header: u64, engine: &mut Engine<'_>) -> Self {
+    pub fn new(header: u64, plain: bool, engine: &mut Engine<'_>) -> Self {
+        let ops = std::array::from_fn(|code| Op::of(code as u8, engine.rules));
+        let timing = |phase: usize, bits: usize| match ops[bits / 4] {
+            Op::Plain(category, lead) => (category, lag(lead, bits as u8 % 4, phase as u8)),
+            _ => (Category::NONE, 0),
+        };
         engine.report.traced_cu = token::TARGET_CU.u8(header);
         Self {
-            places: Box::new(std::array::from_fn(|_| Place::default())),
-            ops: std::array::from_fn(|code| Op::of(code as u8, engine.rules)),
+            lanes: Box::new(std::array::from_fn(|_| Lane::default())),
+            plain,
+            timings: std::array::from_fn(|phase| std::array::from_fn(|bits| timing(phase, bits))),
+            ops,
             phase: 15,
             target_cu: token::TARGET_CU.u8(header),
             double_buffered: token::DOUBLE_BUFFERED.is_set(header),
@@ -62,35 +76,34 @@ impl Model {
         }
     }
 
-    /// Acts on ISSUE and ordinary INST tokens, and returns how many there were before the first other token.
+    /// Acts on ISSUE tokens, and on the INST tokens that lanes take. Returns the first other token.
     #[inline(never)]
-    fn act_on_instructions(&mut self, words: &[u32], times: &[u32], base: Cycles) -> Result<usize, Cycles> {
-        let (places, mut phase) = (&mut *self.places, self.phase);
-        let mut done = 0;
-        for (&word, &time) in words.iter().zip(times) {
-            let (token, time) = (u64::from(word), base + Cycles::from(time));
+    fn act_on_instructions(&mut self, tokens: &mut std::slice::Iter<'_, Timed>, base: Cycles) -> Option<Timed> {
+        let (lanes, timings, mut rest) = (&mut *self.lanes, &self.timings[usize::from(self.phase % 4)], tokens.clone());
+        let other = rest.find(|timed| {
+            let (token, time) = (u64::from(timed.word), base + Cycles::from(timed.time));
             if Token(token).kind() == kind::ISSUE {
-                issue(places, token, time);
-            } else {
-                let (place, code) = (&mut places[inst::PLACE.of(token) as usize], inst::OP.u8(token));
-                let (kind::INST, Mode::Normal, Op::Plain(category, lead)) =
-                    (Token(token).kind(), place.mode, self.ops[usize::from(code)])
-                else {
-                    break;
-                };
-                place.resolve((code, category, lead), time, &mut phase).map_err(|LostIssue| time)?;
+                issue(lanes, token, time);
+                return false;
             }
-            done += 1;
-        }
-        self.phase = phase;
-        Ok(done)
+            let (category, lag) = timings[inst::SIMD_AND_OP.of(token) as usize];
+            Token(token).kind() != kind::INST
+                || category == Category::NONE
+                || !lanes[inst::PLACE.of(token) as usize].resolve(inst::OP.u8(token), category, lag, time)
+        });
+        *tokens = rest;
+        other.copied()
+    }
+
+    fn open_places(&mut self) -> impl Iterator<Item = &mut Place> {
+        self.lanes.iter_mut().filter(|lane| lane.place.mode != Mode::Empty).map(Lane::settle)
     }
 
     fn act_on_other(&mut self, token: u64, time: Cycles, offset: u64, engine: &mut Engine<'_>) -> Flow {
         match Token(token).kind() {
             kind::INST => self.inst(token, time, engine).map_err(|LostIssue| Fault::LostIssue { offset, time })?,
             kind::INST_PC => {
-                let place = &mut self.places[inst::PLACE.of(token) as usize];
+                let place = self.lanes[inst::PLACE.of(token) as usize].settle();
                 if place.mode == Mode::Normal {
                     place.wave.supply_pc(engine.markers.translate(4 * inst::PC_WORDS.of(token)));
                 }
@@ -124,9 +137,14 @@ impl Model {
     }
 
     fn inst(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Result<(), LostIssue> {
-        let (place, code) = (&mut self.places[inst::PLACE.of(token) as usize], inst::OP.u8(token));
+        let (lane, code) = (&mut self.lanes[inst::PLACE.of(token) as usize], inst::OP.u8(token));
+        let place = lane.settle();
         if place.mode != Mode::Empty {
-            return place.inst(code, self.ops[usize::from(code)], time, &mut self.phase);
+            place.inst(code, self.ops[usize::from(code)], time, &mut self.phase)?;
+            if !self.plain {
+                lane.reopen();
+            }
+            return Ok(());
         }
         let (simd, slot) = (inst::SIMD.u8(token), inst::SLOT.u8(token));
         let header = WaveHeader { cu: self.target_cu, simd, slot, begin: time, ..WaveHeader::default() };
@@ -138,7 +156,7 @@ impl Model {
     fn target(&mut self, token: u64) -> Option<&mut Place> {
         let Location { cu, simd, slot } = location(token);
         (cu == self.target_cu && !token::wave::SH.is_set(token))
-            .then(|| &mut self.places[usize::from(simd * 16 + slot)])
+            .then(|| self.lanes[usize::from(simd * 16 + slot)].settle())
     }
 
     fn wave_start(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
@@ -200,8 +218,7 @@ impl Model {
                 EventKind::PACKET_LOSS
             }
             misc::SAVE_CONTEXT => {
-                let open = self.places.iter_mut().filter(|place| place.mode != Mode::Empty);
-                open.for_each(|place| place.mode = Mode::SaveRequested);
+                self.open_places().for_each(|place| place.mode = Mode::SaveRequested);
                 EventKind::SAVE_CONTEXT
             }
             misc::STALL_BEGIN => EventKind::TT_STALL_BEGIN,
@@ -246,42 +263,47 @@ impl Model {
 }
 
 #[inline(always)]
-fn issue(places: &mut [Place; 64], token: u64, time: Cycles) {
-    let (first_place, mut codes) = (16 * issue::SIMD.of(token) as usize, issue::CODES.u32(token));
-    while codes != 0 {
-        let shift = codes.trailing_zeros() & 30;
-        let (place, code) = (&mut places[first_place + shift as usize / 2], codes >> shift & 3);
-        codes ^= code << shift;
-        match code {
-            _ if place.mode != Mode::Normal => {}
-            issue::ISSUED => place.issued(time),
-            issue::STALLED => place.stalled(time),
-            _ => place.immediate(time),
+fn issue(lanes: &mut [Lane; 64], token: u64, time: Cycles) {
+    let (lanes, codes) = (&mut lanes.as_chunks_mut::<16>().0[issue::SIMD.of(token) as usize], issue::CODES.u32(token));
+    let not_issued = codes & issue::LOW_BITS;
+    for bit in set_bits(codes >> 1 & !codes & issue::LOW_BITS) {
+        let lane = &mut lanes[bit as usize / 2];
+        if !lane.issued(time) {
+            lane.issued_out_of_turn(time);
         }
+    }
+    if not_issued != 0 {
+        stall_or_wait(lanes, not_issued, codes, time);
+    }
+}
+
+#[inline(never)]
+fn stall_or_wait(lanes: &mut [Lane; 16], slots: u32, codes: u32, time: Cycles) {
+    for bit in set_bits(slots) {
+        let lane = &mut lanes[bit as usize / 2];
+        if codes >> bit & 3 == issue::STALLED { lane.stalled(time) } else { lane.immediate(time) }
     }
 }
 
 impl pipeline::Model<Tokens> for Model {
     fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
-        let (words, times, offset) = (&tokens.words[..tokens.count], &tokens.times[..tokens.count], tokens.offset);
-        let (mut next, mut base, mut long) = (0, tokens.base, tokens.long.iter());
-        loop {
-            let acted = self.act_on_instructions(&words[next..], &times[next..], base);
-            next += acted.map_err(|time| Fault::LostIssue { offset, time })?;
-            let Some(start) = words.get(next).map(|word| Token(u64::from(*word))) else { return Ok(()) };
+        let (mut rest, mut base, mut long) = (tokens.room[..tokens.count].iter(), tokens.base, tokens.long.iter());
+        while let Some(Timed { word, time }) = self.act_on_instructions(&mut rest, base) {
+            let start = Token(word.into());
             let token = if start.bytes() > 4 { long.next().copied().unwrap_or_default() } else { start.0 };
             if start.kind() == kind::TIMESTAMP {
+                self.open_places().for_each(Place::catch_up);
                 base = token as Cycles;
             } else {
-                self.act_on_other(token, base + Cycles::from(times[next]), offset, engine)?;
+                self.act_on_other(token, base + Cycles::from(time), tokens.offset, engine)?;
             }
-            next += 1;
         }
+        Ok(())
     }
 
     fn finish(&mut self, engine: &mut Engine<'_>) -> Flow {
         engine.flush_batches()?;
-        for place in self.places.iter_mut().filter(|place| place.mode != Mode::Empty) {
+        for place in self.open_places() {
             engine.deliver_wave(place.take(), false)?;
         }
         engine.finish(self.counters.finish())

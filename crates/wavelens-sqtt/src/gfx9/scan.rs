@@ -8,6 +8,14 @@ use crate::{Cycles, Fault, Rules, Source, TraceReport, pipeline};
 /// How far past its window a scan may read, and how many unused entries it may write.
 pub const SLACK: usize = 80;
 
+/// The four bytes from the start of a token, and its time.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(C)]
+pub struct Timed {
+    pub word: u32,
+    pub time: u32,
+}
+
 /// The tokens of one window, without those that only move the clock.
 ///
 /// A TIMESTAMP here stands for a correction of the clock: its entry in `long` is the new `base`.
@@ -15,13 +23,11 @@ pub const SLACK: usize = 80;
 pub struct Tokens {
     /// Of the window, in bytes.
     pub offset: u64,
-    /// The time from which `times` count.
+    /// The time from which those of the tokens count.
     pub base: Cycles,
-    /// How many of `words` and `times` are in use.
+    /// How many entries of `room` are in use.
     pub count: usize,
-    /// The four bytes from the start of each token.
-    pub words: Vec<u32>,
-    pub times: Vec<u32>,
+    pub room: Vec<Timed>,
     /// The whole of each token that is longer than four bytes.
     pub long: Vec<u64>,
 }
@@ -30,13 +36,11 @@ impl Tokens {
     fn restart(&mut self, offset: u64, base: Cycles, bytes: usize) {
         (self.offset, self.base, self.count) = (offset, base, 0);
         self.long.clear();
-        let room = self.words.len().max(bytes / 2 + SLACK);
-        self.words.resize(room, 0);
-        self.times.resize(room, 0);
+        self.room.resize(self.room.len().max(bytes / 2 + SLACK), Timed::default());
     }
 
     fn push(&mut self, word: u32, time: u32) {
-        (self.words[self.count], self.times[self.count]) = (word, time);
+        self.room[self.count] = Timed { word, time };
         self.count += 1;
     }
 }
@@ -194,7 +198,7 @@ mod tests {
         ];
         let mut tokens = Tokens::default();
         assert!(!Scanner::new(Rules::V0_2, 64, true).scan(&mut trace, &mut tokens).unwrap());
-        assert_eq!(tokens.words[..tokens.count].iter().map(|word| word & 15).collect::<Vec<_>>(), [1, 6, 6]);
-        assert_eq!((&tokens.long[..], &tokens.times[..3]), (&[1016][..], &[0, 0, 4][..]));
+        let found: Vec<_> = tokens.room[..tokens.count].iter().map(|token| (token.word & 15, token.time)).collect();
+        assert_eq!((tokens.long, found), (vec![1016], vec![(1, 0), (6, 0), (6, 4)]));
     }
 }

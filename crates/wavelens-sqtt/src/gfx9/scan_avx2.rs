@@ -5,13 +5,13 @@
 //! table of shuffles packs the tokens that matter. Any other token ends the run and is left to the plain scanner, which
 //! is also this module's oracle in the tests.
 //!
-//! The unsafe code is sound because each load and store goes through a reference to an array of exactly the vector's
-//! size, and because the functions that need AVX2 are reached only through [`detect`].
+//! The unsafe code is sound because each load and store goes through a slice that was just cut to the size
+//! needed, and because the functions that need AVX2 are reached only through [`detect`].
 #![allow(unsafe_code)]
 
 use std::arch::x86_64::*;
 
-use super::scan::{RunScanner, Tokens};
+use super::scan::{RunScanner, Timed, Tokens};
 use super::token::{SLOTS, TICK, kind};
 
 const HALVES: usize = 32;
@@ -27,14 +27,14 @@ pub fn detect() -> Option<RunScanner> {
         )
 }
 
-/// For each mask of eight lanes, the lanes that are set, in order.
+/// For each mask of eight lanes, the lanes that are set, in the order that interleaving two vectors wants.
 static PACK: [[u32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut entry = 0;
     while entry < 256 * 8 {
         let (mask, lane) = (entry / 8, entry % 8);
         if mask >> lane & 1 == 1 {
-            table[mask][(mask & ((1 << lane) - 1)).count_ones() as usize] = lane as u32;
+            table[mask][[0, 1, 4, 5, 2, 3, 6, 7][(mask & ((1 << lane) - 1)).count_ones() as usize]] = lane as u32;
         }
         entry += 1;
     }
@@ -48,14 +48,16 @@ fn load(block: &[u8; READ], at: usize) -> __m256i {
     unsafe { _mm256_loadu_si256(bytes.as_ptr().cast()) }
 }
 
-/// Stores the lanes of `values` that `order` names.
+/// Stores the lanes of `words` and `times` that `order` names.
 #[target_feature(enable = "avx2")]
-fn store_packed(to: &mut [u32], values: __m256i, order: &[u32; 8]) {
-    let to = &mut to[..8];
-    // SAFETY: `order` and `to` are 32 bytes long, and neither access needs alignment.
+fn store_packed(to: &mut [Timed], words: __m256i, times: __m256i, order: &[u32; 8]) {
+    let to = to[..8].as_mut_ptr().cast::<__m256i>();
+    // SAFETY: `order` is 32 bytes long, `to` is 64 bytes of plain integers, and no access needs alignment.
     unsafe {
-        let packed = _mm256_permutevar8x32_epi32(values, _mm256_loadu_si256(order.as_ptr().cast()));
-        _mm256_storeu_si256(to.as_mut_ptr().cast(), packed);
+        let order = _mm256_loadu_si256(order.as_ptr().cast());
+        let (words, times) = (_mm256_permutevar8x32_epi32(words, order), _mm256_permutevar8x32_epi32(times, order));
+        _mm256_storeu_si256(to, _mm256_unpacklo_epi32(words, times));
+        _mm256_storeu_si256(to.add(1), _mm256_unpackhi_epi32(words, times));
     }
 }
 
@@ -114,7 +116,7 @@ fn append(
     (halves, following, time): (__m256i, __m256i, __m256i),
     (starts, kept): (u16, u16),
     clock: &mut __m256i,
-    (words, times): (&mut [u32], &mut [u32]),
+    room: &mut [Timed],
 ) -> usize {
     let delta_bits = _mm256_and_si256(_mm256_or_si256(splat(1), _mm256_srli_epi16::<8>(time)), to_lanes(starts));
     let mut ticks = _mm256_and_si256(_mm256_srli_epi16::<4>(halves), delta_bits);
@@ -130,8 +132,7 @@ fn append(
     let mut count = 0;
     for (eight_words, cycles, kept) in eights {
         let cycles = _mm256_cvtepu16_epi32(cycles);
-        store_packed(&mut words[count..], eight_words, &PACK[usize::from(kept)]);
-        store_packed(&mut times[count..], _mm256_add_epi32(*clock, cycles), &PACK[usize::from(kept)]);
+        store_packed(&mut room[count..], eight_words, _mm256_add_epi32(*clock, cycles), &PACK[usize::from(kept)]);
         *clock = _mm256_add_epi32(*clock, _mm256_permutevar8x32_epi32(cycles, _mm256_set1_epi32(7)));
         count += kept.count_ones() as usize;
     }
@@ -150,12 +151,10 @@ fn scan_run(bytes: &[u8], length: usize, elapsed: &mut u32, tokens: &mut Tokens)
         let starts = !seconds as u32 & !rare & rare.wrapping_sub(1);
         let kept = starts & !to_mask(low_guess.time, high_guess.time) as u32;
 
-        let (words, times) = (&mut tokens.words[count..][..HALVES], &mut tokens.times[count..][..HALVES]);
-        let first =
-            append((low, load(block, 2), low_guess.time), (starts as u16, kept as u16), &mut clock, (words, times));
+        let room = &mut tokens.room[count..][..HALVES];
+        let first = append((low, load(block, 2), low_guess.time), (starts as u16, kept as u16), &mut clock, room);
         let masks = ((starts >> 16) as u16, (kept >> 16) as u16);
-        let rest = (&mut words[first..], &mut times[first..]);
-        count += first + append((high, load(block, 34), high_guess.time), masks, &mut clock, rest);
+        count += first + append((high, load(block, 34), high_guess.time), masks, &mut clock, &mut room[first..]);
         if rare != 0 {
             (at, continued) = (at + 2 * rare.trailing_zeros() as usize, 0);
             break;

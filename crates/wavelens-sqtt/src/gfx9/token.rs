@@ -81,6 +81,7 @@ pub mod inst {
     /// 16 times the SIMD plus the slot.
     pub const PLACE: Field = Field(5, 10);
     pub const OP: Field = Field(11, 15);
+    pub const SIMD_AND_OP: Field = Field(9, 15);
     pub const PC_WORDS: Field = Field(16, 63);
 }
 
@@ -88,10 +89,10 @@ pub mod issue {
     use super::Field;
 
     pub const SIMD: Field = Field(5, 6);
-    /// Two bits for each slot.
+    /// Two bits for each slot: 1 stalled, 2 issued, 3 finished an instruction that reaches no pipe.
     pub const CODES: Field = Field(8, 27);
     pub const STALLED: u32 = 1;
-    pub const ISSUED: u32 = 2;
+    pub const LOW_BITS: u32 = 0x5_5555;
 }
 
 pub mod perf {

@@ -6,7 +6,7 @@
 use std::collections::VecDeque;
 
 use crate::wave::RawWave;
-use crate::{Category, Cycles, Record, Rules, WaveState};
+use crate::{Category, Cycles, Record, Rules, WaveState, prefetch};
 
 /// The shortest that an instruction takes.
 const MINIMUM: Cycles = 4;
@@ -66,45 +66,46 @@ const FURTHEST_BACK: usize = 4096;
 #[derive(Debug)]
 pub struct LostIssue;
 
-/// A first-in, first-out queue that nearly always holds one value or none.
-#[derive(Debug)]
-struct Short {
-    first: i64,
-    later: VecDeque<i64>,
+/// Later than any time.
+const NEVER: Cycles = Cycles::MAX;
+
+/// Times at which a wave was reported stalled, oldest first. There is nearly always one or none.
+#[derive(Debug, Default)]
+struct Stalls {
+    first: Cycles,
+    later: VecDeque<Cycles>,
 }
 
-impl Short {
-    const NONE: i64 = i64::MAX;
-
+impl Stalls {
     #[inline]
-    fn push(&mut self, value: i64) {
-        if self.first == Self::NONE { self.first = value } else { self.later.push_back(value) }
+    fn push(&mut self, time: Cycles) {
+        if self.first == NEVER { self.first = time } else { self.later.push_back(time) }
     }
 
-    #[inline]
-    fn pop(&mut self) -> Option<i64> {
-        let first = std::mem::replace(&mut self.first, self.later.pop_front().unwrap_or(Self::NONE));
-        (first != Self::NONE).then_some(first)
-    }
-
-    fn last(&self) -> i64 {
+    fn last(&self) -> Cycles {
         self.later.back().copied().unwrap_or(self.first)
     }
 
-    /// Removes values from the front while they are below `limit`, and returns the last of them.
-    #[inline]
-    fn pop_below(&mut self, limit: i64) -> Option<i64> {
-        let mut last = None;
-        while self.first < limit {
-            last = self.pop();
+    /// Charges a record that has just been resolved with the last stall before it. It keeps its end.
+    #[inline(always)]
+    fn charge(&mut self, record: Record, free_from: Cycles) -> Record {
+        if self.first >= record.time {
+            return record;
         }
-        last
+        let mut stalled = std::mem::replace(&mut self.first, NEVER);
+        if !self.later.is_empty() {
+            stalled = self.skip_to(record.time).unwrap_or(stalled);
+        }
+        let start = stalled.max(free_from);
+        Record::new(record.category(), start, (record.time - start).max(0), (record.end() - start).max(MINIMUM))
     }
-}
 
-impl Default for Short {
-    fn default() -> Self {
-        Self { first: Self::NONE, later: VecDeque::new() }
+    /// Drops the later stalls that come before `time`, and returns the last of them.
+    #[cold]
+    fn skip_to(&mut self, time: Cycles) -> Option<Cycles> {
+        let last = std::iter::from_fn(|| self.later.pop_front_if(|stalled| *stalled < time)).last();
+        self.first = self.later.pop_front().unwrap_or(NEVER);
+        last
     }
 }
 
@@ -114,15 +115,29 @@ pub struct Place {
     pub mode: Mode,
     pub wave: RawWave,
     /// Positions of issues that wait for their INST. AMD's decoder does not adjust them when it removes a record.
-    pending: Short,
-    /// Times at which the wave was reported stalled.
-    stalls: Short,
+    pending: VecDeque<usize>,
+    /// The first and last issue that the timeline has not been told of.
+    first_issue: Cycles,
+    last_issue: Cycles,
+    stalls: Stalls,
     /// The category of an issue until its INST comes.
     unresolved: Category,
     /// When the last [`Op::HiddenMessage`] issued.
     message_time: Cycles,
     /// For each op, one more than the position of its latest record.
     last_seen: [u32; 32],
+}
+
+/// How late the INST token of an op with this `lead` comes on a SIMD.
+///
+/// `phase` is AMD's estimate of where the engine is in its four-cycle round, which it corrects at each overlap.
+pub fn lag(lead: u8, simd: u8, phase: u8) -> u8 {
+    ((phase.wrapping_add(simd) & 3) + lead) & !3
+}
+
+#[inline(always)]
+pub fn duration(issued: Cycles, reported: Cycles, lag: u8) -> Cycles {
+    MINIMUM + (reported - issued - Cycles::from(lag)).max(0)
 }
 
 /// Ends `record` at `time` if it runs past it.
@@ -138,46 +153,78 @@ impl Place {
     pub fn open(&mut self, wave: RawWave, rules: Rules) {
         self.unresolved = if rules.is_old() { Category::NONE } else { Category::UNRESOLVED };
         (self.mode, self.wave, self.message_time, self.last_seen) = (Mode::Normal, wave, 0, [0; 32]);
-        for queue in [&mut self.pending, &mut self.stalls] {
-            queue.first = Short::NONE;
-            queue.later.clear();
+        (self.first_issue, self.stalls.first) = (NEVER, NEVER);
+        self.pending.clear();
+        self.stalls.later.clear();
+    }
+
+    /// Tells the timeline of the issues since it was last told. The clock must not have stepped back between them.
+    #[inline(always)]
+    pub fn catch_up(&mut self) {
+        if self.wave.timeline.kept && self.first_issue != NEVER {
+            self.wave.timeline.enter(WaveState::EXEC, std::mem::replace(&mut self.first_issue, NEVER));
+            self.wave.timeline.mark = self.wave.timeline.mark.max(self.last_issue);
         }
     }
 
     #[inline]
     pub fn stalled(&mut self, time: Cycles) {
+        self.catch_up();
         self.wave.timeline.enter(WaveState::STALL, time);
         self.stalls.push(time);
     }
 
-    #[inline]
     pub fn issued(&mut self, time: Cycles) {
-        self.wave.timeline.enter(WaveState::EXEC, time);
-        self.pending.push(self.wave.records.len() as i64);
+        self.note_issue(time);
+        self.append_issue(time);
+    }
+
+    #[inline(always)]
+    pub fn note_issue(&mut self, time: Cycles) {
+        (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
+    }
+
+    pub fn append_issue(&mut self, time: Cycles) {
+        self.pending.push_back(self.wave.records.len());
         self.wave.records.push(Record::new(self.unresolved, time, 0, 0));
     }
 
-    /// An instruction that reaches no pipe is over. It began when the one before it ended.
+    /// Appends an issue together with its INST. The last record ends at `free_from`; returns the end of this one.
+    #[inline(always)]
+    pub fn append_resolved(&mut self, code: u8, record: Record, free_from: Cycles) -> Cycles {
+        let record = self.stalls.charge(record, free_from);
+        self.wave.records.push(record);
+        prefetch::beyond(&self.wave.records);
+        self.last_seen[usize::from(code & 31)] = self.wave.records.len() as u32;
+        record.end()
+    }
+
+    /// The end of the last record, or 0, if the wave runs normally and no issue waits.
+    pub fn end_if_at_rest(&self) -> Option<Cycles> {
+        (self.mode == Mode::Normal && self.pending.is_empty()).then(|| self.wave.records.last().map_or(0, Record::end))
+    }
+
+    /// An instruction that reaches no pipe is over. It began when the one before it ended. Returns its end.
     #[inline]
-    pub fn immediate(&mut self, time: Cycles) {
+    pub fn immediate(&mut self, time: Cycles) -> Cycles {
         let mut start = time;
         if let Some(last) = self.wave.records.last_mut().filter(|last| last.category() != self.unresolved) {
             trim(last, time);
             start = last.end().min(time);
         }
         let (start, end) = (start.max(self.message_time), time + MINIMUM);
-        self.wave.records.push(Record::new(Category::IMMED, start, end - start, end - start));
+        let record = Record::new(Category::IMMED, start, end - start, end - start);
+        self.wave.records.push(record);
+        self.catch_up();
         self.wave.timeline.enter(self.wave.timeline.state, start);
         self.wave.timeline.append(WaveState::WAIT, start, end);
         self.wave.timeline.state = WaveState::EXEC;
+        record.end()
     }
 
     /// Takes the oldest issue that waits, and ends the record before it. Returns its position and that end.
-    ///
-    /// `phase` is AMD's estimate of where the engine is in its four-cycle round, corrected at each overlap.
-    #[inline(always)]
     fn take_issue(&mut self, phase: &mut u8) -> Result<Option<(usize, Cycles)>, LostIssue> {
-        let Some(position) = self.pending.pop().map(|position| position as usize) else { return Ok(None) };
+        let Some(position) = self.pending.pop_front() else { return Ok(None) };
         let records = &mut self.wave.records[..];
         let issued = records.get(position).ok_or(LostIssue)?.time;
         if let [.., last_but_one, _] = records {
@@ -189,8 +236,7 @@ impl Place {
     }
 
     /// Gives the oldest issue that waits its category and its times. Returns its position.
-    #[inline(always)]
-    pub fn resolve(
+    fn resolve(
         &mut self,
         (code, category, lead): (u8, Category, u8),
         time: Cycles,
@@ -198,14 +244,9 @@ impl Place {
     ) -> Result<Option<usize>, LostIssue> {
         let Some((position, free_from)) = self.take_issue(phase)? else { return Ok(None) };
         self.last_seen[usize::from(code & 31)] = (position as u32).wrapping_add(1);
-        let lag = ((phase.wrapping_add(self.wave.header.simd) & 3) + lead) & !3;
         let record = &mut self.wave.records[position];
-        let issued = record.time;
-        *record = Record::new(category, issued, record.stall(), MINIMUM + (time - issued - Cycles::from(lag)).max(0));
-        if let Some(stalled) = self.stalls.pop_below(issued) {
-            let start = stalled.max(free_from);
-            *record = Record::new(category, start, (issued - start).max(0), (record.end() - start).max(MINIMUM));
-        }
+        let duration = duration(record.time, time, lag(lead, self.wave.header.simd, *phase));
+        *record = self.stalls.charge(Record::new(category, record.time, record.stall(), duration), free_from);
         Ok(Some(position))
     }
 
@@ -284,6 +325,7 @@ impl Place {
     }
 
     pub fn end(&mut self, time: Cycles, rules: Rules) {
+        self.catch_up();
         self.wave.timeline.flush();
         self.wave.header.ended = true;
         if rules.is_old() {
@@ -321,6 +363,7 @@ impl Place {
 
     /// Empties the place.
     pub fn take(&mut self) -> RawWave {
+        self.catch_up();
         self.mode = Mode::Empty;
         std::mem::take(&mut self.wave)
     }

@@ -72,9 +72,10 @@ impl LocationFields {
 #[derive(Debug, Clone, Copy)]
 pub struct Fields {
     pub inst_wave64: Field,
-    pub inst_slot: Field,
+    /// The lowest bits of five-bit slot numbers.
+    pub inst_slot: u8,
+    pub immediate_slot: u8,
     pub inst_op: Field,
-    pub immediate_slot: Field,
     pub pc_slot: Field,
     pub pc_words: Field,
     pub start: LocationFields,
@@ -103,9 +104,9 @@ const fn misc_bits(save_context: u8, rinse: u8, sample: u8) -> [(u8, EventKind);
 
 const GFX11: Fields = Fields {
     inst_wave64: Field::bit(7),
-    inst_slot: Field(8, 12),
+    inst_slot: 8,
     inst_op: Field(13, 19),
-    immediate_slot: Field(7, 11),
+    immediate_slot: 7,
     pc_slot: Field(11, 15),
     pc_words: Field(16, 61),
     start: LocationFields(7, 3, 13),
@@ -128,7 +129,7 @@ const GFX10: Fields = Fields {
 
 const GFX12: Fields = Fields {
     inst_wave64: Field::bit(6),
-    inst_slot: Field(7, 11),
+    inst_slot: 7,
     inst_op: Field(12, 19),
     // The scanner has dropped the token's first byte.
     pc_slot: Field(3, 7),
@@ -143,7 +144,7 @@ const GFX12: Fields = Fields {
 
 const GFX1250: Fields = Fields {
     inst_op: Field(12, 20),
-    immediate_slot: Field(10, 14),
+    immediate_slot: 10,
     end: LocationFields(10, 4, 17),
     misc: &misc_bits(12, 11, 10),
     target_wgp: Field(15, 18),
@@ -156,6 +157,8 @@ const GFX1250: Fields = Fields {
 pub struct Settings {
     pub generation: Generation,
     pub fields: Fields,
+    /// The bits of a MISC token that do more than give an event.
+    pub misc_effects: u64,
     pub granules: Granules,
     pub target_cu: u8,
     pub target_simd: u8,
@@ -178,10 +181,13 @@ impl Settings {
             Generation::Gfx12 => GFX12,
             Generation::Gfx1250 => GFX1250,
         };
+        let effects =
+            fields.misc.iter().filter(|(_, kind)| matches!(*kind, EventKind::PACKET_LOSS | EventKind::SAVE_CONTEXT));
         let rate = Field(28, if generation == Generation::Gfx10 { 31 } else { 30 }).u32(header);
         Self {
             generation,
             fields,
+            misc_effects: effects.fold(0, |bits, (bit, _)| bits | 1 << bit),
             granules: if version == 1 {
                 Granules { vgprs: 8, sgprs: Some(16), lds_bytes: 1280 }
             } else {

@@ -7,9 +7,13 @@ mod order;
 pub mod quick;
 mod recency;
 mod scan;
+mod strides;
+#[cfg(target_arch = "x86_64")]
+mod strides_avx2;
 mod token;
 mod wave;
 
 pub use fields::Settings;
 pub use model::Model;
 pub use scan::Scanner;
+pub use strides::BLOCK;

@@ -1,10 +1,10 @@
 //! RDNA tokens to records.
 
 use super::fields::{self, Settings, cluster, event, reg};
-use super::ops::{self, Op};
+use super::ops::{Op, Ops};
 use super::order::Tokens;
 use super::recency::Recency;
-use super::token::{Kind, Token, rank_and_delta};
+use super::token::{Kind, Packed, Token, rank_and_delta};
 use super::wave::OpenWave;
 use crate::bits::{Field, set_bits};
 use crate::markers::USERDATA2;
@@ -21,10 +21,11 @@ const MOST_OPEN_WAVES: usize = 65_536;
 
 pub struct Model {
     settings: Settings,
-    ops: Box<[Op; ops::COUNT]>,
-    long_barriers: bool,
+    ops: Ops,
+    plain: bool,
     /// Rules 0.1 count an instruction of a wave with 64 lanes twice.
     doubles_wave64: bool,
+    long_barriers: bool,
     /// For each slot of the traced SIMD, the wave that takes its tokens, and the older ones not yet delivered.
     newest: [Option<OpenWave>; SLOTS],
     older: [Vec<OpenWave>; SLOTS],
@@ -38,14 +39,15 @@ pub struct Model {
 }
 
 impl Model {
-    pub fn new(generation: Generation, header: u64, engine: &mut Engine<'_>) -> Self {
+    pub fn new(generation: Generation, header: u64, plain: bool, engine: &mut Engine<'_>) -> Self {
         let settings = Settings::of_header(header);
         engine.report.traced_cu = settings.target_cu;
         Self {
             settings,
-            ops: ops::table(&settings, engine.rules),
-            long_barriers: generation < Generation::Gfx12 && !engine.rules.is_old(),
+            ops: Ops::new(),
+            plain,
             doubles_wave64: engine.rules.is_old(),
+            long_barriers: generation < Generation::Gfx12 && !engine.rules.is_old(),
             newest: Default::default(),
             older: Default::default(),
             older_count: 0,
@@ -56,30 +58,73 @@ impl Model {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_wave(&mut self, slot: u64, act: impl FnOnce(&mut OpenWave)) {
         if let Some(wave) = &mut self.newest[slot as usize % SLOTS] {
+            wave.steady = false;
             act(wave);
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn with_waves(&mut self, bits: u64, act: impl Fn(&mut OpenWave)) {
         set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.with_wave(slot.into(), &act));
     }
 
-    #[inline]
+    #[inline(always)]
     fn passes(&self, wave64: Field, bits: u64) -> Cycles {
-        1 + Cycles::from(self.doubles_wave64 & wave64.is_set(bits))
+        1 + Cycles::from(self.doubles_wave64 & (bits >> wave64.0 & 1 == 1))
     }
 
-    #[inline]
-    fn inst(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
-        let (slot, code) = (self.settings.fields.inst_slot.of(bits), self.settings.fields.inst_op.of(bits));
-        if let Some(recency) = self.recency.as_mut().filter(|_| matches!(code as u8, 10..=14)) {
-            recency.promote(slot as u8);
+    /// Acts on VALU tokens of steady waves, which are most of a trace. Returns the first other token.
+    #[inline(always)]
+    fn act_on_steady<'t>(&mut self, tokens: &mut std::slice::Iter<'t, Packed>) -> Option<&'t Packed> {
+        let doubling = u64::from(self.doubles_wave64) << fields::VALU_WAVE64.0;
+        tokens.find(|token| {
+            let wave = &mut self.newest[fields::VALU_SLOT.of(token.bits) as usize];
+            let is_single_valu = token.kind_number() == Kind::Valu as u8 && token.bits & doubling == 0;
+            !(is_single_valu && wave.as_mut().is_some_and(|wave| wave.steady_valu(token.time())))
+        })
+    }
+
+    #[inline(always)]
+    fn act_on_any(&mut self, token: Packed, offset: u64, engine: &mut Engine<'_>) -> Flow {
+        let Token { bits, time, kind } = token.unpack();
+        match kind {
+            Kind::Valu => {
+                let cycles = self.passes(fields::VALU_WAVE64, bits);
+                self.with_wave(fields::VALU_SLOT.of(bits), |wave| wave.valu(cycles, time));
+            }
+            Kind::ValuByRank => {
+                let slot = self.recency.as_mut().map_or(0, |recency| recency.name(rank_and_delta(bits as u8).0));
+                self.with_wave(slot as u64, |wave| wave.valu(1, time));
+            }
+            Kind::Inst => self.inst(bits, time, engine)?,
+            Kind::Ready => self.with_waves(bits, |wave| wave.ready(time)),
+            Kind::ImmediateMask => {
+                set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.immediate(slot.into(), time))
+            }
+            Kind::ImmediateOne => self.immediate(bits >> self.settings.fields.immediate_slot, time),
+            Kind::Misc => self.misc(token.unpack(), engine)?,
+            Kind::Reg => self.register(token.unpack(), engine)?,
+            _ => self.act_on_rare(token, offset, engine)?,
         }
-        let (op, long_barriers) = (self.ops[code as usize % ops::COUNT], self.long_barriers);
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn immediate(&mut self, slot: u64, time: Cycles) {
+        self.with_wave(slot, |wave| wave.immediate(time));
+    }
+
+    #[inline(always)]
+    fn inst(&mut self, bits: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
+        let fields = &self.settings.fields;
+        let (slot, code) = (bits >> fields.inst_slot, fields.inst_op.u32(bits));
+        if let Some(recency) = self.recency.as_mut().filter(|_| matches!(code as u8, 10..=14)) {
+            recency.promote((slot % SLOTS as u64) as u8);
+        }
+        let (op, long_barriers) = (self.ops.get(code, &self.settings, engine.rules), self.long_barriers);
         if let Op::OtherSimd(category, cycles) = op {
             return engine.other_simd(OtherSimd {
                 time,
@@ -88,14 +133,14 @@ impl Model {
                 category,
             });
         }
-        let passes = self.passes(self.settings.fields.inst_wave64, bits);
+        let passes = self.passes(fields.inst_wave64, bits);
         self.with_wave(slot, |wave| wave.inst(op, passes, time, long_barriers));
         Ok(())
     }
 
     #[inline(never)]
-    fn act_on_rare(&mut self, token: Token, offset: u64, engine: &mut Engine<'_>) -> Flow {
-        let Token { bits, time, kind } = token;
+    fn act_on_rare(&mut self, token: Packed, offset: u64, engine: &mut Engine<'_>) -> Flow {
+        let token @ Token { bits, time, kind } = token.unpack();
         match kind {
             Kind::NewPc => {
                 let pc = engine.markers.translate(4 * self.settings.fields.pc_words.of(bits));
@@ -108,16 +153,14 @@ impl Model {
             Kind::Start | Kind::StartExt => self.start(token, engine)?,
             Kind::End => self.end(token, engine)?,
             Kind::Data | Kind::DataShort => self.shader_data(token, engine)?,
-            Kind::Misc => self.misc(token, engine)?,
             Kind::Event => queue_event(bits, time).map_or(Ok(()), |event| engine.event(event))?,
-            Kind::Reg => self.register(token, engine)?,
             Kind::RegInit if event::LAUNCH.0.of(bits) == event::LAUNCH.1 => {
                 let queue = event::QUEUE.of(bits);
                 engine.dispatch(engine.registers.dispatch(time, queue, self.settings.granules, &engine.markers))?;
             }
             Kind::Header => {
                 self.settings = Settings::of_header(bits);
-                self.ops = ops::table(&self.settings, engine.rules);
+                self.ops = Ops::new();
                 self.long_barriers = self.settings.generation < Generation::Gfx12 && !engine.rules.is_old();
             }
             Kind::Loss => {
@@ -268,10 +311,14 @@ impl Model {
     }
 
     fn misc(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
-        for &(_, kind) in self.settings.fields.misc.iter().filter(|(bit, _)| Field::bit(*bit).is_set(bits)) {
+        let heeded = if engine.reports_events() { bits } else { bits & self.settings.misc_effects };
+        let flags = if heeded == 0 { &[] } else { self.settings.fields.misc };
+        for &(_, kind) in flags.iter().filter(|(bit, _)| heeded >> bit & 1 == 1) {
             match kind {
                 EventKind::PACKET_LOSS => engine.report.note_loss(time),
-                EventKind::SAVE_CONTEXT => self.newest.iter_mut().flatten().for_each(|wave| wave.trapped = true),
+                EventKind::SAVE_CONTEXT => {
+                    (0..SLOTS as u64).for_each(|slot| self.with_wave(slot, |wave| wave.trapped = true))
+                }
                 _ => {}
             }
             engine.event(Event::plain(kind, time))?;
@@ -324,25 +371,9 @@ fn add_reading(readings: &mut Vec<Realtime>, Token { bits: value, time, kind }: 
 
 impl pipeline::Model<Tokens> for Model {
     fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
-        for &token in tokens.acting() {
-            let Token { bits, time, kind } = token;
-            match kind {
-                Kind::Valu => {
-                    let cycles = self.passes(fields::VALU_WAVE64, bits);
-                    self.with_wave(fields::VALU_SLOT.of(bits), |wave| wave.valu(cycles, time));
-                }
-                Kind::Inst => self.inst(token, engine)?,
-                Kind::Ready => self.with_waves(bits, |wave| wave.ready(time)),
-                Kind::ImmediateMask => self.with_waves(bits, |wave| wave.immediate(time)),
-                Kind::ImmediateOne => {
-                    self.with_wave(self.settings.fields.immediate_slot.of(bits), |wave| wave.immediate(time))
-                }
-                Kind::ValuByRank => {
-                    let slot = self.recency.as_mut().map_or(0, |recency| recency.name(rank_and_delta(bits as u8).0));
-                    self.with_wave(slot as u64, |wave| wave.valu(1, time));
-                }
-                _ => self.act_on_rare(token, tokens.offset, engine)?,
-            }
+        let mut rest = tokens.acting().iter();
+        while let Some(token) = if self.plain { rest.next() } else { self.act_on_steady(&mut rest) } {
+            self.act_on_any(*token, tokens.offset, engine)?;
         }
         Ok(())
     }

@@ -22,17 +22,27 @@ pub enum Op {
     Silent,
 }
 
-pub const COUNT: usize = 512;
+/// The meanings of the ops met so far. A trace of one kernel is often too short to repay working out all of them.
+pub struct Ops(Box<[Option<Op>; 512]>);
 
-pub fn table(settings: &Settings, rules: Rules) -> Box<[Op; COUNT]> {
-    let mut table = Box::new([Op::Silent; COUNT]);
-    for code in 0..=settings.fields.inst_op.u32(u64::MAX) {
-        table[code as usize] = vector_alu(code, settings, rules)
-            .map(|cycles| Op::Issue(Category::VALU, cycles))
-            .or_else(|| memory(code, settings, rules))
-            .unwrap_or_else(|| scalar_or_control(code, settings));
+impl Ops {
+    pub fn new() -> Self {
+        Self(Box::new([None; 512]))
     }
-    table
+
+    #[inline]
+    pub fn get(&mut self, code: u32, settings: &Settings, rules: Rules) -> Op {
+        let known = &mut self.0[code as usize];
+        known.unwrap_or_else(|| *known.insert(meaning(code, settings, rules)))
+    }
+}
+
+#[cold]
+fn meaning(code: u32, settings: &Settings, rules: Rules) -> Op {
+    vector_alu(code, settings, rules)
+        .map(|cycles| Op::Issue(Category::VALU, cycles))
+        .or_else(|| memory(code, settings, rules))
+        .unwrap_or_else(|| scalar_or_control(code, settings))
 }
 
 fn pick<const N: usize>(cycles: [u32; N], index: u32) -> u32 {

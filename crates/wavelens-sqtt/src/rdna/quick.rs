@@ -23,7 +23,7 @@ pub fn scan(chunk: &[u8], generation: Generation) -> Vec<(usize, Step)> {
             continue;
         }
         let shape = &shapes[usize::from(bits as u8)];
-        position += u64::from(shape.nibbles);
+        position += u64::from(shape.bits / 4);
         extending = shape.kind == Kind::StartExt || (extending && shape.kind == Kind::Nop);
         if matches!(shape.kind, Kind::Event | Kind::Reg | Kind::RegInit) && position <= end {
             steps.extend(step(shape.kind, bits).map(|step| (offset, step)));

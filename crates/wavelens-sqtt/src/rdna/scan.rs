@@ -3,8 +3,11 @@
 //! AMD's decoder reads the last 16 bytes or so of a trace, the *tail*, by other rules than the *body*. Real traces
 //! often stop in the middle of a token, so those rules show in ordinary results.
 
+use std::ops::Range;
+
 use super::order::Tokens;
-use super::token::{Kind, Shape, Token, shapes};
+use super::strides::{BLOCK, Lookup, Measure, OVERHANG, Strides, lookup};
+use super::token::{Kind, Packed, Shape, Token, shapes};
 use crate::bits::{Field, word_at};
 use crate::outlet::BATCH;
 use crate::report::Flow;
@@ -13,7 +16,9 @@ use crate::{Cycles, Fault, Generation, Rules, Source, TraceReport, pipeline};
 /// Bytes read beyond a window. It exceeds the tail, so only the last window has one.
 const SLACK: usize = 64;
 /// Simple tokens are taken in runs up to this many bytes before the end of what was read.
-const RUN_MARGIN: usize = 32;
+const RUN_MARGIN: usize = 48;
+/// Entries that a block's tokens may need: those that are kept are at least a byte long, and one more is written.
+const ROOM: usize = (BLOCK + 1).next_power_of_two();
 /// Leaves room to add up the times of many waves.
 const CLOCK_LIMIT: Cycles = 1 << 54;
 const HEADER_PREFIX: (Field, u64) = (Field(0, 6), 0x11);
@@ -26,14 +31,18 @@ pub struct Scanner {
     shapes: &'static [Shape; 256],
     window: usize,
     plain: bool,
+    strides: Box<Strides>,
+    measure: Measure,
+    lookup: &'static Lookup,
+    /// The positions that `strides` are for.
+    measured: Range<u64>,
     position: u64,
     end: u64,
     clock: Cycles,
     in_body: bool,
     /// After a START_EXT, until a token begins with a 0 bit.
     extending: bool,
-    held: Vec<Token>,
-    /// Inert tokens have an effect only after a loss or a full batch of clock readings.
+    held: Vec<Packed>,
     loss_seen: bool,
     readings: usize,
     cut_token: Option<u64>,
@@ -68,6 +77,10 @@ impl Scanner {
             shapes: shapes(generation, rules),
             window,
             plain,
+            strides: Strides::new(),
+            measure: Strides::measure(),
+            lookup: lookup(generation, rules, Kind::Timestamp),
+            measured: 0..0,
             position: 0,
             end: 2 * size,
             clock: 0,
@@ -86,28 +99,68 @@ impl Scanner {
         self.generation < Generation::Gfx12
     }
 
-    /// Takes simple tokens of the body, with no branch on their kind, until `stop` or another token.
-    #[inline(never)]
+    /// Inert tokens have an effect only after a loss or a full batch of clock readings. One that is held acts after
+    /// the readings of its cycle, hence the margin.
+    fn inert_matters(&self) -> bool {
+        self.plain || self.loss_seen || self.readings >= BATCH / 2
+    }
+
+    /// Whether a loss still to come could give an inert token an effect, by being raised while the token is held.
+    fn inert_may_matter(&self) -> bool {
+        self.generation == Generation::Gfx11 && !self.rules.is_old()
+    }
+
+    /// The last kind that the model has no use for at present.
+    fn last_dropped(&self) -> Kind {
+        if self.inert_matters() || self.inert_may_matter() { Kind::Timestamp } else { Kind::Inert }
+    }
+
+    /// Takes simple tokens of the body until `stop`, the end of a block, or another token.
     fn scan_run(&mut self, window: Window<'_>, stop: u64, tokens: &mut Tokens) {
-        let stop = ((stop - window.start) as usize).min(2 * window.bytes.len().saturating_sub(RUN_MARGIN));
-        let (mut at, mut clock, mut count) = ((self.position - window.start) as usize, self.clock, tokens.count);
-        let (shapes, room) = (self.shapes, &mut tokens.room[..]);
-        while at < stop {
-            let bits = word_at(window.bytes, at / 2) >> (at % 2 * 4);
-            let shape = &shapes[usize::from(bits as u8)];
-            if shape.simple {
-                clock += shape.delta(bits);
-                room[count] = Token { time: clock - Cycles::from(shape.early), bits, kind: shape.kind };
-                count += usize::from(shape.kind > Kind::Timestamp);
-                at += usize::from(shape.nibbles);
-            } else if bits as u8 == 0 {
-                // Padding. The last zero nibble may be the start of a byte-wide NOP.
-                at += (bits | 1 << 56).trailing_zeros() as usize / 8 * 2;
-            } else {
-                break;
-            }
+        let stop = stop.min(window.start + 2 * window.bytes.len().saturating_sub(RUN_MARGIN) as u64);
+        if self.position >= stop {
+            return;
         }
-        (self.position, self.clock, tokens.count) = (window.start + at as u64, clock, count);
+        if !self.measured.contains(&self.position) {
+            let start = self.position & !1;
+            self.lookup = lookup(self.generation, self.rules, self.last_dropped());
+            self.measured = start..stop.min(start + 2 * BLOCK as u64);
+            let bytes = (self.measured.end - start).div_ceil(2).next_multiple_of(16) as usize + OVERHANG;
+            self.strides.bytes[..bytes].copy_from_slice(&window.bytes[(start - window.start) as usize / 2..][..bytes]);
+            (self.measure)(bytes, self.lookup, &mut self.strides);
+        }
+        tokens.make_room(ROOM);
+        self.take_strides(tokens);
+    }
+
+    /// No branch depends on the kind of a common token.
+    #[inline(never)]
+    fn take_strides(&mut self, tokens: &mut Tokens) {
+        let stop = ((self.measured.end - self.measured.start) as usize).min(2 * BLOCK);
+        let (mut at, mut stamp) = ((self.position - self.measured.start) as usize, self.clock << 8);
+        let (strides, steps, mut count) = (&*self.strides, &self.lookup.steps, 0);
+        let Some(room) = tokens.room[tokens.count..].first_chunk_mut::<ROOM>() else { return };
+        while at < stop {
+            let (skipped, length) = (strides.skipped[at], strides.length[at]);
+            let last = at + usize::from(skipped);
+            let mut bits = word_at(&strides.bytes, last / 2) >> (last % 2 * 4);
+            stamp += i64::from(strides.cycles[at]) << 8;
+            at += usize::from(length);
+            if length == skipped {
+                let shape = &self.shapes[usize::from(bits as u8)];
+                if !shape.simple {
+                    break;
+                }
+                bits |= u64::from(strides.bytes[last / 2 + 8]) << 60 & (last as u64 % 2).wrapping_neg();
+                stamp += shape.delta(bits) << 8;
+                at += usize::from(shape.bits / 4);
+            }
+            let [stamp_offset, kept] = steps[usize::from(bits as u8)];
+            room[count % ROOM] = Packed { stamp: stamp + i64::from(stamp_offset), bits };
+            count += kept as usize;
+        }
+        (self.position, self.clock) = (self.measured.start + at as u64, stamp >> 8);
+        tokens.count += count;
     }
 
     /// Takes one token or extension byte of any kind, anywhere. Returns false if the rest is not to be read.
@@ -115,7 +168,7 @@ impl Scanner {
         let (start, bits) = (self.position, window.bits(self.position));
         let shape = self.shapes[usize::from(bits as u8)];
         let is_extension = self.extending && bits & 1 == 1;
-        self.position += if is_extension { 2 } else { u64::from(shape.nibbles) };
+        self.position += if is_extension { 2 } else { u64::from(shape.bits / 4) };
         let mut counts_from = start;
         if !is_extension && shape.kind != Kind::Nop {
             if self.position > self.end {
@@ -126,7 +179,7 @@ impl Scanner {
             }
             self.extending = shape.kind == Kind::StartExt && !self.reorders();
             self.clock += shape.delta(bits);
-            let mut token = Token { time: self.clock - Cycles::from(shape.early), bits, kind: shape.kind };
+            let mut token = Packed { stamp: (self.clock << 8) + i64::from(shape.stamp_offset), bits }.unpack();
             if shape.kind == Kind::NewPc && self.reads_long_pc_whole(start) {
                 token.bits = window.bits(start + 2);
                 counts_from += if self.generation == Generation::Gfx12 { 2 } else { 0 };
@@ -163,13 +216,13 @@ impl Scanner {
             self.first_undefined.get_or_insert(offset);
         }
         if token.kind > Kind::Timestamp {
-            tokens.push(token);
+            tokens.push(token.into());
             // The tail acts in runs, each of which ends with the first token of another time.
-            if !self.in_body && tokens.first_held().is_some_and(|first| first.time != token.time) {
+            if !self.in_body && tokens.first_held().is_some_and(|first| first.time() != token.time) {
                 self.release_all(tokens);
             }
         } else if self.generation == Generation::Gfx1250 && !self.in_body {
-            tokens.push(Token { time: self.clock, bits: 0, kind: Kind::InertAfterLoss });
+            tokens.push(Token { time: self.clock, bits: 0, kind: Kind::InertAfterLoss }.into());
         }
         Ok(())
     }
@@ -191,8 +244,15 @@ impl Scanner {
             (true, false) if value != 0 => Kind::AppendRealtime,
             _ => return,
         };
+        let was_dropped = self.last_dropped();
         self.loss_seen |= lost;
         self.readings += usize::from(realtime);
+        if self.last_dropped() != was_dropped {
+            self.measured = 0..0;
+        }
+        if self.clock >= CLOCK_LIMIT {
+            return;
+        }
         self.release_due(tokens);
         tokens.push_before_held(Token { time: self.clock, bits: value, kind });
     }
@@ -219,6 +279,7 @@ impl Scanner {
         let is_last = window.start + 2 * window.bytes.len() as u64 == self.end;
         let stop = if is_last { self.end } else { window.start + 2 * self.window as u64 };
         let mut end_marker = true;
+        self.measured = 0..0;
         while self.position < stop {
             if !self.plain && !self.extending {
                 self.scan_run(window, stop, tokens);
@@ -244,17 +305,16 @@ impl pipeline::Scanner for Scanner {
 
     fn scan(&mut self, source: &mut dyn Source, tokens: &mut Tokens) -> Flow<bool> {
         let offset = self.position / 2;
-        tokens.restart(offset, &[], 0);
+        tokens.restart(offset, &self.held);
         let bytes = source.window(offset, self.window + SLACK)?;
-        // Only undefined tokens, which may be a nibble long, come closer than a byte apart.
-        tokens.restart(offset, &self.held, 2 * bytes.len() + 2);
         let more = self.scan_window(Window { bytes, start: 2 * offset }, tokens);
         if more.is_ok() {
             self.release_due(tokens)
         } else {
             self.release_all(tokens)
         }
-        tokens.finish(&mut self.held, self.plain || self.loss_seen || self.readings >= BATCH);
+        let drop_inert = self.inert_may_matter() && !self.inert_matters();
+        tokens.finish(&mut self.held, drop_inert);
         Ok(more?)
     }
 

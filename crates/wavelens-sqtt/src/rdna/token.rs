@@ -18,9 +18,9 @@ pub enum Kind {
     Undefined,
     // The rest reach the model.
     Valu,
+    Inst,
     /// gfx1250 names the wave by how recently it issued.
     ValuByRank,
-    Inst,
     ImmediateOne,
     ImmediateMask,
     Ready,
@@ -42,6 +42,47 @@ pub enum Kind {
     InertAfterLoss,
 }
 
+impl Kind {
+    /// Every kind, by its number.
+    const ALL: [Self; 32] = {
+        use Kind::*;
+        [
+            Nop,
+            Time,
+            Timestamp,
+            Inert,
+            Undefined,
+            Valu,
+            Inst,
+            ValuByRank,
+            ImmediateOne,
+            ImmediateMask,
+            Ready,
+            NewPc,
+            Start,
+            StartExt,
+            End,
+            Data,
+            DataShort,
+            Misc,
+            Event,
+            Reg,
+            RegInit,
+            Header,
+            Loss,
+            AppendRealtime,
+            MergeRealtime,
+            InertAfterLoss,
+            Nop,
+            Nop,
+            Nop,
+            Nop,
+            Nop,
+            Nop,
+        ]
+    };
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Token {
     pub time: Cycles,
@@ -50,25 +91,61 @@ pub struct Token {
     pub kind: Kind,
 }
 
+/// A [`Token`] in 16 bytes.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Packed {
+    /// 256 times the time, plus the kind's number.
+    pub stamp: i64,
+    pub bits: u64,
+}
+
+impl Packed {
+    #[inline]
+    pub fn time(self) -> Cycles {
+        self.stamp >> 8
+    }
+
+    #[inline]
+    pub fn kind_number(self) -> u8 {
+        self.stamp as u8
+    }
+
+    #[inline]
+    pub fn unpack(self) -> Token {
+        Token { time: self.time(), bits: self.bits, kind: Kind::ALL[usize::from(self.kind_number() % 32)] }
+    }
+}
+
+impl From<Token> for Packed {
+    fn from(Token { time, bits, kind }: Token) -> Self {
+        Self { stamp: time << 8 | kind as i64, bits }
+    }
+}
+
 /// What the first byte of a token says.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(align(8))]
 pub struct Shape {
     pub kind: Kind,
-    pub nibbles: u8,
-    /// Whether it is nothing but a kind, a delta and fields within its first 60 bits.
+    pub bits: u8,
+    /// Whether it is nothing but a kind, a delta and its first 64 bits.
     pub simple: bool,
-    /// Cycles by which it precedes the clock.
-    pub early: u8,
+    /// What its [`Packed::stamp`] has beyond 256 times the clock.
+    pub stamp_offset: i16,
     delta_shift: u8,
     delta_bias: u8,
-    delta_mask: u16,
+    delta_bits: u8,
 }
 
 impl Shape {
+    /// Whether it is simple, its delta is within its first byte, and its fields are within 60 bits.
+    pub fn is_common(&self) -> bool {
+        self.simple && self.bits <= 60 && self.delta_shift + self.delta_bits <= 8
+    }
+
     #[inline]
     pub fn delta(&self, bits: u64) -> Cycles {
-        ((bits >> self.delta_shift) & u64::from(self.delta_mask)) as Cycles + Cycles::from(self.delta_bias)
+        ((bits >> self.delta_shift) & !(u64::MAX << self.delta_bits)) as Cycles + Cycles::from(self.delta_bias)
     }
 }
 
@@ -162,11 +239,14 @@ fn shape(byte: u8, generation: Generation, rules: Rules) -> Shape {
     let mut rows = layers.into_iter().filter(|(_, applies)| *applies).flat_map(|(rows, _)| rows);
     let &(_, kind, bits, (delta_shift, delta_bits)) = rows.rfind(|row| begins(row.0)).unwrap_or(&GFX10[0]);
     let whole_bytes = generation == Generation::Gfx1250 || (kind == Kind::Undefined && rules.is_old());
+    let simple =
+        bits <= 64 && kind != Kind::NewPc && !matches!(kind, Kind::Timestamp | Kind::Undefined | Kind::StartExt);
+    let precedes_clock = kind == Kind::Ready && generation < Generation::Gfx12;
     Shape {
         kind,
-        nibbles: if whole_bytes { bits.next_multiple_of(8) / 4 } else { bits / 4 },
-        simple: bits <= 60 && byte != 0 && !matches!(kind, Kind::Timestamp | Kind::Undefined | Kind::StartExt),
-        early: u8::from(kind == Kind::Ready && generation < Generation::Gfx12),
+        bits: if whole_bytes { bits.next_multiple_of(8) } else { bits },
+        simple,
+        stamp_offset: kind as i16 - 256 * i16::from(precedes_clock),
         delta_shift,
         delta_bias: match kind {
             Kind::Time if generation == Generation::Gfx1250 => 1,
@@ -174,6 +254,16 @@ fn shape(byte: u8, generation: Generation, rules: Rules) -> Shape {
             Kind::ValuByRank => rank_and_delta(byte).1,
             _ => 0,
         },
-        delta_mask: (1 << delta_bits) - 1,
+        delta_bits,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn kinds_are_listed_by_number() {
+        assert!((0..=Kind::InertAfterLoss as usize).all(|number| Kind::ALL[number] as usize == number));
     }
 }

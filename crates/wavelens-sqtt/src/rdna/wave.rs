@@ -5,9 +5,12 @@ use crate::wave::RawWave;
 use crate::{Category, Cycles, Pc, Record, Rules, WaveState};
 
 #[derive(Debug)]
+#[repr(align(256))]
 pub struct OpenWave {
     pub raw: RawWave,
     pub trapped: bool,
+    /// Set only while it is executing, not trapped and not at a barrier. The model clears it before any change.
+    pub steady: bool,
     /// Rules 0.1 give time in a trap or a context switch no record, and end even a trapped wave with a message.
     hides_traps: bool,
     /// gfx10 and gfx11: the last record is a barrier that the next token ends.
@@ -25,6 +28,7 @@ impl OpenWave {
         Self {
             raw,
             trapped: false,
+            steady: false,
             hides_traps: rules.is_old(),
             at_barrier: false,
             scaled: false,
@@ -32,11 +36,29 @@ impl OpenWave {
         }
     }
 
-    #[inline]
+    /// Does what [`Self::valu`] would for one cycle, if the wave is steady. Otherwise it returns false.
+    #[inline(always)]
+    pub fn steady_valu(&mut self, time: Cycles) -> bool {
+        let RawWave { records, timeline, .. } = &mut self.raw;
+        // With no call in it, the loop around this keeps everything in registers.
+        if !self.steady || records.len() == records.capacity() {
+            return false;
+        }
+        records.push(Record::new(Category::VALU, time, 0, 1));
+        timeline.mark = timeline.mark.max(time);
+        true
+    }
+
+    #[inline(always)]
     fn leave_barrier(&mut self, time: Cycles) {
-        if std::mem::take(&mut self.at_barrier)
-            && let Some(last) = self.raw.records.last_mut().filter(|last| last.category() == Category::IMMED)
-        {
+        if self.at_barrier {
+            self.end_barrier(time);
+        }
+    }
+
+    fn end_barrier(&mut self, time: Cycles) {
+        self.at_barrier = false;
+        if let Some(last) = self.raw.records.last_mut().filter(|last| last.category() == Category::IMMED) {
             self.raw.timeline.enter(WaveState::WAIT, last.end());
             self.raw.timeline.enter(WaveState::EXEC, time + 1);
             *last = Record::new(Category::MESSAGE, last.time, last.stall(), (time - last.time).max(0));
@@ -53,12 +75,13 @@ impl OpenWave {
     }
 
     /// Returns the stall.
-    #[inline]
+    #[inline(always)]
     fn issue(&mut self, category: Category, cycles: Cycles, time: Cycles) -> Cycles {
         let timeline = &mut self.raw.timeline;
         let stall = if timeline.state == WaveState::STALL { (time - timeline.mark).max(0) } else { 0 };
         self.raw.records.push(Record::new(category, time - stall, stall, stall + cycles));
         timeline.enter(WaveState::EXEC, time);
+        self.steady = true;
         stall
     }
 
@@ -71,7 +94,7 @@ impl OpenWave {
     }
 
     /// An instruction that reaches no pipe is over. It began when the one before it ended.
-    #[inline]
+    #[inline(always)]
     pub fn immediate(&mut self, time: Cycles) {
         self.leave_barrier(time);
         if !self.trapped {
@@ -79,6 +102,7 @@ impl OpenWave {
             self.raw.records.push(Record::new(Category::IMMED, start, time - start, time - start + 1));
             self.raw.timeline.enter(WaveState::WAIT, start);
             self.raw.timeline.enter(WaveState::EXEC, time + 1);
+            self.steady = true;
         }
     }
 
@@ -91,8 +115,19 @@ impl OpenWave {
 
     /// An INST token. With `long_barriers`, a barrier lasts until the wave's next token.
     /// An issue takes its cycles once for each of its `passes`.
-    #[inline]
+    #[inline(always)]
     pub fn inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
+        match op {
+            Op::Issue(category, cycles) if !(self.scaled | self.at_barrier | self.trapped) => {
+                self.raw.header.end = time;
+                self.issue_inst(category, Cycles::from(cycles) * passes, time);
+            }
+            _ => self.unusual_inst(op, passes, time, long_barriers),
+        }
+    }
+
+    #[inline(never)]
+    fn unusual_inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
         match op {
             Op::ScalePrefix => return self.scaled = true,
             Op::Replay => return self.replay(),
@@ -112,14 +147,14 @@ impl OpenWave {
             }
             Op::Barrier => {
                 self.immediate(time);
-                self.at_barrier = long_barriers;
+                (self.at_barrier, self.steady) = (long_barriers, false);
             }
             _ => {}
         }
         self.raw.header.end = time;
     }
 
-    #[inline]
+    #[inline(always)]
     fn issue_inst(&mut self, category: Category, cycles: Cycles, time: Cycles) {
         let stall = self.issue(category, cycles, time);
         if self.deaf_until == REPLAYING && stall > 0 {

@@ -43,9 +43,6 @@ pub fn fits_without(records: &[Record], first: Option<LineId>, code: &mut Code<'
 
 /// Inserts a record for each gap, and a WAIT into the timeline where one fits.
 pub fn fill_gaps(gaps: &[Gap], wave: &mut RawWave, lines: &mut Vec<LineId>) {
-    if gaps.is_empty() {
-        return;
-    }
     let mut timeline = Splitter::new(wave.header.begin, std::mem::take(&mut wave.timeline.spans));
     let mut waits: Vec<(Gap, Record)> = Vec::with_capacity(gaps.len());
     for gap in gaps {

@@ -124,13 +124,29 @@ impl Keys {
     }
 }
 
-fn contains<const N: usize>(text: &[u8], part: &[u8; N]) -> bool {
-    text.array_windows().any(|window| window == part)
+/// The letters that a text has, as bits by their low five. Most texts lack a letter of what is searched for.
+#[derive(Clone, Copy)]
+struct Letters(u32);
+
+impl Letters {
+    const fn of(mut text: &[u8]) -> Self {
+        let mut letters = 0;
+        while let [first, rest @ ..] = text {
+            (letters, text) = (letters | 1u32.wrapping_shl(*first as u32), rest);
+        }
+        Self(letters)
+    }
+
+    /// Whether `text`, whose letters these are, contains `part`.
+    #[inline(always)]
+    fn find<const N: usize>(self, text: &[u8], part: &[u8; N]) -> bool {
+        Self::of(part).0 & !self.0 == 0 && text.array_windows().any(|window| window == part)
+    }
 }
 
-fn class(text: &[u8], generation: Generation, rules: Rules) -> Class {
+fn class(text: &[u8], letters: Letters, generation: Generation, rules: Rules) -> Class {
     let (gfx9, gfx12, new) = (generation == Generation::Gfx9, generation >= Generation::Gfx12, !rules.is_old());
-    if contains(text, b"branch") {
+    if letters.find(text, b"branch") {
         return Class::Branch;
     }
     if text.starts_with(b"v_") {
@@ -151,14 +167,14 @@ fn class(text: &[u8], generation: Generation, rules: Rules) -> Class {
 
 impl Traits {
     pub fn of(text: &[u8], generation: Generation, rules: Rules) -> Self {
-        let is_waitcnt = text.starts_with(b"s_waitcnt");
+        let (is_waitcnt, letters) = (text.starts_with(b"s_waitcnt"), Letters::of(text));
         Self {
-            class: class(text, generation, rules),
+            class: class(text, letters, generation, rules),
             is_empty: text.is_empty(),
             is_waitcnt,
             is_barrier_wait: text.starts_with(b"s_barrier_wait"),
             is_unconditional: text.starts_with(b"s_branch"),
-            never_missed: (is_waitcnt || contains(text, b"_load_")) && !contains(text, b"scratch_"),
+            never_missed: (is_waitcnt || letters.find(text, b"_load_")) && !letters.find(text, b"scratch_"),
         }
     }
 }
@@ -183,7 +199,7 @@ mod tests {
 
     #[test]
     fn texts_reach_their_keys() {
-        let of = |text: &str, rules| class(text.as_bytes(), Generation::Gfx9, rules);
+        let of = |text: &str, rules| Traits::of(text.as_bytes(), Generation::Gfx9, rules).class;
         assert_eq!(of("s_incperflevel 1", Rules::V0_2), Class::Is(Category::IMMED));
         assert_eq!(of("s_dcache_inv", Rules::V0_2), Class::Is(Category::SMEM));
         assert_eq!(of("s_memtime s[0:1]", Rules::V0_2), Class::Is(Category::SALU));

@@ -6,10 +6,12 @@
 mod barrier;
 mod class;
 mod program;
+mod repeat;
 mod walk;
 
 use program::{Code, Program};
-use walk::Walk;
+use repeat::{LastWalk, Start};
+use walk::{Walk, Walked};
 
 use crate::wave::{Anchor, RawWave};
 use crate::{Fault, Generation, Pc, Record, Rules};
@@ -51,14 +53,19 @@ impl LineId {
 #[derive(Debug)]
 pub(crate) struct Stitcher {
     program: Program,
-    /// For each record of the last wave.
+    /// For each record of the last wave that was walked, and what else came of that walk.
     lines: Vec<LineId>,
+    walked: Walked,
+    last: LastWalk,
+    /// The same lines, once gaps are filled.
+    filled: Vec<LineId>,
     plain: bool,
 }
 
 impl Stitcher {
     pub fn new(rules: Rules, plain: bool) -> Self {
-        Self { program: Program::new(rules), lines: Vec::new(), plain }
+        let (lines, walked, last, filled) = Default::default();
+        Self { program: Program::new(rules), lines, walked, last, filled, plain }
     }
 
     /// Finds the line of each record. Returns whether the walk reached exactly the end of the wave.
@@ -69,17 +76,34 @@ impl Stitcher {
         silent_barriers: bool,
         source: &mut dyn InstructionSource,
     ) -> Result<bool, Fault> {
-        let count = wave.records.len();
-        self.lines.clear();
-        self.lines.resize(count, LineId::UNMATCHED);
-        let code = Code::new(&mut self.program, generation, source);
-        let (reached, gaps) = Walk::new(code, wave, &mut self.lines, silent_barriers, self.plain).run()?;
-        barrier::fill_gaps(&gaps, wave, &mut self.lines);
-        Ok(reached == count)
+        let (count, start) = (wave.records.len(), Start::of(wave, generation, silent_barriers));
+        if self.last.repeat(start, &wave.records) {
+            for position in &self.walked.corrected {
+                walk::correct(&mut wave.records, *position, generation, wave.header.end);
+            }
+        } else {
+            self.last.forget(&self.lines, &mut self.program);
+            self.program.prepare();
+            self.lines.clear();
+            self.lines.resize(count, LineId::UNMATCHED);
+            let code = Code::new(&mut self.program, generation, source);
+            self.walked = Walk::new(code, wave, &mut self.lines, silent_barriers, self.plain).run()?;
+            if let Some(start) =
+                start.filter(|_| !self.plain && self.walked.reached == count && self.walked.is_repeatable())
+            {
+                self.last.remember(start, &wave.records);
+            }
+        }
+        if !self.walked.gaps.is_empty() {
+            self.filled.clone_from(&self.lines);
+            barrier::fill_gaps(&self.walked.gaps, wave, &mut self.filled);
+        }
+        Ok(self.walked.reached == count)
     }
 
+    /// For each record of the last wave.
     pub fn lines(&self) -> &[LineId] {
-        &self.lines
+        if self.walked.gaps.is_empty() { &self.lines } else { &self.filled }
     }
 
     pub fn pcs(&self) -> &[Pc] {

@@ -17,16 +17,18 @@ pub struct Line {
 
 /// What the rules did the last time that the cursor stood at a line, for the cases in which they would do it again.
 #[derive(Debug, Clone, Copy, Default)]
-#[repr(align(16))]
+#[repr(align(32))]
 pub struct Shortcut {
     /// One bit for each category that is known to match.
     pub categories: u16,
-    /// Whether the match corrects the record's times.
+    /// Whether a VALU record is known to match, with its times corrected.
     pub corrects: bool,
     /// The line that matches, after any that leave no token.
     pub line: LineId,
     /// The cursor afterwards: for any other record, and for a taken branch.
     pub next: [LineId; 2],
+    /// For a branch, how often it was not taken, and taken, whether by this shortcut or by the rules.
+    pub outcomes: [u64; 2],
 }
 
 /// Tables by [`LineId`].
@@ -35,18 +37,27 @@ pub struct Program {
     pub rules: Rules,
     pub lines: Vec<Line>,
     pub shortcuts: Vec<Shortcut>,
-    /// How often a branch was not taken, and taken.
-    pub outcomes: Vec<[u64; 2]>,
     pcs: Vec<Pc>,
     ids: FxHashMap<Pc, LineId>,
 }
 
 impl Program {
     pub fn new(rules: Rules) -> Self {
-        let (lines, shortcuts, outcomes, pcs, ids) = Default::default();
-        let mut program = Self { rules, lines, shortcuts, outcomes, pcs, ids };
+        let (lines, shortcuts, pcs, ids) = Default::default();
+        let mut program = Self { rules, lines, shortcuts, pcs, ids };
         program.id_of(Pc::NULL);
         program
+    }
+
+    /// Makes room for a small kernel. Not done at once, since most engines' traces have no waves.
+    pub fn prepare(&mut self) {
+        const LINES: usize = 400;
+        if self.pcs.capacity() < LINES {
+            self.lines.reserve(LINES);
+            self.shortcuts.reserve(LINES);
+            self.pcs.reserve(LINES);
+            self.ids.reserve(LINES);
+        }
     }
 
     pub fn pcs(&self) -> &[Pc] {
@@ -57,7 +68,6 @@ impl Program {
         *self.ids.entry(pc).or_insert_with(|| {
             self.lines.push(Line::default());
             self.shortcuts.push(Shortcut::default());
-            self.outcomes.push([0; 2]);
             self.pcs.push(pc);
             LineId(self.pcs.len() as u32 - 1)
         })

@@ -28,7 +28,30 @@ pub struct Walk<'a> {
     passes: u32,
     /// Instructions that the hardware reported as immediate, whose waits may then have no record.
     credits: u64,
-    gaps: Vec<Gap>,
+    walked: Walked,
+}
+
+/// What a walk found, besides the lines.
+#[derive(Debug, Default)]
+pub struct Walked {
+    /// The position at which it ended.
+    pub reached: usize,
+    /// Where barrier waits left no record.
+    pub gaps: Vec<Gap>,
+    /// The positions of the records whose times it corrected.
+    pub corrected: Vec<usize>,
+    /// Whether it guessed a branch or missed a line.
+    strayed: bool,
+    /// Whether it ran a trial for a barrier wait, and whether it came to a first verdict on one.
+    tried_barrier: bool,
+    judged_barrier: bool,
+}
+
+impl Walked {
+    /// Whether the same categories would give the same walk again. A verdict changes what later trials find.
+    pub fn is_repeatable(&self) -> bool {
+        !(self.strayed || (self.tried_barrier && self.judged_barrier))
+    }
 }
 
 /// What comparing a record with a line comes to.
@@ -66,7 +89,7 @@ pub fn was_not_run(class: Class, category: Category, code: &Code<'_>) -> bool {
 }
 
 /// Corrects the times of the record at `position`, which matched a line that takes longer than the trace says.
-fn correct(records: &mut [Record], position: usize, generation: Generation, wave_end: Cycles) {
+pub fn correct(records: &mut [Record], position: usize, generation: Generation, wave_end: Cycles) {
     let record = records[position];
     let (earlier, longer) = if generation == Generation::Gfx9 {
         let room_before = records.get(position.wrapping_sub(1)).is_some_and(|before| record.time > before.end());
@@ -83,6 +106,22 @@ fn correct(records: &mut [Record], position: usize, generation: Generation, wave
     records[position].duration = record.duration.wrapping_add(longer);
 }
 
+/// Gives records their lines for as long as shortcuts know them. Returns how many it gave one.
+#[inline(always)]
+fn follow(records: &[Record], lines: &mut [LineId], shortcuts: &mut [Shortcut], cursor: &mut LineId) -> usize {
+    let is_unknown = |(record, line): (&Record, &mut LineId)| {
+        let shortcut = &mut shortcuts[cursor.index()];
+        if u32::from(shortcut.categories) & 1u32.wrapping_shl(record.category().0.into()) == 0 {
+            return true;
+        }
+        let taken = usize::from(record.category() == Category::JUMP);
+        shortcut.outcomes[taken] += 1;
+        (*line, *cursor) = (shortcut.line, shortcut.next[taken]);
+        false
+    };
+    records.iter().zip(lines).position(is_unknown).unwrap_or(records.len())
+}
+
 impl<'a> Walk<'a> {
     pub fn new(
         code: Code<'a>,
@@ -91,7 +130,7 @@ impl<'a> Walk<'a> {
         silent_barriers: bool,
         plain: bool,
     ) -> Self {
-        let (position, next_anchor, cursor, arrived_at, misses, passes, credits, gaps) = Default::default();
+        let (position, next_anchor, cursor, arrived_at, misses, passes, credits, walked) = Default::default();
         let take_shortcuts = !plain;
         Self {
             code,
@@ -106,14 +145,13 @@ impl<'a> Walk<'a> {
             misses,
             passes,
             credits,
-            gaps,
+            walked,
         }
     }
 
-    /// Returns the position reached, and where barrier waits left no record.
-    pub fn run(mut self) -> Result<(usize, Vec<Gap>), Fault> {
+    pub fn run(mut self) -> Result<Walked, Fault> {
         while self.step()?.is_some() {}
-        Ok((self.position, self.gaps))
+        Ok(Walked { reached: self.position, ..self.walked })
     }
 
     /// Records matched less lines missed, at its highest, until the misses clearly outweigh the matches.
@@ -156,21 +194,17 @@ impl<'a> Walk<'a> {
     fn follow_shortcuts(&mut self) {
         let Some(mut cursor) = self.cursor else { return };
         let next_anchor = self.wave.anchors.get(self.next_anchor).map_or(usize::MAX, |anchor| anchor.position);
-        let (records, program) = (&mut self.wave.records[..], &mut *self.code.program);
-        let (shortcuts, outcomes) = (&program.shortcuts[..], &mut program.outcomes[..]);
-        let stop = next_anchor.min(records.len()).min(self.lines.len());
-        let mut position = self.position;
+        let (records, shortcuts) = (&mut self.wave.records[..], &mut self.code.program.shortcuts[..]);
+        let (mut position, stop) = (self.position, next_anchor.min(records.len()));
         while position < stop {
-            let (category, shortcut) = (records[position].category(), &shortcuts[cursor.index()]);
-            if shortcut.categories >> (category.0 & 15) & 1 == 0 {
+            position += follow(&records[position..stop], &mut self.lines[position..stop], shortcuts, &mut cursor);
+            let shortcut = &shortcuts[cursor.index()];
+            if position == stop || !shortcut.corrects || records[position].category() != Category::VALU {
                 break;
             }
-            let taken = usize::from(category == Category::JUMP);
-            outcomes[shortcut.line.index()][taken] += 1;
-            if shortcut.corrects {
-                correct(records, position, self.code.generation, self.wave.header.end);
-            }
-            (self.lines[position], cursor) = (shortcut.line, shortcut.next[taken]);
+            correct(records, position, self.code.generation, self.wave.header.end);
+            self.walked.corrected.push(position);
+            (self.lines[position], cursor) = (shortcut.line, shortcut.next[0]);
             position += 1;
         }
         if position > self.position {
@@ -243,17 +277,18 @@ impl<'a> Walk<'a> {
                 self.code.program.lines[id.index()].matched = true;
             }
             Verdict::Skip | Verdict::Pass => self.passes += 1,
-            Verdict::Miss => self.misses += 1,
+            Verdict::Miss => (self.misses, self.walked.strayed) = (self.misses + 1, true),
             Verdict::Stop => {}
         }
         match (verdict, self.cursor) {
             (Verdict::Skip, _) => self.arrived_at = Some(arrived_at),
             (Verdict::SureMatch, Some(next)) => {
-                let Shortcut { categories, corrects, line: matching, next: nexts } =
-                    &mut self.code.program.shortcuts[arrived_at.index()];
-                (*categories, *matching) = (*categories | 1 << category.0, id);
-                *corrects = matches!(line.traits.class, Class::MfmaScale | Class::MovB64);
-                nexts[usize::from(category == Category::JUMP)] = next;
+                // A branch counts its outcomes in its own shortcut, so no other may lead past it.
+                let from = if line.traits.class == Class::Branch { id } else { arrived_at };
+                let shortcut = &mut self.code.program.shortcuts[from.index()];
+                shortcut.corrects = matches!(line.traits.class, Class::MfmaScale | Class::MovB64);
+                shortcut.categories |= u16::from(!shortcut.corrects) << category.0;
+                (shortcut.line, shortcut.next[usize::from(category == Category::JUMP)]) = (id, next);
             }
             _ => {}
         }
@@ -264,19 +299,23 @@ impl<'a> Walk<'a> {
     fn is_silent_barrier(&mut self, id: LineId, line: Line) -> bool {
         let undecided = line.traits.is_barrier_wait && line.traits.class == Class::Is(Category::IMMED) && !line.matched;
         let records = &self.wave.records[self.position..];
-        let silent = self.silent_barriers
-            && (undecided || line.traits.class == Class::SilentBarrier)
-            && (records[0].category() != Category::IMMED
-                || barrier::fits_without(records, self.cursor, &mut self.code));
+        if !self.silent_barriers || !(undecided || line.traits.class == Class::SilentBarrier) {
+            return false;
+        }
+        let needs_trial = records[0].category() == Category::IMMED;
+        let silent = !needs_trial || barrier::fits_without(records, self.cursor, &mut self.code);
+        self.walked.tried_barrier |= needs_trial;
+        self.walked.judged_barrier |= undecided;
         if silent {
             self.code.program.lines[id.index()].traits.class = Class::SilentBarrier;
-            self.gaps.push(Gap { position: self.position, line: id });
+            self.walked.gaps.push(Gap { position: self.position, line: id });
         }
         silent
     }
 
     fn compare_branch(&mut self, id: LineId, line: Line, category: Category) -> Result<Verdict, Fault> {
-        let [not_taken, taken] = self.code.program.outcomes[id.index()];
+        let [not_taken, taken] = self.code.program.shortcuts[id.index()].outcomes;
+        self.walked.strayed |= !matches!(category, Category::NEXT | Category::JUMP);
         // After lost data, rules 0.2 guess that the branch went the way that it mostly has.
         let (verdict, jumps) = match category {
             Category::NEXT => (Verdict::SureMatch, false),
@@ -286,7 +325,7 @@ impl<'a> Walk<'a> {
             _ if not_taken == 0 => return Ok(Verdict::Stop),
             _ => return Ok(Verdict::Pass),
         };
-        self.code.program.outcomes[id.index()][usize::from(jumps)] += 1;
+        self.code.program.shortcuts[id.index()].outcomes[usize::from(jumps)] += 1;
         if jumps {
             self.cursor = self.code.fetch(line.target);
             if self.cursor.is_none() {
@@ -302,6 +341,7 @@ impl<'a> Walk<'a> {
             (class, _) if agrees(class, category, &self.code) => Verdict::SureMatch,
             (Class::MfmaScale | Class::MovB64, Category::VALU) => {
                 correct(&mut self.wave.records, self.position, self.code.generation, self.wave.header.end);
+                self.walked.corrected.push(self.position);
                 Verdict::SureMatch
             }
             (Class::Barrier, Category::MESSAGE) => {
