@@ -21,7 +21,7 @@ pub trait InstructionSource {
     /// The text of the instruction at `pc` in LLVM's syntax, and its size in bytes.
     ///
     /// It is asked only for places that the walk reaches, which include the line after each executed one. An answer
-    /// is remembered for the parse; `None` is asked again.
+    /// is remembered for the parse; `None` may be asked again.
     fn instruction(&mut self, pc: Pc) -> Option<(&[u8], u64)>;
 }
 

@@ -184,13 +184,34 @@ fn the_verdict_on_a_barrier_wait_sticks() {
     assert_eq!(lines_of_second(&[0, 0], true), [0, NONE, NONE]);
 }
 
+/// gfx9 waves that issue these ops, one wave after the other.
+fn gfx9_waves(waves: &[&[u8]]) -> Gfx9 {
+    let (mut stream, mut time) = (gfx9_wave(waves[0]), 1000);
+    for ops in &waves[1..] {
+        stream.at(time).start(WAVE, 64, 0);
+        for op in *ops {
+            time += 16;
+            stream.at(time).execute(WAVE, *op);
+        }
+        stream.end(WAVE);
+    }
+    stream
+}
+
 #[test]
-fn lines_are_asked_for_once_and_one_ahead_and_failures_every_time() {
-    let mut stream = gfx9_wave(&[5, 12, 5]);
-    stream.at(100).start(WAVE, 64, 0).execute(WAVE, 5).at(104).execute(WAVE, 12).at(108).execute(WAVE, 5);
+fn lines_are_asked_for_once_and_one_ahead_and_failures_again_by_a_wave_that_differs() {
     let mut listing = Listing { lines: &[V, "s_branch 2", S, S, V], asked: Vec::new() };
-    decode(&stream.bytes, &mut listing, V0_2);
+    decode(&gfx9_waves(&[&[5, 12, 5], &[5, 12, 5], &[1, 12, 5]]).bytes, &mut listing, V0_2);
     assert_eq!(listing.asked, [0, 1, 2, 4, 5, 5]);
+}
+
+#[test]
+fn the_branches_of_waves_that_repeat_another_count_in_later_guesses() {
+    let (lines, taken, not_taken, lost) =
+        ([V, "s_cbranch_scc0 1", S, V], &[5, 12, 5][..], &[5, 13, 1][..], &[5, 1][..]);
+    let last_of = |waves: &[&[u8]]| gfx9_waves(waves).decoded_by(V0_2, &lines).waves.last().unwrap().lines();
+    assert_eq!(last_of(&[not_taken, taken, lost]), [0, 2]);
+    assert_eq!(last_of(&[not_taken, taken, taken, lost]), [0, 1]);
 }
 
 #[test]

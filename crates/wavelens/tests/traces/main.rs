@@ -5,6 +5,7 @@ mod bad_input;
 mod commands;
 mod corpus;
 mod files;
+mod markerless;
 
 use std::fs;
 use std::path::{Path, PathBuf};
