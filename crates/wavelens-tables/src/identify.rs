@@ -102,6 +102,7 @@ pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
         Some("xlsx" | "xls" | "ods") if head.contains(&0) => {
             return Ok(Identity::LookAlike("a spreadsheet; save it as CSV"));
         }
+        Some("json") if is_json => return Ok(Identity::Unknown),
         _ if head.iter().take(64).any(|&byte| byte == 0) => return Ok(Identity::Unknown),
         _ => {}
     }

@@ -23,7 +23,8 @@ pub(super) struct Assembler {
     agents: BTreeMap<Agent, u64>,
     open_ranges: BTreeMap<u64, (u64, Call)>,
     held_bytes: usize,
-    calls_so_far: u64,
+    /// The calls and time of the rows of statistics so far.
+    sums: (u64, u64),
 }
 
 impl Assembler {
@@ -86,10 +87,10 @@ impl Assembler {
 
     /// Whether this is a row of sums that a user added.
     fn is_grand_total(&mut self, total: &Total) -> bool {
+        let (calls, total_ns) = self.sums;
+        self.sums = (calls.saturating_add(total.calls), total_ns.saturating_add(total.total_ns));
         let name = total.name.to_lowercase();
-        let is_sum = total.calls == self.calls_so_far && (name.contains("total") || name.starts_with("sum"));
-        self.calls_so_far = self.calls_so_far.saturating_add(total.calls);
-        is_sum && name.len() < "grand totals:".len() + 1 && !name.contains(['(', '_'])
+        (total.calls, total.total_ns) == (calls, total_ns) && (name.contains("total") || name.starts_with("sum"))
     }
 
     pub fn finish(self, sink: &mut Sink) -> Result<(), Halt> {

@@ -109,7 +109,8 @@ impl Reading<'_> {
     #[inline]
     fn name(&mut self, field: Field) -> Arc<str> {
         let (row, column) = (self.row, self.at(field));
-        self.parser.names.get(row.bytes(column), || row.text(column).into())
+        // A name that was copied through a web page has no-break spaces.
+        self.parser.names.get(row.bytes(column), || row.text(column).replace('\u{a0}', " ").into())
     }
 
     fn required_name(&mut self, field: Field) -> Result<Arc<str>, Damage> {

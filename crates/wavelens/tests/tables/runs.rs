@@ -80,6 +80,12 @@ fn statistics_stand_in_for_a_trace_only_if_they_are_of_kernels() {
 }
 
 #[test]
+fn a_kernel_called_sum_is_no_row_of_totals() {
+    let folder = Folder::with("a_kernel_stats.csv", "Name,Calls,TotalDurationNs\nadd,1,9\nsum,1,5\n");
+    assert_eq!(folder.json("kernels .")["runs"][0]["total_ns"], 14);
+}
+
+#[test]
 fn narrowing_keeps_the_share_of_the_whole_run() {
     let folder = Folder::with("t.csv", kernel_trace("Agent 2"));
     assert_eq!(each(&folder.json("kernels . --top 1")["runs"][0]["kernels"], "/name"), json!([ADD]));
