@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::bail;
 use wavelens::tables::{self, Tables};
 use wavelens::trace::{self, Dispatch, Run};
+use wavelens_formats::viewer;
 
 use super::traces::Selection;
 
@@ -52,12 +53,9 @@ impl Inputs {
 
 fn files_of(dispatch: &Dispatch) -> impl Iterator<Item = PathBuf> {
     let files = dispatch.files();
-    let is_viewers = |path: &PathBuf| {
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        name.ends_with(".json") || name.starts_with("source_")
-    };
+    let is_viewers = |entry: &fs::DirEntry| viewer::is_own_file(&entry.file_name().to_string_lossy());
     let viewer = files.viewer_folder().and_then(|folder| fs::read_dir(Path::new(".").join(folder)).ok());
-    let viewer = viewer.into_iter().flatten().flatten().map(|entry| entry.path()).filter(is_viewers);
+    let viewer = viewer.into_iter().flatten().flatten().filter(is_viewers).map(|entry| entry.path());
     let objects = files.objects.iter().map(|object| object.path.clone());
     dispatch.traces().map(Path::to_owned).chain(objects).chain(files.listings.iter().cloned()).chain(viewer)
 }

@@ -1,0 +1,73 @@
+// The headline figures and the ranked findings.
+
+const FINDING_COLORS = { hot_loop: "matrix", barrier: "barrier", wait: "waiting", issue_stall: "stalled", idle: "idle" };
+
+const trustText = ({ message, advice }) => sentence(advice ? `${message}; ${advice}.` : `${message}.`);
+
+function figure(label, value, unit) {
+  return h(".figure", h("", label), h("", h("b", value), h("span.dim", unit)));
+}
+
+function matrixFigure(matrix) {
+  if (matrix.unknown.length) return figure("Matrix efficiency", "–", `no cycle count for ${matrix.unknown[0]}`);
+  const perWave = percent(matrix.efficiency_per_wave);
+  if (matrix.efficiency_per_simd === null) return figure("Matrix efficiency", perWave, "a wave");
+  return figure("Matrix efficiency", percent(matrix.efficiency_per_simd), `a SIMD, ${perWave} a wave`);
+}
+
+function figuresPanel(dispatch) {
+  const { detail, occupancy, classes } = dispatch;
+  const hot = dispatch.findings.find((finding) => finding.kind === "hot_loop")?.sites[0];
+  const loop = hot && dispatch.loops.find((loop) => loop.head === hot.address && loop.code_object === hot.code_object);
+  const possible = occupancy.possible ? ` of ${real(occupancy.possible.waves_per_simd)}` : "";
+  const part = (entry) => [dispatch.share(entry.cost), dispatch.colorOf(entry.class), entry.class];
+  const key = (entry) => h("span", swatch(dispatch.colorOf(entry.class)), `${entry.class} ${percent(dispatch.share(entry.cost))}`);
+  return h(
+    "section.panel.figures",
+    detail.gpu && figure("GPU", detail.gpu, ""),
+    detail.span !== null && figure("Span", int(detail.span), "cycles"),
+    figure(detail.waves === null ? "Cost" : `Cost of ${counted(detail.waves, "traced wave")}`, int(dispatch.totals.cost), "cycles"),
+    loop?.matrix && matrixFigure(loop.matrix),
+    occupancy.measured && figure("Occupancy", real(occupancy.measured.mean_waves_per_simd), `${possible} waves a SIMD`),
+    h(".grow", bar(...classes.map(part)), h(".legend", classes.map(key))),
+  );
+}
+
+/** A link with its cycles, and a note below. */
+function siteLine(link, cycles, note) {
+  return [h(".site", link, h("span.number.dim", cycles)), note && h(".note", note)];
+}
+
+function findingCard(dispatch, finding) {
+  const line = (site) => siteLine(dispatch.link(site), int(site.cycles), site.note);
+  const [first, ...others] = finding.sites;
+  const style = { borderColor: `var(--${FINDING_COLORS[finding.kind] ?? "scalar"})` };
+  const summary = [others.length && `${counted(others.length, "more place")}`, finding.advice && "what helps"];
+  return h(
+    "article.finding",
+    h("b.share", { style, title: `${int(finding.cycles)} cycles` }, percent(finding.share)),
+    sentence(finding.message),
+    first && line(first),
+    summary.some(Boolean) && h(
+      "details",
+      h("summary", sentence(summary.filter(Boolean).join(", and "))),
+      others.map(line),
+      finding.advice && h("p.advice", sentence(finding.advice)),
+    ),
+  );
+}
+
+function findingsPanel(dispatch) {
+  const { detail, findings, needs_trace: needed } = dispatch;
+  return h(
+    "section.panel.findings",
+    toolbar("Findings", h("span.dim", "by share of the waves' cycles")),
+    h(
+      ".scroll",
+      detail.cautions.map((finding) => h("p.caution", trustText(finding))),
+      findings.map((finding) => findingCard(dispatch, finding)),
+      !findings.length && h("p.empty", "Nothing to rank: no instruction was matched to code."),
+      needed.length > 0 && h("p.caution", `These need the trace: ${needed.join("; ")}.`),
+    ),
+  );
+}
