@@ -18,7 +18,7 @@ CASES = {
     "nesting": (lambda: JSON + b'"summary":[' + b"[" * (17 << 20), "limit of 16 MiB"),
     "json-names": (lambda: JSON + b'"strings":{"pc_sample_comments":[' + b'"",' * 3_000_000, "limit of 256 MiB"),
     "row": (lambda: TRACE + b"K," + b"x" * (5 << 20), "limit of 4 MiB"),
-    "text-line": (lambda: b"Dispatch_ID(1), Kernel_Name(k), End_Timestamp(2)\n" + b"x" * (5 << 20), "limit of 4 MiB"),
+    "text-line": (lambda: b'Dispatch_ID(1), Kernel_Name("k"), End_Timestamp(2)\n' + b"x" * (5 << 20), "limit of 4 MiB"),
     "kernels": (lambda: TRACE + b"".join(b"K,k%d\n" % n for n in range(1_100_000)), "limit of 1048576"),
     "values": (lambda: b"Kernel_Name,Counter_Name,Counter_Value\n" + b"k,c,1\n" * 600_000, "limit of 262144"),
 }
