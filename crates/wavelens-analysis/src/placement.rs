@@ -90,7 +90,9 @@ impl Evidence<'_> {
         for &(id, object) in self.objects.iter().filter(|(_, object)| same_family(object)) {
             for (kernel, entry) in entries(object) {
                 for sample in &self.samples {
-                    let allowed = |base: &u64| base % PAGE == 0 && self.bases.is_empty() || self.bases.contains(base);
+                    let allowed = |base: &u64| {
+                        if self.bases.is_empty() { base.is_multiple_of(PAGE) } else { self.bases.contains(base) }
+                    };
                     let Some(base) = sample.start.checked_sub(entry).filter(allowed) else { continue };
                     let score = matched_from(Pc::new(id, entry), sample.records, self.generation, self.rules, code);
                     // Most kernels begin alike. Data lost early in a long wave must not rule the right one out.

@@ -40,23 +40,18 @@ fn group_traces(traces: &[Entry]) -> Vec<DispatchFiles> {
         let TraceName { prefix, id, engine, names_kernel } = TraceName::of(&stem(path));
         groups.entry((folder_of(path).as_os_str(), prefix, id, names_kernel)).or_default().push((engine, path));
     }
-    let dispatch =
-        |((folder, prefix, id, names_kernel), mut files): ((_, String, _, bool), Vec<(Option<u32>, &PathBuf)>)| {
-            files.sort();
-            let numbered = (0..)
-                .zip(files)
-                .map(|(next, (engine, path))| TraceFile { path: path.clone(), engine: engine.unwrap_or(next) });
-            let (folder, kernel) = (PathBuf::from(folder), names_kernel.then(|| prefix.clone()));
-            DispatchFiles {
-                id: Some(id),
-                folder,
-                prefix,
-                kernel,
-                traces: numbered.collect(),
-                ..DispatchFiles::default()
-            }
+    let mut dispatches = Vec::new();
+    for ((folder, prefix, id, names_kernel), mut files) in groups {
+        files.sort();
+        let number = |(next, (engine, path)): (u32, (Option<u32>, &PathBuf))| TraceFile {
+            path: path.clone(),
+            engine: engine.unwrap_or(next),
         };
-    groups.into_iter().map(dispatch).collect()
+        let (folder, kernel) = (PathBuf::from(folder), names_kernel.then(|| prefix.clone()));
+        let traces = (0..).zip(files).map(number).collect();
+        dispatches.push(DispatchFiles { id: Some(id), folder, prefix, kernel, traces, ..DispatchFiles::default() });
+    }
+    dispatches
 }
 
 /// Ids repeat between processes, so an object serves only the traces of its own folder and prefix. One that

@@ -73,8 +73,8 @@ impl Found {
         // Hidden names are version control, other systems' resource forks and our own unfinished outputs.
         let entries =
             WalkDir::new(folder).min_depth(1).max_depth(depth).follow_links(true).into_iter().filter_entry(|entry| {
-                !entry.file_name().as_encoded_bytes().starts_with(b".")
-                    && !(entry.file_type().is_dir() && except == Some(&real_path(entry.path())))
+                let is_excepted = entry.file_type().is_dir() && except == Some(&real_path(entry.path()));
+                !is_excepted && !entry.file_name().as_encoded_bytes().starts_with(b".")
             });
         for entry in entries {
             match entry {

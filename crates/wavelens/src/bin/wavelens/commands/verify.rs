@@ -253,8 +253,9 @@ impl Check {
             counted(self.expected.len(), "file")
         };
         let rules = self.rules.map_or(String::new(), |rules| format!(" under rules {rules}"));
-        let (name, traces, instructions) =
-            (safe(&self.name), counted(self.traces.len(), "trace"), counted(instructions, "instruction"));
+        let (name, instructions) = (safe(&self.name), counted(instructions, "instruction"));
+        let traces =
+            if self.traces.is_empty() { "the wave files".to_owned() } else { counted(self.traces.len(), "trace") };
         if self.passed {
             let only = if counts.len() < 4 { ", hits and latency only" } else { "" };
             return writeln!(out, "ok    {name}: {traces} and {expected} agree{rules} ({instructions}{only})");

@@ -123,7 +123,8 @@ fn write_findings(out: &mut dyn Write, summary: &Summary) -> io::Result<()> {
         by_kind.entry(finding.kind).or_default().push((if summary.dispatches.len() > 1 { name } else { "" }, finding));
     }
     let is_whole = summary.dispatches.iter().all(|dispatch| dispatch.waves.is_some_and(|waves| waves.instructions > 0))
-        && by_kind.keys().all(|kind| !kind.spoils_counts());
+        && by_kind.keys().all(|kind| !kind.spoils_counts())
+        && summary.dispatches.iter().all(|dispatch| !dispatch.traces.is_empty());
     writeln!(
         out,
         "\nTrust:{}",
