@@ -1,5 +1,6 @@
 //! Whether two listings have the same instructions and counts at the same addresses.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
@@ -49,7 +50,7 @@ pub fn compare(sides: [&Listing; 2]) -> Vec<Difference> {
     for (side, listing) in sides.into_iter().enumerate() {
         for row in listing.rows().iter().filter(|row| row.counts.hits != 0 || row.counts.latency != 0) {
             let counts = if has_all { row.counts } else { Counts { stall: 0, idle: 0, ..row.counts } };
-            places.entry(row.pc).or_default()[side].push(Cells { text: respelled(&row.text), counts });
+            places.entry(row.pc).or_default()[side].push(Cells { text: respelled(&row.text).into_owned(), counts });
         }
     }
     let mut differences = Vec::new();
@@ -71,13 +72,16 @@ pub fn compare(sides: [&Listing; 2]) -> Vec<Difference> {
 }
 
 /// Text in one spelling of what versions of LLVM print differently: literals, and the scheduling mode register.
-pub fn respelled(text: &str) -> String {
+pub fn respelled(text: &str) -> Cow<'_, str> {
+    if !text.contains(['(', 'H']) {
+        return Cow::Borrowed(text);
+    }
     let text = without_wrapper(text, "lit(0x", |digits| {
         let value = i128::from_str_radix(digits, 16).ok()?;
         Some((if value >= 1 << 31 { value - (1 << 32) } else { value }).to_string())
     });
     let text = without_wrapper(&text, "lit64(0x", |digits| Some(format!("0x{digits}")));
-    text.replace("HW_REG_WAVE_SCHED_MODE", "26").replace("HW_REG_SCHED_MODE", "26")
+    text.replace("HW_REG_WAVE_SCHED_MODE", "26").replace("HW_REG_SCHED_MODE", "26").into()
 }
 
 /// Replaces each `opening`, hex digits and `)` with what `value` makes of the digits.

@@ -52,9 +52,9 @@ pub(super) fn on_figures(builds: [&Build; 2], verdict: &Verdict, cost_per_wave: 
 fn unrelated(rows: &[Row]) -> Option<Note> {
     // Only what ran, since padding is alike in all kernels.
     let size = |row: &Row| [&row.before, &row.after].into_iter().flatten().filter(|side| side.executions > 0).count();
-    let with = |status| rows.iter().filter(|row| row.status == status).map(size).sum::<usize>();
-    // Any two kernels share the commonest instructions, so those that moved count by half.
-    let is_alike = 2 * with(Status::Matched) + with(Status::Moved) >= rows.iter().map(size).sum();
+    // Any two kernels share the commonest instructions, so those that moved prove nothing.
+    let matched: usize = rows.iter().filter(|row| row.status == Status::Matched).map(size).sum();
+    let is_alike = 2 * matched >= rows.iter().map(size).sum();
     let message = "the kernels are unrelated, or one was rewritten: most of their instructions do not line up";
     (!is_alike).then(|| Note::new(NoteKind::Unrelated, message))
 }

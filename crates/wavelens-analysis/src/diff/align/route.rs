@@ -24,7 +24,9 @@ pub fn route(opcodes: [&[u64]; 2], shapes: [&[u64]; 2]) -> Vec<Link> {
         return search.links;
     }
     // Landmarks lead over long insertions, but one that moved leads astray in code that has few.
-    let routes = [Vec::new(), rising(&landmarks(shapes))].map(|stops| {
+    let mut plans = vec![Vec::new(), rising(&landmarks(shapes))];
+    plans.dedup();
+    let routes = plans.into_iter().map(|stops| {
         search.links.clear();
         let mut at = (0, 0);
         for stop in stops.into_iter().chain([end]) {
@@ -35,7 +37,7 @@ pub fn route(opcodes: [&[u64]; 2], shapes: [&[u64]; 2]) -> Vec<Link> {
         }
         std::mem::take(&mut search.links)
     });
-    routes.into_iter().max_by_key(Vec::len).unwrap_or_default()
+    routes.max_by_key(Vec::len).unwrap_or_default()
 }
 
 /// Where the stretches begin that occur exactly once in each list, in the order of the first list.
