@@ -1,0 +1,53 @@
+//! Occupancy, measured and possible.
+
+use wavelens::explain::{Resources, Subject};
+
+use super::*;
+
+#[test]
+fn a_unit_that_starts_late_is_empty_meanwhile() {
+    let program = program(Generation::Gfx9, |program| _ = program.push("s_sleep 1").stall(400));
+    let run = Run::new(&program, &Launch { other_units: 3, ..workgroup(8) });
+    let (mut stays, mut wave_cycles) = (std::collections::BTreeMap::new(), 0);
+    for &(time, place, start) in &run.simulated.occupancy {
+        let stay = stays.entry(place.cu).or_insert((time, time));
+        *stay = (stay.0.min(time), stay.1.max(time));
+        wave_cycles += if start { -time } else { time };
+    }
+    let result = run.explained();
+    let (measured, unit_cycles) = (&result["occupancy"]["measured"], 4.0 * sum([&result], "span") as f64);
+    let busy: i64 = stays.values().map(|(first, last)| last - first).sum();
+    assert_eq!([&measured["units"], &measured["peak_waves_per_simd"]], [4, 2]);
+    assert!((measured["empty_share"].as_f64().unwrap() - (1.0 - busy as f64 / unit_cycles)).abs() < 1e-9, "{measured}");
+    assert!((measured["mean_waves_per_simd"].as_f64().unwrap() - wave_cycles as f64 / unit_cycles / 4.0).abs() < 1e-9);
+}
+
+#[test]
+fn the_launch_in_the_trace_gives_what_is_possible() {
+    let run = Run::new(&program(Generation::Gfx9, |_| {}), &Launch { vgprs: 168, ..workgroup(4) });
+    let possible = &run.explained()["occupancy"]["possible"];
+    assert_eq!([&possible["waves_per_simd"], &possible["limited_by"]], [&json!(3.0), &json!(["vector registers"])]);
+}
+
+#[test]
+fn the_limit_is_named_for_each_processor() {
+    use Generation::{Gfx9, Gfx11};
+    for (generation, processor, (vgprs, lds_bytes, threads), expected) in [
+        (Gfx9, Some("gfx942"), (32, 0, 256), Some((8.0, "wave slots"))),
+        (Gfx9, Some("gfx942"), (264, 0, 256), Some((1.0, "vector registers"))),
+        (Gfx9, Some("gfx942"), (168, 0, 512), Some((2.0, "vector registers"))),
+        (Gfx9, Some("gfx942"), (64, 40_960, 256), Some((1.0, "LDS"))),
+        (Gfx9, Some("gfx950"), (64, 40_960, 256), Some((4.0, "LDS"))),
+        (Gfx9, None, (64, 40_960, 256), None),
+        (Gfx9, None, (64, 32_768, 64), Some((0.5, "LDS"))),
+        (Gfx11, Some("gfx1100"), (128, 0, 128), Some((10.0, "vector registers"))),
+        (Gfx11, Some("gfx1102"), (128, 0, 128), Some((8.0, "vector registers"))),
+        (Gfx11, None, (128, 0, 128), None),
+    ] {
+        let launch = wavelens_sqtt::Dispatch { vgprs, lds_bytes, threads: [threads, 1, 1], ..Default::default() };
+        let (listing, resources) = (&Listing::default(), Resources::of(Some(&launch), None));
+        let subject = Subject { listing, generation, processor, entry: None, resources };
+        let possible = wavelens::explain::explain(&subject, &[]).occupancy.possible;
+        assert_eq!(possible.map(|possible| (possible.waves_per_simd, possible.limited_by[0])), expected, "{launch:?}");
+    }
+}
