@@ -30,6 +30,7 @@
 mod bits;
 mod gfx9;
 mod header;
+mod lds;
 mod markers;
 mod occupancy;
 mod outlet;
@@ -50,6 +51,7 @@ mod timeline;
 mod wave;
 
 pub use header::Generation;
+pub use lds::gfx9_lds_block;
 pub use parser::{Options, Parser};
 pub use quick::{ChunkFormat, ChunkState, Landmark, ScannedChunk};
 pub use ranges::Load;

@@ -1,13 +1,15 @@
 //! Explaining a dispatch in the same pass that decodes it.
 
+use std::fs::File;
+use std::io::Read;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_analysis::class::generation_of;
 pub use wavelens_analysis::explain::*;
-use wavelens_analysis::markers::{Funcmap, Scopes};
-use wavelens_sqtt::{Batch, Pc, Sink, Wants};
+use wavelens_analysis::markers::Scopes;
+use wavelens_sqtt::{Batch, Generation, Pc, Sink, Wants, gfx9_lds_block};
 
 use crate::trace::{Code, Decoded, Dispatch, Engine, Error, Profile};
 
@@ -42,7 +44,7 @@ fn explainer<'a>(dispatch: &'a Dispatch, engine: Engine<'_>) -> Explainer<'a> {
         let processor = code.object(pc.code_object).map(|object| object.processor().name()).or(listed);
         (code.row(pc).unwrap_or_default().text, processor)
     };
-    Explainer::new(describe, Scopes::new(move |id| tables.object(id).map(Funcmap::of).unwrap_or_default()))
+    Explainer::new(describe, Scopes::new(move |id| tables.funcmap(id)))
 }
 
 fn conclude(dispatch: &Dispatch, profile: &Profile, code: &Code, explainers: Vec<Explainer<'_>>) -> Explanation {
@@ -50,14 +52,24 @@ fn conclude(dispatch: &Dispatch, profile: &Profile, code: &Code, explainers: Vec
     let kernel = profile.entry.zip(profile.kernel.as_ref()).and_then(|(entry, named)| {
         code.object(entry.code_object)?.kernels().ok()?.iter().find(|kernel| kernel.symbol == named.symbol)
     });
+    let launch_lds_block = (profile.generation == Some(Generation::Gfx9)).then(|| gfx9_lds_block(header(dispatch)));
     let subject = Subject {
         listing: &profile.listing,
         generation: profile.generation.unwrap_or_else(|| generation_of(&profile.listing)),
         processor: profile.processor.or_else(|| listed_processor(dispatch)),
         entry: profile.entry,
-        resources: Resources::of(profile.launch.as_ref(), kernel),
+        resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel },
     };
     explain(&subject, &engines)
+}
+
+/// The first bytes of a trace, or zeros where there is none to read.
+fn header(dispatch: &Dispatch) -> [u8; 8] {
+    let read = |path| {
+        let mut header = [0; 8];
+        File::open(path).and_then(|mut file| file.read_exact(&mut header)).ok().map(|()| header)
+    };
+    dispatch.traces().find_map(read).unwrap_or_default()
 }
 
 struct Both<A, B>(A, B);

@@ -2,110 +2,134 @@
 
 use std::num::NonZero;
 
-use wavelens_isa::Kernel;
+use wavelens_isa::{Kernel, Processor};
 use wavelens_sqtt::{Dispatch, Generation};
 
 use super::{Possible, Subject};
 
 /// Of a compute unit on gfx9, and of a workgroup processor later.
 const SIMDS: u32 = 4;
+/// The scalar registers of a gfx9 SIMD. Later ones have enough for every slot.
+const SCALAR_FILE: u32 = 800;
 
-/// What a kernel needs to run.
-#[derive(Debug, Clone, Copy)]
-pub struct Resources {
-    /// In the launch record, vector and accumulation registers as they are allocated.
-    allocated: Option<u32>,
-    vgprs: u32,
-    agprs: u32,
-    sgprs: Option<u32>,
-    lds_bytes: u32,
-    threads: Option<u32>,
-    wave_size: Option<u32>,
+/// What is known of the resources that a kernel needs.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Resources<'a> {
+    /// The trace's record of its launch.
+    pub launch: Option<&'a Dispatch>,
+    /// For a gfx9 trace, [`wavelens_sqtt::gfx9_lds_block`].
+    pub launch_lds_block: Option<u32>,
+    /// Its code object's metadata.
+    pub kernel: Option<&'a Kernel>,
 }
 
-impl Resources {
-    /// From the trace's launch record, or else the code object's metadata.
-    pub fn of(launch: Option<&Dispatch>, kernel: Option<&Kernel>) -> Option<Self> {
-        // A trace that began after the registers were written has the launch and nothing in it.
-        let launch = launch.filter(|launch| launch.threads[0] > 0);
-        let shape = launch.map(|launch| launch.threads).or(kernel.and_then(|kernel| kernel.required_workgroup_size));
-        Some(Self {
-            allocated: launch.map(|launch| launch.vgprs),
-            vgprs: kernel.map_or(0, |kernel| kernel.vgprs.min(1 << 16)),
-            agprs: kernel.map_or(0, |kernel| kernel.agprs.min(1 << 16)),
-            sgprs: kernel.and_then(|kernel| kernel.sgprs),
-            lds_bytes: launch.map(|launch| launch.lds_bytes).or(kernel.map(|kernel| kernel.lds_bytes))?,
-            threads: shape.map(|shape| shape.iter().fold(1, |all, side| (side & 0xffff).max(1).saturating_mul(all))),
-            wave_size: kernel.map(|kernel| kernel.wave_size),
+/// What a SIMD and its unit have, by LLVM's figures.
+#[derive(Debug, Clone, Copy)]
+struct Hardware {
+    slots: u32,
+    /// Registers a lane, for waves of 64 on gfx9 and of 32 later.
+    registers: u32,
+    register_block: u32,
+    lds_bytes: u32,
+    lds_block: u32,
+}
+
+impl Hardware {
+    fn of(processor: &str) -> Option<Self> {
+        let cdna = Self { slots: 8, registers: 512, register_block: 8, lds_bytes: 64 << 10, lds_block: 512 };
+        let rdna = Self { slots: 16, registers: 1024, register_block: 16, lds_bytes: 128 << 10, lds_block: 512 };
+        Some(match processor {
+            "gfx90a" | "gfx940" | "gfx941" | "gfx942" => cdna,
+            "gfx950" => Self { lds_bytes: 160 << 10, lds_block: 1280, ..cdna },
+            "gfx1100" | "gfx1101" | "gfx1151" | "gfx1200" | "gfx1201" => {
+                Self { registers: 1536, register_block: 24, ..rdna }
+            }
+            _ if processor.ends_with("generic") || processor == "gfx1250" => return None,
+            _ if processor.starts_with("gfx90") => Self { slots: 10, registers: 256, register_block: 4, ..cdna },
+            _ if processor.starts_with("gfx101") => Self { slots: 20, register_block: 8, ..rdna },
+            _ => rdna,
         })
     }
 }
 
-/// What a SIMD and its unit have. The figures are LLVM's.
-struct Hardware {
-    slots: u32,
-    /// Registers a lane, for waves of 64 on gfx9 and of 32 later, and the blocks that they are given out in.
-    registers: (u32, u32),
-    lds_bytes: Option<u32>,
-}
-
-fn hardware(subject: &Subject<'_>, needs: &Resources) -> Option<Hardware> {
-    let rdna = |slots, registers| Hardware { slots, registers, lds_bytes: Some(128 << 10) };
-    let cdna = |lds_bytes| Hardware { slots: 8, registers: (512, 8), lds_bytes };
-    // A launch counts LDS in blocks of 1,280 bytes on gfx950, and of 512 before it.
-    let launched_lds = needs.allocated.map_or(0, |_| needs.lds_bytes);
-    Some(match (subject.generation, subject.processor) {
-        (_, Some("gfx950")) => cdna(Some(160 << 10)),
-        (_, Some("gfx90a" | "gfx940" | "gfx941" | "gfx942")) => cdna(Some(64 << 10)),
-        (Generation::Gfx9, None | Some("gfx9-4-generic")) => cdna(match launched_lds {
-            bytes if bytes > 64 << 10 || !bytes.is_multiple_of(512) => Some(160 << 10),
-            bytes => (!bytes.is_multiple_of(1280)).then_some(64 << 10),
-        }),
-        (Generation::Gfx9, _) => Hardware { slots: 10, registers: (256, 4), lds_bytes: Some(64 << 10) },
-        (Generation::Gfx10, Some(name)) if name.starts_with("gfx101") => rdna(20, (1024, 8)),
-        (Generation::Gfx10, Some(name)) if name.starts_with("gfx103") => rdna(16, (1024, 16)),
-        (Generation::Gfx12, _) | (_, Some("gfx1100" | "gfx1101" | "gfx1151")) => rdna(16, (1536, 24)),
-        (_, Some("gfx1102" | "gfx1103" | "gfx1150" | "gfx1152" | "gfx1153")) => rdna(16, (1024, 16)),
-        _ => return None,
-    })
-}
-
+/// Where no file names the processor or the wave size, there is an answer only if all that they could be give it.
 pub fn possible(subject: &Subject<'_>) -> Option<Possible> {
-    let (needs, is_gfx9) = (subject.resources?, subject.generation == Generation::Gfx9);
-    let Hardware { slots, registers: (file, block), lds_bytes } = hardware(subject, &needs)?;
-    let wave_size = if is_gfx9 { Some(64) } else { needs.wave_size };
-    // On RDNA a wave of 64 takes two of the file's registers for each of its own. The launch counts the file's.
-    let width = if !is_gfx9 && wave_size == Some(64) { 2 } else { 1 };
-    let vgprs = match needs.allocated {
-        Some(allocated) => allocated / width,
-        None if subject.processor == Some("gfx908") => needs.vgprs.max(needs.agprs),
-        None => needs.vgprs.next_multiple_of(4) + needs.agprs,
+    let could_be = |processor: &Processor| match subject.generation {
+        Generation::Gfx9 => processor.has_unified_registers(),
+        Generation::Gfx1250 => false,
+        generation => processor.generation().major() == u32::from(generation.major()),
     };
-    let workgroup_waves = needs.threads.zip(wave_size).map(|(threads, lanes)| threads.div_ceil(lanes));
-    let whole_workgroups = |waves: u32| waves - waves % workgroup_waves.unwrap_or(1);
-    // In waves a unit.
-    let mut limits = vec![
-        ("wave slots", SIMDS * slots),
-        ("vector registers", SIMDS * (file / (vgprs * width).max(1).next_multiple_of(block))),
-    ];
-    limits.extend(
-        needs.sgprs.filter(|sgprs| is_gfx9 && *sgprs > 80).map(|sgprs| ("scalar registers", SIMDS * (800 / sgprs))),
-    );
-    if let Some(each) = NonZero::new(needs.lds_bytes) {
-        limits.push(("LDS", (lds_bytes? / each).saturating_mul(workgroup_waves?)));
+    let processors: Vec<&str> = match subject.processor.filter(|name| !name.ends_with("generic")) {
+        Some(name) => Vec::from_iter(Processor::from_name(name).map(Processor::name)),
+        None => Processor::all().filter(could_be).map(Processor::name).collect(),
+    };
+    let wave_sizes = match subject.resources.kernel {
+        _ if subject.generation == Generation::Gfx9 => vec![64],
+        Some(kernel) => vec![kernel.wave_size],
+        None => vec![32, 64],
+    };
+    let mut answers = Vec::new();
+    for (processor, hardware) in processors.into_iter().filter_map(|name| Some((name, Hardware::of(name)?))) {
+        answers.extend(wave_sizes.iter().map(|wave_size| fit(subject, (processor, hardware), *wave_size)));
     }
-    let waves = limits.iter().map(|(_, waves)| whole_workgroups(*waves)).min().filter(|waves| *waves > 0)?;
-    let mut limited_by: Vec<&str> =
-        limits.iter().filter(|(_, most)| whole_workgroups(*most) == waves).map(|(name, _)| *name).collect();
-    if limited_by[0] == "wave slots" {
-        limited_by.truncate(1);
+    let agree = |a: Option<Possible>, b: Option<Possible>| {
+        let (a, b) = a.zip(b).filter(|(a, b)| a.waves_per_simd == b.waves_per_simd)?;
+        let lds_bytes = a.lds_bytes.filter(|_| a.lds_bytes == b.lds_bytes);
+        Some(Possible {
+            lds_bytes,
+            workgroup_waves: a.workgroup_waves.filter(|_| a.workgroup_waves == b.workgroup_waves),
+            ..a
+        })
+    };
+    answers.into_iter().reduce(agree)?
+}
+
+fn fit(subject: &Subject<'_>, (processor, hardware): (&str, Hardware), wave_size: u32) -> Option<Possible> {
+    let (Resources { launch, launch_lds_block, kernel }, is_gfx9) =
+        (subject.resources, subject.generation == Generation::Gfx9);
+    // A trace that began after the registers were written has the launch and nothing in it.
+    let launch = launch.filter(|launch| launch.threads[0] > 0);
+    // On RDNA a wave of 64 takes two of the file's registers for each of its own. The launch counts the file's.
+    let width = if !is_gfx9 && wave_size == 64 { 2 } else { 1 };
+    let (vgprs, lds_bytes, shape) = match launch {
+        Some(launch) => {
+            let in_blocks = |block| launch.lds_bytes.checked_div(block)?.checked_mul(hardware.lds_block);
+            (launch.vgprs / width, launch_lds_block.map_or(Some(launch.lds_bytes), in_blocks)?, Some(launch.threads))
+        }
+        None => kernel.and_then(|kernel| {
+            Some((described_vgprs(kernel, processor)?, kernel.lds_bytes, kernel.required_workgroup_size))
+        })?,
+    };
+    // Only the low half of each register is the workgroup's side.
+    let threads = shape.map(|shape| shape.iter().fold(1, |all, side| (side & 0xffff).max(1).saturating_mul(all)));
+    let workgroup_waves = threads.map(|threads| threads.div_ceil(wave_size));
+
+    let registers = vgprs.checked_mul(width)?.max(1).checked_next_multiple_of(hardware.register_block)?;
+    let mut waves_a_unit =
+        vec![("wave slots", SIMDS * hardware.slots), ("vector registers", SIMDS * (hardware.registers / registers))];
+    let sgprs = kernel.and_then(|kernel| NonZero::new(kernel.sgprs?)).filter(|_| is_gfx9);
+    waves_a_unit.extend(sgprs.map(|sgprs| ("scalar registers", SIMDS * (SCALAR_FILE / sgprs))));
+    if let Some(each) = NonZero::new(lds_bytes.checked_next_multiple_of(hardware.lds_block)?) {
+        waves_a_unit.push(("LDS", (hardware.lds_bytes / each).saturating_mul(workgroup_waves?)));
     }
+    waves_a_unit.iter_mut().for_each(|(_, waves)| *waves -= *waves % workgroup_waves.unwrap_or(1));
+    let waves = waves_a_unit.iter().map(|(_, waves)| *waves).min().filter(|waves| *waves > 0)?;
+    let limits = waves_a_unit.iter().filter(|(_, most)| *most == waves).map(|(name, _)| *name);
     Some(Possible {
         waves_per_simd: f64::from(waves) / f64::from(SIMDS),
-        limited_by,
+        // With every slot filled, no other resource is worth freeing.
+        limited_by: limits.take(if waves == waves_a_unit[0].1 { 1 } else { usize::MAX }).collect(),
         vgprs,
-        lds_bytes: needs.lds_bytes,
+        lds_bytes: Some(lds_bytes),
         workgroup_waves,
-        from: if needs.allocated.is_some() { "dispatch" } else { "metadata" },
+        from: if launch.is_some() { "dispatch" } else { "metadata" },
     })
+}
+
+/// gfx908 has a second file for the accumulation registers. Later they follow the others in one.
+fn described_vgprs(kernel: &Kernel, processor: &str) -> Option<u32> {
+    match processor {
+        "gfx908" => Some(kernel.vgprs.max(kernel.agprs)),
+        _ => kernel.vgprs.checked_next_multiple_of(4)?.checked_add(kernel.agprs),
+    }
 }

@@ -15,6 +15,7 @@ const MOST_LOSSES: usize = 5;
 const MOST_SITES: usize = 3;
 /// A smaller share of the cost is not worth a finding.
 const LEAST_SHARE: f64 = 0.03;
+const LEAST_HOT_SHARE: f64 = 0.2;
 const LEAST_EMPTY_SHARE: f64 = 0.15;
 /// With this much of a loss hidden, removing it gains little.
 const MOSTLY_HIDDEN: f64 = 0.8;
@@ -43,7 +44,9 @@ struct Part<'a> {
 
 impl<'a> Part<'a> {
     fn of(executed: &'a Executed, cycles: Cycles, hidden: Option<Cycles>) -> Self {
-        Self { place: &executed.place, cycles, hidden, note: None }
+        let note =
+            executed.place.text.starts_with("s_endpgm").then(|| "a wave ends only once its stores are done".to_owned());
+        Self { place: &executed.place, cycles, hidden, note }
     }
 }
 
@@ -100,7 +103,7 @@ fn hot_loop(explanation: &Explanation) -> Option<Finding> {
         kind: FindingKind::HotLoop,
         message: format!("The hot loop is {:#x} to {:#x}{}", hot.head, hot.end(), matrix_clause(hot)),
         cycles: hot.cost,
-        share: ratio(hot.cost, explanation.totals.cost)?,
+        share: ratio(hot.cost, explanation.totals.cost).filter(|share| *share >= LEAST_HOT_SHARE)?,
         hidden_cycles: None,
         sites: vec![Site { place: first.place.clone(), cycles: hot.cost, note: None }],
         advice: None,

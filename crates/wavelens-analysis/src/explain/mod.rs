@@ -37,7 +37,7 @@ pub struct Subject<'a> {
     /// Where its kernel begins.
     pub entry: Option<Pc>,
     /// What its kernel needs to run.
-    pub resources: Option<Resources>,
+    pub resources: Resources<'a>,
 }
 
 const NEEDS_TRACE: [&str; 7] = [

@@ -407,6 +407,8 @@ pub struct Occupancy {
 /// The kernel's waves on all compute units of the traced engines.
 #[derive(Debug, Clone, Serialize)]
 pub struct Measured {
+    /// The traced engines that ran none.
+    pub idle_engines: usize,
     /// The compute units that ran any.
     pub units: usize,
     /// The cycles of the span in which one of those units held none, on average.
@@ -430,8 +432,8 @@ pub struct Possible {
     pub limited_by: Vec<&'static str>,
     /// Vector registers a lane, accumulation registers included.
     pub vgprs: u32,
-    /// LDS a workgroup.
-    pub lds_bytes: u32,
+    /// LDS a workgroup; `None` where it depends on a processor that is not known.
+    pub lds_bytes: Option<u32>,
     /// Waves a workgroup.
     pub workgroup_waves: Option<u32>,
     /// `dispatch` for the trace's launch record, or `metadata` for the code object's, which lacks dynamic LDS.

@@ -105,6 +105,7 @@ pub fn measure(entry: Option<Pc>, engines: &[Observed]) -> Option<Measured> {
     let simds = (units * SIMDS_PER_UNIT) as f64;
     Some(Measured {
         peak_waves_per_simd: kernels.iter().map(|kernel| kernel.peak).max()?,
+        idle_engines: engines.len() - kernels.len(),
         units,
         empty_cycles: (empty / units as f64).round() as Cycles,
         empty_share: empty / unit_cycles,

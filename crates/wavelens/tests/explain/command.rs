@@ -32,7 +32,9 @@ fn around_takes_any_address_within_an_instruction() {
         assert!(marked.contains(&format!("{load:#x}")) && marked.contains("awaited at"), "{shown}");
     }
     assert_eq!(list(&explained(run.path(), &format!("--around {load} --top 2"))["around"]["rows"]).len(), 5);
-    for (address, reason) in [("0x10", "its code runs from 0x1900"), ("9:0x1900", "no instruction"), ("19a0", "hex with 0x")] {
+    for (address, reason) in
+        [("0x10", "its code runs from 0x1900"), ("9:0x1900", "no instruction"), ("19a0", "hex with 0x")]
+    {
         let (status, message) = explain(run.path(), &format!("--around {address}"));
         assert!(status == 2 && message.contains(reason), "{message}");
     }

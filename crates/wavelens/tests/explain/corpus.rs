@@ -15,6 +15,11 @@ fn every_dispatch_adds_up() {
         let (explanation, profile) = wavelens::explain::explain_dispatch(dispatch).unwrap();
         assert_eq!(explanation.totals.cost, profile.listing.total().cost(), "{}", dispatch.name());
         assert!(!explanation.overlap_is_approximate, "{}", dispatch.name());
+        if let Some((measured, possible)) =
+            explanation.occupancy.measured.as_ref().zip(explanation.occupancy.possible.as_ref())
+        {
+            assert!(measured.mean_waves_per_simd <= possible.waves_per_simd, "{}", dispatch.name());
+        }
         check_sums(&json!(explanation));
         with_waits += usize::from(!explanation.waits.charged.is_empty());
     }
@@ -49,6 +54,7 @@ fn a_skinny_gemm_has_its_known_figures_under_both_rules() {
             ("/waits/charged/0/cycles", 169_112),
             ("/waits/charged/1/address", 0x25a0),
             ("/waits/charged/1/cycles", 75_036),
+            ("/occupancy/possible/lds_bytes", 139_520),
             ("/issue_stalls/0/cycles", 835_428),
             ("/issue_stalls/1/cycles", 550_648),
         ] {
@@ -58,7 +64,9 @@ fn a_skinny_gemm_has_its_known_figures_under_both_rules() {
         assert_eq!(sum(list(&result["barriers"]), "cost"), 1_340_372);
     }
     let first_screen = text(&path, "").lines().take(24).collect::<String>();
-    for words in ["0x1f40", "24.8% per SIMD, 12.5% per wave", "barriers: 1,340,372", "0x212c", "issue vector loads: 835,428"] {
+    for words in
+        ["0x1f40", "24.8% per SIMD, 12.5% per wave", "barriers: 1,340,372", "0x212c", "issue vector loads: 835,428"]
+    {
         assert!(first_screen.contains(words), "no {words} in {first_screen}");
     }
 }

@@ -55,7 +55,11 @@ fn plain(waves: &[Steps], other_simd: &[OtherSimd]) -> BTreeMap<u32, Hidden> {
                 let near = runs[runs.partition_point(|run| run.1 <= from)..].iter().take_while(|run| run.0 < to);
                 near.map(|run| (run.1.min(to) - run.0.max(from)).max(0)).sum()
             };
-            let full = |runs| Hidden { idle: overlap(runs, last, time), stall: overlap(runs, time, issue), issue: overlap(runs, issue, end) };
+            let full = |runs| Hidden {
+                idle: overlap(runs, last, time),
+                stall: overlap(runs, time, issue),
+                issue: overlap(runs, issue, end),
+            };
             let own = |runs| Hidden { issue: 0, ..full(runs) };
             let (a, b) = match pipe(step) {
                 Some(0) => (own(&pipes[1]), own(&pipes[0])),
@@ -93,7 +97,11 @@ fn bitmaps_agree_with_sorted_intervals() {
     for seed in 0..60 {
         let (mut random, scale) = (Random::new(seed), [4, 30, 300, 9000][seed as usize % 4]);
         let mut waves: Vec<Steps> = (0..=seed % 7).map(|_| random_wave(&mut random, scale)).collect();
-        let other = |_| OtherSimd { time: random.below(60_000) as i64, cycles: random.below(90) as u16, ..OtherSimd::default() };
+        let other = |_| OtherSimd {
+            time: random.below(60_000) as i64,
+            cycles: random.below(90) as u16,
+            ..OtherSimd::default()
+        };
         let other_simd: Vec<OtherSimd> = (0..100).map(other).collect();
         let earliest = |(begin, steps): &Steps| steps.iter().map(|step| step.record.time).fold(*begin, i64::min);
         waves.sort_by_key(earliest);
@@ -112,9 +120,17 @@ fn bitmaps_agree_with_sorted_intervals() {
 
 #[test]
 fn work_that_finds_its_pipe_busy_queues() {
-    let step = |category, time, stall, duration, line| Step { record: Record::new(category, time, stall, duration), line, is_matrix: false };
+    let step = |category, time, stall, duration, line| Step {
+        record: Record::new(category, time, stall, duration),
+        line,
+        is_matrix: false,
+    };
     let mut engine = Engine::default();
-    engine.add_wave(0, 0, [(0, 10), (2, 3), (20, 2)].into_iter().map(|(time, cycles)| step(Category::VALU, time, 0, cycles, 1)));
+    engine.add_wave(
+        0,
+        0,
+        [(0, 10), (2, 3), (20, 2)].into_iter().map(|(time, cycles)| step(Category::VALU, time, 0, cycles, 1)),
+    );
     engine.add_wave(0, 0, [step(Category::IMMED, 11, 10, 30, 2)].into_iter());
     engine.add_wave(1, 0, [step(Category::IMMED, 1 << 50, 10, 30, 2)].into_iter());
     let scores = engine.finish();
@@ -136,10 +152,13 @@ fn a_trace_long_enough_to_settle_on_the_way_loses_nothing() {
             let row = &rows[rows.binary_search_by_key(&pc, |row| row.pc).unwrap()];
             Step { record, line: 1, is_matrix: row.text.starts_with("v_mfma") }
         };
-        let steps: Vec<Steps> = waves.clone().map(|wave| (wave.begin, wave.instructions.iter().map(step).collect())).collect();
+        let steps: Vec<Steps> =
+            waves.clone().map(|wave| (wave.begin, wave.instructions.iter().map(step).collect())).collect();
         expected += plain(&steps, &[])[&1];
         let body = inner["head"].as_u64().unwrap()..=inner["back_edges"][0].as_u64().unwrap();
-        let visits = waves.flat_map(|wave| wave.instructions.chunk_by(|a, b| body.contains(&a.1.address) == body.contains(&b.1.address)));
+        let visits = waves.flat_map(|wave| {
+            wave.instructions.chunk_by(|a, b| body.contains(&a.1.address) == body.contains(&b.1.address))
+        });
         let visits = visits.filter(|visit| body.contains(&visit[0].1.address));
         let windows = visits.map(|visit| (visit[0].0.time, visit[visit.len() - 1].0.end())).collect();
         union += joined(windows, |end, later| end.max(later.1)).iter().map(|(start, end)| end - start).sum::<i64>();

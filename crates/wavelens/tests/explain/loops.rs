@@ -36,7 +36,10 @@ fn loops_nest_and_are_timed_within_one_entry() {
         let total: i64 = times.iter().sum();
         let expected = json!({"intervals": 20, "total": total, "min": times[0], "median": times[9], "p95": times[18], "max": times[19]});
         assert_eq!(outer["iteration_time"], expected);
-        assert_eq!([&inner["iteration_time"]["intervals"], &inner["iteration_time"]["max"]], [84, intervals(&run, inner_head)[0]]);
+        assert_eq!(
+            [&inner["iteration_time"]["intervals"], &inner["iteration_time"]["max"]],
+            [84, intervals(&run, inner_head)[0]]
+        );
         assert_eq!([&result["branches"][0]["executions"], &result["branches"][0]["taken"]], [105, 84]);
     }
 }
@@ -47,7 +50,7 @@ fn matrix_efficiency_is_per_wave_and_per_simd() {
     let program = program(Gfx9, |program| {
         program.repeat(200, |body| {
             (0..8).for_each(|_| _ = body.push(MFMA).busy(4));
-            body.push("s_sleep 7").stall(512 - 8 * 4 - 4);
+            body.push("s_sleep 7").stall(512 - 8 * 4 - 8);
         });
     });
     for (waves, per_simd) in [(4, 0.25), (8, 0.5)] {
@@ -66,7 +69,10 @@ fn an_unknown_matrix_instruction_is_named_and_not_guessed() {
         program.repeat(3, |body| _ = body.push("v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"));
     });
     let matrix = &run.explained()["loops"][0]["matrix"];
-    assert_eq!([&matrix["unknown"], &matrix["efficiency_per_wave"]], [&json!(["v_wmma_f32_16x16x32_f16"]), &Value::Null]);
+    assert_eq!(
+        [&matrix["unknown"], &matrix["efficiency_per_wave"]],
+        [&json!(["v_wmma_f32_16x16x32_f16"]), &Value::Null]
+    );
     assert!(text(run.path(), "").contains("no cycle count for v_wmma_f32_16x16x32_f16"));
 }
 
@@ -90,7 +96,10 @@ fn a_head_may_be_a_barrier_or_leave_no_record() {
             program.repeat(7, |body| [head, "v_mov_b32_e32 v1, 0"].into_iter().for_each(|text| _ = body.push(text)));
         });
         let found = &run.explained()["loops"][0];
-        assert_eq!([&found["head"], &found["iterations"], &found["iteration_time"]["intervals"]], [run.address(head), 7, 6]);
+        assert_eq!(
+            [&found["head"], &found["iterations"], &found["iteration_time"]["intervals"]],
+            [run.address(head), 7, 6]
+        );
     }
 }
 

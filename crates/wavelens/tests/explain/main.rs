@@ -23,7 +23,13 @@ const MFMA: &str = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]";
 /// The exit status, and both outputs together.
 fn explain(path: &Path, options: &str) -> (i32, String) {
     let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_wavelens"));
-    let output = command.env_remove("WAVELENS_RULES").arg("explain").arg(path).args(options.split_whitespace()).output().unwrap();
+    let output = command
+        .env_remove("WAVELENS_RULES")
+        .arg("explain")
+        .arg(path)
+        .args(options.split_whitespace())
+        .output()
+        .unwrap();
     (output.status.code().unwrap(), String::from_utf8([output.stdout, output.stderr].concat()).unwrap())
 }
 
@@ -58,7 +64,8 @@ fn check_sums(result: &Value) {
     }
     assert_eq!(sum(list(&result["loops"]), "own_cost") + sum([result], "cost_outside_loops"), total);
     if let Some(stall) = waits["total_cycles"].as_i64() {
-        let wait_classes = list(&result["classes"]).iter().filter(|class| class["class"].as_str().unwrap().starts_with("wait"));
+        let wait_classes =
+            list(&result["classes"]).iter().filter(|class| class["class"].as_str().unwrap().starts_with("wait"));
         assert_eq!(sum(wait_classes, "stall"), stall);
         assert_eq!(sum(list(&waits["charged"]), "cycles") + sum([waits], "unattributed_cycles"), stall);
     }
@@ -93,7 +100,8 @@ impl Run {
         });
         let mut rows = [label].into_iter().chain(rows).collect();
         edit(&mut rows);
-        wavelens_formats::stats_csv::write(&Listing::new(rows), &mut fs::File::create(self.file(STATS)).unwrap()).unwrap();
+        wavelens_formats::stats_csv::write(&Listing::new(rows), &mut fs::File::create(self.file(STATS)).unwrap())
+            .unwrap();
     }
 
     fn path(&self) -> &Path {

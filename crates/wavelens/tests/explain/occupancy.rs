@@ -32,22 +32,28 @@ fn the_launch_in_the_trace_gives_what_is_possible() {
 #[test]
 fn the_limit_is_named_for_each_processor() {
     use Generation::{Gfx9, Gfx11};
-    for (generation, processor, (vgprs, lds_bytes, threads), expected) in [
-        (Gfx9, Some("gfx942"), (32, 0, 256), Some((8.0, "wave slots"))),
-        (Gfx9, Some("gfx942"), (264, 0, 256), Some((1.0, "vector registers"))),
-        (Gfx9, Some("gfx942"), (168, 0, 512), Some((2.0, "vector registers"))),
-        (Gfx9, Some("gfx942"), (64, 40_960, 256), Some((1.0, "LDS"))),
-        (Gfx9, Some("gfx950"), (64, 40_960, 256), Some((4.0, "LDS"))),
-        (Gfx9, None, (64, 40_960, 256), None),
-        (Gfx9, None, (64, 32_768, 64), Some((0.5, "LDS"))),
-        (Gfx11, Some("gfx1100"), (128, 0, 128), Some((10.0, "vector registers"))),
-        (Gfx11, Some("gfx1102"), (128, 0, 128), Some((8.0, "vector registers"))),
+    for (generation, processor, (vgprs, lds_blocks, threads), expected) in [
+        (Gfx9, Some("gfx942"), (32, 0, 256), Some((8.0, "wave slots", Some(0)))),
+        (Gfx9, Some("gfx942"), (264, 0, 256), Some((1.0, "vector registers", Some(0)))),
+        (Gfx9, Some("gfx942"), (168, 0, 512), Some((2.0, "vector registers", Some(0)))),
+        (Gfx9, Some("gfx942"), (64, 80, 256), Some((1.0, "LDS", Some(40_960)))),
+        (Gfx9, Some("gfx950"), (64, 32, 256), Some((4.0, "LDS", Some(40_960)))),
+        (Gfx9, None, (64, 64, 64), Some((0.5, "LDS", None))),
+        (Gfx11, Some("gfx1100"), (128, 0, 128), Some((10.0, "vector registers", Some(0)))),
+        (Gfx11, Some("gfx1102"), (128, 0, 128), Some((8.0, "vector registers", Some(0)))),
         (Gfx11, None, (128, 0, 128), None),
+        (Gfx11, None, (32, 0, 128), Some((16.0, "wave slots", Some(0)))),
     ] {
-        let launch = wavelens_sqtt::Dispatch { vgprs, lds_bytes, threads: [threads, 1, 1], ..Default::default() };
-        let (listing, resources) = (&Listing::default(), Resources::of(Some(&launch), None));
-        let subject = Subject { listing, generation, processor, entry: None, resources };
+        let launch = wavelens_sqtt::Dispatch {
+            vgprs,
+            lds_bytes: 512 * lds_blocks,
+            threads: [threads, 1, 1],
+            ..Default::default()
+        };
+        let resources = Resources { launch: Some(&launch), launch_lds_block: Some(512), kernel: None };
+        let subject = Subject { listing: &Listing::default(), generation, processor, entry: None, resources };
         let possible = wavelens::explain::explain(&subject, &[]).occupancy.possible;
-        assert_eq!(possible.map(|possible| (possible.waves_per_simd, possible.limited_by[0])), expected, "{launch:?}");
+        let possible = possible.map(|possible| (possible.waves_per_simd, possible.limited_by[0], possible.lds_bytes));
+        assert_eq!(possible, expected, "{launch:?}");
     }
 }

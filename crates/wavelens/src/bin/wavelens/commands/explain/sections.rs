@@ -250,40 +250,39 @@ impl Sections<'_> {
 }
 
 fn occupancy(out: &mut dyn Write, Occupancy { measured, possible }: &Occupancy) -> io::Result<()> {
-    if measured.is_none() && possible.is_none() {
-        return Ok(());
-    }
+    let Some(measured) = measured else { return Ok(()) };
     writeln!(out, "\nOccupancy, in waves a SIMD")?;
-    if let Some(Measured {
-        units, empty_share, peak_waves_per_simd: peak, mean_waves_per_simd: mean, over_time, ..
-    }) = measured
-    {
-        let bar = |waves: &f64| {
-            ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'][((waves / f64::from(*peak) * 7.0).round() as usize).min(7)]
-        };
-        writeln!(
-            out,
-            "  Measured: {mean:.2} on average, {peak} at most  {}",
-            String::from_iter(over_time.iter().map(bar))
-        )?;
-        writeln!(
-            out,
-            "  Empty:    {} of the span, over the {} that ran it",
-            percent(*empty_share, 1.0),
-            counted(units, "compute unit")
-        )?;
-    }
+    write_measured(out, measured)?;
     let Some(Possible { waves_per_simd, limited_by, vgprs, lds_bytes, workgroup_waves, from }) = possible else {
-        return writeln!(
-            out,
-            "  Possible: unknown without the launch's resources and the processor, which the code objects give"
-        );
+        return writeln!(out, "  Possible: unknown; it needs the kernel's resources, processor and wave size");
     };
-    let waves = workgroup_waves.map_or(String::new(), |waves| format!(" and {}", counted(waves, "wave")));
-    let (limit, lds) = (limited_by.join(" and "), grouped(lds_bytes));
-    let caveat = if *from == "metadata" { ", by the metadata" } else { "" };
+    let needs = [
+        Some(format!("{vgprs} registers")),
+        lds_bytes.map(|bytes| format!("{} bytes of LDS", grouped(bytes))),
+        workgroup_waves.map(|waves| format!("workgroups of {}", counted(waves, "wave"))),
+        (*from == "metadata").then(|| "by the metadata".to_owned()),
+    ];
+    let needs: Vec<String> = needs.into_iter().flatten().collect();
+    writeln!(out, "  Possible: {waves_per_simd}, limited by {} ({})", limited_by.join(" and "), needs.join(", "))?;
+    if *from != "metadata" && f64::from(measured.peak_waves_per_simd) < waves_per_simd.floor() {
+        writeln!(out, "  No SIMD was ever full: the grid is too small for that, or the waves too short.")?;
+    }
+    Ok(())
+}
+
+fn write_measured(out: &mut dyn Write, measured: &Measured) -> io::Result<()> {
+    const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let (mean, peak) = (measured.mean_waves_per_simd, measured.peak_waves_per_simd);
+    let bar = |waves: &f64| BARS[((waves / f64::from(peak) * 7.0).round() as usize).min(7)];
     writeln!(
         out,
-        "  Possible: {waves_per_simd}, limited by {limit} ({vgprs} registers; {lds} bytes of LDS{waves} a workgroup{caveat})"
-    )
+        "  Measured: {mean:.2} on average, {peak} at most  {}",
+        String::from_iter(measured.over_time.iter().map(bar))
+    )?;
+    let (share, units) = (percent(measured.empty_share, 1.0), counted(measured.units, "compute unit"));
+    let idle = match measured.idle_engines {
+        0 => String::new(),
+        engines => format!("; {} ran none of it", counted(engines, "traced engine")),
+    };
+    writeln!(out, "  Empty:    {share} of the span, over the {units} that ran it{idle}")
 }
