@@ -39,4 +39,5 @@ pub use findings::{Finding, Severity};
 pub use model::*;
 pub use read::read_bytes;
 pub use run::Run;
+pub use source::watch_reading;
 pub use traced::TracedRun;

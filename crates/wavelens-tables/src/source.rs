@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, ErrorKind, Read};
 use std::path::Path;
+use std::sync::OnceLock;
 
 use flate2::bufread::MultiGzDecoder;
 
@@ -36,9 +37,24 @@ impl<'a> Source<'a> {
 
     pub fn open(self) -> io::Result<Stream<'a>> {
         match self {
-            Self::File(path) => unpacked(BufReader::new(File::open(path)?)),
+            Self::File(path) => unpacked(BufReader::new(Watched(File::open(path)?))),
             Self::Bytes(bytes) => unpacked(bytes),
         }
+    }
+}
+
+static WATCHER: OnceLock<fn(u64)> = OnceLock::new();
+
+/// From now on, tells `watcher` how many bytes each read of a table file gave. A process has one watcher.
+pub fn watch_reading(watcher: fn(u64)) {
+    WATCHER.get_or_init(|| watcher);
+}
+
+struct Watched(File);
+
+impl Read for Watched {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer).inspect(|count| WATCHER.get().map_or((), |watcher| watcher(*count as u64)))
     }
 }
 

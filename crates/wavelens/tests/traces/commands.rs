@@ -111,3 +111,15 @@ fn summary_ranks_by_latency_plus_idle_from_traces_or_counts_alone() {
     folder.run("run --kernel other").exits(2).says("no dispatch ran a kernel");
     folder.run("run --dispatch 4").exits(2).says("there is no dispatch 4");
 }
+
+#[test]
+fn summary_names_a_dispatch_by_the_kernel_trace_beside_it() {
+    let folder = Folder::with_run();
+    folder.edit_rows(&format!("run/{STATS}"), |rows| _ = rows.remove(0));
+    let header = "Kind,Agent_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp";
+    folder.write(
+        "run/host/7_kernel_trace.csv",
+        format!("{header}\nKERNEL_DISPATCH,1,2,fill,5,9\nKERNEL_DISPATCH,1,3,gemm,10,90\n"),
+    );
+    assert_eq!(folder.run("run --json").exits(0).json()["dispatches"][0]["kernel"], "gemm");
+}

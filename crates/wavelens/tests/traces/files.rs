@@ -50,3 +50,28 @@ fn inputs_are_never_overwritten() {
     folder.run("decode run -o run/out").exits(0);
     folder.run("decode run -o run/out").exits(0).says("Decoded 1 dispatch ");
 }
+
+#[test]
+fn a_closed_pipe_is_quiet_and_keeps_the_exit_status() {
+    let folder = Folder::with_run();
+    folder.edit_rows(&format!("run/{STATS}"), |rows| rows[1].counts.hits += 1);
+    for (command, status) in [("summary", 0), ("verify", 1)] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let mut wavelens = std::process::Command::new(env!("CARGO_BIN_EXE_wavelens"));
+        let output = wavelens.arg(command).arg(folder.path("run")).stdout(writer).output().unwrap();
+        assert_eq!((output.status.code(), &output.stderr[..]), (Some(status), &b""[..]));
+    }
+}
+
+#[test]
+fn a_write_that_fails_leaves_no_output() {
+    let folder = Folder::with_run();
+    // A limit on file size stands in for a full disk.
+    let script = "trap '' XFSZ; ulimit -f 1; exec \"$0\" decode run -o out --format stats,viewer";
+    let mut shell = std::process::Command::new("sh");
+    let output =
+        shell.args(["-c", script, env!("CARGO_BIN_EXE_wavelens")]).current_dir(folder.path("")).output().unwrap();
+    assert_eq!(output.status.code(), Some(2));
+    assert_eq!(fs::read_dir(folder.path("out")).map_or(0, Iterator::count), 0);
+}

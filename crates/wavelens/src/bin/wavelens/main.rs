@@ -33,6 +33,9 @@ const INTERRUPTED: i32 = 130;
 fn run(cli: Cli) -> anyhow::Result<Outcome> {
     ctrlc::set_handler(|| wavelens_formats::staged::abandon_and_exit(INTERRUPTED))?;
     rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, NonZeroUsize::get)).build_global()?;
+    if ui::progress::is_shown() {
+        wavelens_tables::watch_reading(ui::progress::advance);
+    }
     cli.command.run(&Output::new(cli.json))
 }
 

@@ -28,6 +28,11 @@ impl TablesSummary {
         warn_of(findings.iter().chain(runs.iter().flat_map(|run| &run.times.findings)));
         Ok((!runs.is_empty()).then_some(Self { runs, findings }))
     }
+
+    /// Whether the tables say more than which GPUs there are.
+    pub fn has_records(&self) -> bool {
+        self.runs.iter().any(|run| run.times.dispatches > 0 || !contents(run).is_empty())
+    }
 }
 
 impl Report for TablesSummary {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail};
 use wavelens::trace::{Dispatch, Finding, FindingKind, Isa, LoadAddress, Options, Profile, Rules, Run};
 
-use crate::ui::{self, progress::Progress};
+use crate::ui::{self, progress};
 
 #[derive(Debug, Clone, Copy, clap::ValueEnum)]
 enum IsaArg {
@@ -88,11 +88,11 @@ impl Selection {
     }
 }
 
-/// The bar goes when the run is dropped.
+/// Shows how much of the run's traces has been read.
 pub fn show_progress(run: &mut Run) {
-    if std::io::IsTerminal::is_terminal(&std::io::stderr()) {
-        let progress = Progress::new("decoding", run.trace_bytes());
-        run.watch(move |bytes| progress.advance(bytes));
+    if progress::is_shown() {
+        progress::expect(run.trace_bytes());
+        run.watch(progress::advance);
     }
 }
 

@@ -36,6 +36,7 @@ impl Output {
 
     /// Prints a command's one result. A closed pipe is no error, so the exit status still tells the finding.
     pub fn print<R: Report>(&self, report: &R) -> io::Result<()> {
+        progress::clear();
         match self.write(report, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock())) {
             Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
             other => other,
@@ -70,6 +71,7 @@ pub fn error(message: impl Display) {
 }
 
 fn tell(level: &str, message: impl Display) {
+    progress::clear();
     // With standard error closed there is nobody to tell.
     let _ = writeln!(io::stderr(), "{level}: {}", text::safe(&message.to_string()));
 }

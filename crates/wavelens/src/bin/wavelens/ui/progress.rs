@@ -1,37 +1,54 @@
-//! A progress bar for long work.
+//! The one progress line, which long work draws on standard error if that is a terminal.
 
-use std::sync::{Arc, OnceLock};
+use std::io::{self, IsTerminal};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressStyle};
 
-/// Work shorter than this shows no bar.
+/// Work shorter than this shows nothing.
 const QUIET: Duration = Duration::from_millis(300);
 
-/// Counts bytes read. It draws on standard error, only on a terminal, and clears itself when dropped.
-#[derive(Debug, Clone)]
-pub struct Progress {
-    bar: ProgressBar,
-    started: Instant,
-    shown: Arc<OnceLock<()>>,
+struct Progress {
+    since: Option<Instant>,
+    read: u64,
+    /// Unknown for tables, which may be read more than once or only in part.
+    total: u64,
+    bar: Option<ProgressBar>,
 }
 
-impl Progress {
-    /// Starts counting toward `total_bytes`.
-    pub fn new(doing: &'static str, total_bytes: u64) -> Self {
-        let style = ProgressStyle::with_template("{msg} {bar:30} {decimal_bytes} of {decimal_total_bytes}");
-        let bar = ProgressBar::with_draw_target(Some(total_bytes), ProgressDrawTarget::hidden())
-            .with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()))
-            .with_message(doing)
-            .with_finish(ProgressFinish::AndClear);
-        Self { bar, started: Instant::now(), shown: Arc::default() }
-    }
+static PROGRESS: Mutex<Progress> = Mutex::new(Progress { since: None, read: 0, total: 0, bar: None });
 
-    /// Counts `bytes` more as read.
-    pub fn advance(&self, bytes: u64) {
-        if self.started.elapsed() > QUIET {
-            self.shown.get_or_init(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
-        }
-        self.bar.inc(bytes);
+fn progress() -> MutexGuard<'static, Progress> {
+    PROGRESS.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Whether anybody would see it.
+pub fn is_shown() -> bool {
+    io::stderr().is_terminal()
+}
+
+/// Announces that `bytes` more are going to be read.
+pub fn expect(bytes: u64) {
+    let mut progress = progress();
+    progress.total = progress.total.max(progress.read) + bytes;
+}
+
+/// Counts `bytes` more as read.
+pub fn advance(bytes: u64) {
+    let Progress { since, read, total, bar } = &mut *progress();
+    *read += bytes;
+    if since.get_or_insert_with(Instant::now).elapsed() > QUIET {
+        let template =
+            if read <= total { "{bar:30} {decimal_bytes} of {decimal_total_bytes}" } else { "{decimal_bytes} read" };
+        let bar = bar.get_or_insert_with(ProgressBar::no_length);
+        bar.set_style(ProgressStyle::with_template(template).unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_length(*total);
+        bar.set_position(*read);
     }
+}
+
+/// Takes the line away, before something else is printed.
+pub fn clear() {
+    progress().bar.take().inspect(|bar| bar.finish_and_clear());
 }

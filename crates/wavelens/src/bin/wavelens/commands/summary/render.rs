@@ -38,8 +38,8 @@ impl Report for Summary {
         }
         match &self.tables {
             Some(tables) if costliest.is_empty() => tables.render(out),
-            Some(tables) => writeln!(out).and_then(|()| tables.render(out)),
-            None => Ok(()),
+            Some(tables) if tables.has_records() => writeln!(out).and_then(|()| tables.render(out)),
+            _ => Ok(()),
         }
     }
 }
