@@ -8,7 +8,8 @@ use wavelens_tables::delimited::{self, Damage, Header, Reader};
 
 use crate::listing_file::{ListingError, finish};
 
-const COLUMNS: [&str; 8] = ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
+/// The header.
+pub const COLUMNS: [&str; 8] = ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
 /// The earliest format has no Stall and Idle, and Source is optional.
 const REQUIRED: usize = 5;
 

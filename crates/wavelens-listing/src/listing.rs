@@ -55,6 +55,12 @@ impl Listing {
         Self { lacks_stall_and_idle: true, ..self }
     }
 
+    /// Puts the rows in the order of their PCs, each label before its instruction, as before a user sorted them.
+    pub fn sorted(mut self) -> Self {
+        self.rows.sort_by_key(|row| (row.pc, !row.is_label()));
+        Self { index: OnceLock::new(), ..self }
+    }
+
     /// Whether stall and idle are known.
     pub fn has_stall_and_idle(&self) -> bool {
         !self.lacks_stall_and_idle

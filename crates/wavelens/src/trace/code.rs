@@ -64,7 +64,7 @@ impl Listed {
                     listed.paths.push(path.clone());
                     listed.listing = Some(match listed.listing {
                         Some(earlier) => Listing::new([earlier.rows(), listing.rows()].concat()),
-                        None => listing,
+                        None => listing.sorted(),
                     });
                     if !join {
                         break;

@@ -75,3 +75,12 @@ fn a_write_that_fails_leaves_no_output() {
     assert_eq!(output.status.code(), Some(2));
     assert_eq!(fs::read_dir(folder.path("out")).map_or(0, Iterator::count), 0);
 }
+
+#[test]
+fn a_listing_that_was_sorted_by_cost_gives_the_same_file() {
+    let (folder, name) = (Folder::with_run(), format!("run/{STATS}"));
+    let original = folder.read(&name);
+    folder.edit_rows(&name, |rows| rows.sort_by_key(|row| -row.counts.cost()));
+    folder.run("decode run -o out").exits(0);
+    assert!(folder.read(&format!("out/{STATS}")) == original);
+}

@@ -52,11 +52,12 @@ impl Source {
 
 /// A stats CSV, with the cells of columns that AMD's tools do not write put after each row's text.
 fn read_with_other_columns(path: &Path) -> anyhow::Result<Listing> {
-    const USUAL: [&str; 8] = ["CodeObj", "Vaddr", "Instruction", "Hitcount", "Latency", "Stall", "Idle", "Source"];
     let listing = read_listing(path)?;
-    let reader = Reader::open(File::open(path)?, &["Instruction", "Source"], |header| header.has(&USUAL[..5]))?;
+    let reader = Reader::open(File::open(path)?, &["Instruction", "Source"], |header| {
+        header.has(&wavelens_formats::stats_csv::COLUMNS[..5])
+    })?;
     let Some(reader) = reader else { return Ok(listing) };
-    let usual = USUAL.map(|name| reader.header().find(name));
+    let usual = wavelens_formats::stats_csv::COLUMNS.map(|name| reader.header().find(name));
     let names = reader.header().names().iter().cloned().enumerate();
     let others: Vec<_> = names.filter(|(at, name)| !name.is_empty() && !usual.contains(&Some(*at))).collect();
     if others.is_empty() {
