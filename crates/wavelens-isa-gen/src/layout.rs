@@ -59,7 +59,7 @@ impl Operand {
             _ if self.vector => (0..4).chain(240..256).collect(),
             ..=6 => (0..=most).collect(),
             7..=10 => {
-                let scalars = (0..5).chain([8, 96]).chain(100..113).chain(120..130);
+                let scalars = (0..5).chain([8, 96]).chain(100..113).chain(120..140);
                 let constants = [192, 193, 208, 209].into_iter().chain(230..256);
                 let vectors = [256, 257, 258, 384, 385, 480, 496, 504, 508, 510, 511];
                 scalars.chain(constants).chain(vectors).chain([0x111, 0x121, 0x130, 0x142, 0x151, 0x161]).collect()
@@ -115,6 +115,12 @@ fn wide_fields(encoding: Encoding, generation: Generation, mnemonic: &str) -> Ve
     let two_offsets = ["2addr", "read2", "write2", "xchg2"].iter().any(|part| mnemonic.contains(part));
     let bytes = |from: u8| (from..encoding.format.size * 8).step_by(8).map(vector).collect::<Vec<_>>();
     let typed = mnemonic.starts_with("tbuffer").then_some(field(if generation == Gfx12 { 55 } else { 19 }, 7));
+    // On gfx12 the spelling of a cache hint depends on its scope.
+    let policy = match (encoding.format.kind, generation) {
+        (Kind::Smem, Gfx12) => vec![field(21, 4)],
+        (Kind::Flat | Kind::Buffer | Kind::Image | Kind::Sample, Gfx12) => vec![field(50, 5)],
+        _ => vec![],
+    };
     let (some, more) = match (encoding.format.kind, generation) {
         (Kind::Sop1 | Kind::Sop2, _) => (vec![field(16, 7)], vec![]),
         (Kind::Sopc, _) => (vec![], vec![]),
@@ -155,7 +161,7 @@ fn wide_fields(encoding: Encoding, generation: Generation, mnemonic: &str) -> Ve
         }
         (Kind::Export, _) => (vec![field(4, 6)], bytes(32)),
     };
-    [some, more].concat()
+    [some, more, policy].concat()
 }
 
 /// Groups of bits that some opcodes need set, such as a source that must be a vector register or an unused address
@@ -169,7 +175,7 @@ pub fn needed_bits(encoding: Encoding, generation: Generation) -> Vec<u128> {
         (Kind::Flat, Gfx12) => vec![0x7c, 1 << 49, 1 << 52],
         (Kind::Flat, _) => vec![0x7c << 48, 1 << 48, 2 << 48, 1 << 13, 1 << 14, 1 << 16, 1 << 55],
         (Kind::Buffer, _) => vec![1 << 14, 1 << 15, 1 << 16],
-        (Kind::Image, Gfx12) => vec![1 << 22, 14 << 22, 1 << 4, 0x7c << 56, 0x7c << 80 | 0x7c << 88],
+        (Kind::Image, Gfx12) => vec![1 << 22, 14 << 22, 1 << 4, 1 | 0x7c << 56, 0x7c << 80 | 0x7c << 88],
         (Kind::Image, Gfx9 | Gfx10) => vec![15 << 8, 1 << 12, 1 << 15],
         (Kind::Image, _) => vec![15 << 8, 1 << 7, 1 << 15],
         _ => vec![],
@@ -191,10 +197,11 @@ pub fn misleads_llvm(encoding: Encoding, processor: Processor, bits: &Bits) -> b
         // No byte or word has the selector 7.
         return get(48, 3) == 7 || get(56, 3) == 7 || kind != Kind::Vopc && get(40, 3) == 7;
     }
-    // A literal past the processor's longest instruction.
+    // A literal past the processor's longest instruction. In v_interp the first source is an attribute.
+    let attribute = kind == Kind::Vop3 && get(19, 7) == 0x4e;
     let too_long = match processor.name() {
         "gfx950" => kind == Kind::Scaled && (names(255) || [96, 105, 114].iter().any(|&low| get(low, 9) == 255)),
-        _ if gfx9 => kind == Kind::Buffer && get(56, 8) == 255 || encoding.format.size == 8 && names(255),
+        _ if gfx9 => kind == Kind::Buffer && get(56, 8) == 255 || encoding.format.size == 8 && names(255) && !attribute,
         _ => false,
     };
     // A 64-bit literal after three words, even as the lane mask of v_dual_cndmask_b32.

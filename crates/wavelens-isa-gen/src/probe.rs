@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use wavelens_isa::Generation;
-use wavelens_isa::disassembler::encoding::{Bits, Encoding, Field};
+use wavelens_isa::disassembler::encoding::{Bits, Encoding, Field, Kind};
 
 use crate::layout;
 use crate::llvm::{Code, Decoded, Llvm};
@@ -59,8 +59,12 @@ impl Prober<'_> {
     /// LLVM's answers. An instruction whose fields have turned it into another encoding gives `None`.
     pub fn decode(&mut self, probes: &[Bits]) -> Result<Vec<Option<Decoded>>> {
         let (encoding, size) = (self.encoding, self.encoding.size());
+        let vop3p = encoding.format.kind == Kind::Vop3p;
+        let behind_image = |found: Encoding| vop3p && encoding.extension.is_none() && found.format.kind == Kind::Image;
+        let belongs = |decoded: &Decoded| decoded.size >= size && !(vop3p && decoded.text.starts_with("image_"));
         let fits = |bits: &Bits| {
-            Encoding::of(bits, self.generation).is_some_and(|found| found.index() == encoding.index())
+            Encoding::of(bits, self.generation)
+                .is_some_and(|found| found.index() == encoding.index() || behind_image(found))
                 && !layout::misleads_llvm(encoding, self.llvm.processor, bits)
         };
         let code = |bits: &Bits| {
@@ -73,7 +77,7 @@ impl Prober<'_> {
         let codes: Vec<Code> =
             probes.iter().zip(&asked).filter(|(_, asked)| **asked).map(|(bits, _)| code(bits)).collect();
         let mut answers = if codes.is_empty() { Vec::new() } else { self.llvm.decode(&codes)? }.into_iter();
-        let answer = |&asked: &bool| if asked { answers.next()?.filter(|decoded| decoded.size >= size) } else { None };
+        let answer = |&asked: &bool| if asked { answers.next()?.filter(belongs) } else { None };
         Ok(asked.iter().map(answer).collect())
     }
 }

@@ -8,6 +8,9 @@ use crate::layout::{self, Operand, TELLING_LITERALS};
 use crate::llvm::Decoded;
 use crate::probe::{Assign, LITERAL, MARKER, Prober};
 
+/// The source code of `v0`. A narrower field drops this bit.
+const FIRST_VECTOR: u64 = 256;
+
 /// Valid instructions of one opcode. Opcodes that LLVM treats alike get the same operands.
 pub struct Samples {
     /// The first is the plainest.
@@ -79,6 +82,20 @@ impl Samples {
     /// Changes a few fields at a time, since all at once would rarely be valid.
     fn randomise(&mut self, prober: &mut Prober<'_>) -> Result<()> {
         self.ordinary = self.all.iter().map(|&(bits, _)| bits).collect();
+        // A flag that excludes others would die out below, so each is first seen alone beside random registers.
+        let mut probes = self.ordinary.clone();
+        probes.retain(|bits| {
+            self.operands
+                .iter()
+                .all(|operand| operand.field.width == 1 || bits.get(operand.field) == self.all[0].0.get(operand.field))
+        });
+        probes.extend_from_within(..);
+        for bits in &mut probes {
+            for operand in self.operands.iter().filter(|operand| operand.field.width > 6) {
+                *bits = bits.with(operand.field, FIRST_VECTOR + self.rng.u64(..100));
+            }
+        }
+        self.try_all(prober, &probes)?;
         for _ in 0..4 {
             let mut probes = Vec::new();
             for _ in 0..24 {

@@ -6,10 +6,10 @@ use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
 /// Substitutions let a short symbol stand for an exponentially long name. PyTorch's grow about 20 times.
 const MOST_GROWTH: usize = 256;
-const DEEPEST_NESTING: u32 = 192;
+const DEEPEST_NESTING: u32 = 96;
 
 /// The C++ name that a symbol stands for, spelled as by GNU `c++filt`. `None` if it is not mangled, is nested more than
-/// 192 deep, or grows more than 256 times.
+/// 96 deep, or grows more than 256 times.
 pub fn demangle(symbol: &str) -> Option<String> {
     if !symbol.starts_with("_Z") {
         return None;

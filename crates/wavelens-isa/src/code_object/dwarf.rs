@@ -113,8 +113,7 @@ impl Reader {
                 caller: enclosing.last().map(|&(_, outer)| outer),
             });
             enclosing.push((depth, call));
-            let mut ranges = unit.die_ranges(entry)?;
-            while let Some(range) = ranges.next()? {
+            for range in addresses(unit, entry)? {
                 self.spend(16)?;
                 if range.begin < range.end {
                     edges.push(Edge { address: range.begin, starts: true, call });
@@ -124,6 +123,23 @@ impl Reader {
         }
         Ok(edges)
     }
+}
+
+/// The addresses that an entry covers. gimli's `die_ranges` overflows on a damaged size.
+fn addresses<'a>(
+    unit: Unit<'_, 'a>,
+    entry: &gimli::DebuggingInformationEntry<'_, '_, Slice<'a>>,
+) -> Result<Vec<gimli::Range>, Error> {
+    if let Some(mut list) = entry.attr_value(gimli::DW_AT_ranges)?.map_or(Ok(None), |list| unit.attr_ranges(list))? {
+        return Ok(std::iter::from_fn(|| list.next().transpose()).collect::<Result<_, _>>()?);
+    }
+    let address = |value: Option<_>| value.map_or(Ok(None), |value| unit.attr_address(value));
+    let begin = address(entry.attr_value(gimli::DW_AT_low_pc)?)?;
+    let end = match entry.attr_value(gimli::DW_AT_high_pc)? {
+        Some(AttributeValue::Udata(size)) => begin.and_then(|begin| begin.checked_add(size)),
+        other => address(other)?,
+    };
+    Ok(begin.zip(end).map(|(begin, end)| gimli::Range { begin, end }).into_iter().collect())
 }
 
 fn read_file<'a>(

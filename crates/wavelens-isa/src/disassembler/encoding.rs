@@ -178,8 +178,9 @@ const GFX12: &[Format] = &[
     format(Kind::Flat, TOP_6, 0xec00_0000, 12, &[at(24, 2), at(14, 8)]),
     format(Kind::Smem, TOP_6, 0xf400_0000, 8, &[at(13, 6)]),
     format(Kind::Buffer, TOP_6, 0xc400_0000, 12, &[at(14, 8)]),
-    format(Kind::Vop3p, 0xfffc_0000, 0xd3a0_0000, 8, &[at(16, 2)]),
     format(Kind::Image, TOP_6, 0xd000_0000, 12, &[at(14, 8)]),
+    // What remains of `GFX9_VOP3P`, as a fallback from images.
+    format(Kind::Vop3p, 0xfffc_0000, 0xd3a0_0000, 8, &[at(16, 2)]),
     format(Kind::Sample, TOP_6, 0xe400_0000, 12, &[at(14, 8)]),
     format(Kind::Vinterp, TOP_8, 0xcd00_0000, 8, &[at(16, 7)]),
     format(Kind::LdsDirect, TOP_8, 0xce00_0000, 4, &[at(20, 2)]),

@@ -73,7 +73,7 @@ pub(super) type Waits = [Option<u16>; Counter::ALL.len()];
 pub(super) type Increments = [Option<Increment>; 3];
 
 /// The counters in a raw `s_waitcnt` immediate, each with its value and its maximum, which means no wait.
-pub(crate) fn waitcnt_fields(immediate: u16, generation: Generation) -> [(Counter, u16, u16); 3] {
+fn waitcnt_fields(immediate: u16, generation: Generation) -> [(Counter, u16, u16); 3] {
     let field = |counter, shift: u16, most: u16| (counter, immediate >> shift & most, most);
     let split_vm = (Counter::Vm, immediate & 15 | immediate >> 14 << 4, 63);
     match generation {
