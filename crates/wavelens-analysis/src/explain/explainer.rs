@@ -88,6 +88,9 @@ impl<'a> Explainer<'a> {
     }
 
     fn add_wave(&mut self, wave: &Wave<'_>) {
+        if !wave.records.is_empty() && self.horizon.is_rewound_by(wave.header) {
+            self.restart();
+        }
         self.horizon.note_wave(wave.header);
         let Some(first) = wave.records.first() else { return };
         self.note_time(first.time);
@@ -106,6 +109,15 @@ impl<'a> Explainer<'a> {
         };
         self.hidden.add_wave(wave.header.simd, wave.header.begin, wave.records.iter().zip(wave.lines).map(step));
         self.unsettled_instructions += wave.records.len();
+    }
+
+    /// Waves to come have the times of earlier ones, which they did not overlap.
+    fn restart(&mut self) {
+        self.iterations.settle(Cycles::MAX);
+        self.meetings.settle(Cycles::MAX);
+        self.hidden.restart();
+        self.horizon.restart();
+        self.settled = None;
     }
 
     fn note_time(&mut self, time: Cycles) {

@@ -25,6 +25,8 @@ pub struct Horizon {
     longest: Cycles,
     occupancy_until: Option<Cycles>,
     other_simd_until: Option<Cycles>,
+    /// Occupancy comes apart from the waves, so nothing says which run of the clock it is from.
+    has_restarted: bool,
 }
 
 impl Horizon {
@@ -47,6 +49,16 @@ impl Horizon {
         self.other_simd_until = records.last().map(|record| record.time);
     }
 
+    /// Whether the clock has gone back, as it does in traces that were joined end to end.
+    pub fn is_rewound_by(&self, wave: WaveHeader) -> bool {
+        let slot = self.slots.get(&[wave.cu, wave.simd, wave.slot]).filter(|slot| slot.last_delivered.is_some());
+        wave.ended && slot.is_some_and(|slot| wave.end <= slot.free_from)
+    }
+
+    pub fn restart(&mut self) {
+        *self = Self { longest: self.longest, has_restarted: true, ..Self::default() };
+    }
+
     pub fn note_wave(&mut self, wave: WaveHeader) {
         let slot = self.slot([wave.cu, wave.simd, wave.slot], wave.end);
         (slot.free_from, slot.last_delivered) = (wave.end, Some(wave.begin));
@@ -56,7 +68,7 @@ impl Horizon {
 
     /// What the records so far prove.
     pub fn certain(&self, generation: Generation) -> Option<Cycles> {
-        let traced = self.latest?;
+        let traced = self.latest.filter(|_| !self.has_restarted)?;
         let is_traced =
             |&[cu, simd, _]: &[u8; 3]| cu == traced.cu && (generation == Generation::Gfx9 || simd == traced.simd);
         let awaited =

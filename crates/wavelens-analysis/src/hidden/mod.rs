@@ -106,6 +106,12 @@ impl Engine {
         }
     }
 
+    /// Scores all that is held, for waves on a clock that begins again.
+    pub fn restart(&mut self) {
+        self.settle(Cycles::MAX);
+        self.simds.values_mut().for_each(Simd::restart);
+    }
+
     /// For each SIMD, the hidden cycles by [`Step::line`], as far as its highest line. Line 0 means nothing.
     pub fn finish(mut self) -> BTreeMap<u8, Vec<Hidden>> {
         self.settle(Cycles::MAX);

@@ -53,19 +53,15 @@ impl Entry {
 }
 
 /// The overlaps of an instruction's windows with its two candidates. `busy_before` takes a set and an edge.
-#[inline]
+#[inline(always)]
 fn overlaps(kind: Kind, edges: [Cycles; 4], busy_before: impl Fn(usize, Cycles) -> Cycles) -> [Hidden; 2] {
-    let overlap = |(set, with_issue): (usize, bool)| {
-        let [from, time, issue, end] = edges;
-        let (from, time, issue) = (busy_before(set, from), busy_before(set, time), busy_before(set, issue));
-        Hidden {
-            idle: time - from,
-            stall: issue - time,
-            issue: if with_issue { busy_before(set, end) - issue } else { 0 },
-        }
-    };
-    let [first, second] = kind.candidates();
-    [overlap(first), overlap(second)]
+    let mut overlaps = [Hidden::default(); 2];
+    for (overlap, (set, with_issue)) in overlaps.iter_mut().zip(kind.candidates()) {
+        let (time, issue) = (busy_before(set, edges[1]), busy_before(set, edges[2]));
+        let end = if with_issue { busy_before(set, edges[3]) } else { issue };
+        *overlap = Hidden { idle: time - busy_before(set, edges[0]), stall: issue - time, issue: end - issue };
+    }
+    overlaps
 }
 
 #[inline]
@@ -129,6 +125,10 @@ impl Simd {
         self.held
     }
 
+    pub fn restart(&mut self) {
+        (self.clock, *self.slab) = Default::default();
+    }
+
     pub fn into_scores(self) -> Vec<Hidden> {
         self.scores
     }
@@ -189,7 +189,13 @@ impl Simd {
     fn score_slab(&mut self, start: Cycles) {
         let busy_before = |set, edge| self.slab.busy_before(set, edge as usize);
         for entry in &self.inside {
-            self.scores[entry.line()] += better(overlaps(entry.kind(), entry.edges(start), busy_before));
+            let (edges @ [from, _, issue, end], score) = (entry.edges(start), &mut self.scores[entry.line()]);
+            // Most instructions issue at once, and then only one set can hide them.
+            if from == issue {
+                score.issue += self.slab.busy_between(entry.kind().outranked_by(), issue as usize, end as usize);
+            } else {
+                *score += better(overlaps(entry.kind(), edges, busy_before));
+            }
         }
         advance(&mut self.straddlers, &mut self.scores, start, SLAB, busy_before);
     }

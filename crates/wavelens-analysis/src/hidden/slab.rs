@@ -32,6 +32,12 @@ fn sets<T: Copy + Default>([matrix, vector, data, scalar]: [T; 4], union: impl F
 }
 
 impl Kind {
+    /// The one set that may hide its issue window.
+    #[inline]
+    pub fn outranked_by(self) -> usize {
+        [NONE, Kind::Matrix as usize, MATRIX_OR_VECTOR, NOT_SCALAR, ANY][self as usize]
+    }
+
     /// The two sets that may hide it, each with whether it may hide the issue window too.
     #[inline]
     pub fn candidates(self) -> [(usize, bool); 2] {
@@ -88,7 +94,17 @@ impl Slab {
 
     /// Takes the first `length` free cycles from `start` on.
     #[inline]
-    fn queue(&mut self, pipe: usize, start: usize, mut length: Cycles) {
+    fn queue(&mut self, pipe: usize, start: usize, length: Cycles) {
+        let word = &mut self.pipes[start / 64][pipe % 4];
+        let wanted = ((1_u64 << (length % 64)) - 1) << (start % 64);
+        if start as Cycles % 64 + length < 64 && *word & wanted == 0 {
+            *word |= wanted;
+        } else {
+            self.queue_in_gaps(pipe, start, length);
+        }
+    }
+
+    fn queue_in_gaps(&mut self, pipe: usize, start: usize, mut length: Cycles) {
         let mut allowed = u64::MAX << (start % 64);
         for word in &mut self.pipes[start / 64..WORDS - 1] {
             let mut free = !word[pipe] & allowed;
@@ -124,6 +140,16 @@ impl Slab {
     pub fn busy_before(&self, set: usize, cycle: usize) -> Cycles {
         let within = self.sets[cycle / 64][set % 8] & !(u64::MAX << (cycle % 64));
         Cycles::from(self.before[cycle / 64][set % 8]) + Cycles::from(within.count_ones())
+    }
+
+    /// The cycles of a set from `start` to `end`, which is at most [`CYCLES`].
+    #[inline]
+    pub fn busy_between(&self, set: usize, start: usize, end: usize) -> Cycles {
+        if start / 64 != end / 64 {
+            return self.busy_before(set, end) - self.busy_before(set, start);
+        }
+        let window = (1 << (end % 64)) - (1 << (start % 64));
+        (self.sets[start / 64][set % 8] & window).count_ones().into()
     }
 
     /// Passes `length` cycles in which nothing issues, and gives for how many of the first each set is busy.

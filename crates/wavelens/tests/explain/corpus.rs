@@ -2,7 +2,7 @@
 
 use super::*;
 
-fn traces() -> Option<PathBuf> {
+pub fn traces() -> Option<PathBuf> {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared/corpus/traces").canonicalize().ok()
 }
 

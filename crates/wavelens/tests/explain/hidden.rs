@@ -166,3 +166,22 @@ fn a_trace_long_enough_to_settle_on_the_way_loses_nothing() {
     assert_eq!(result["totals"]["hidden"], json!(expected));
     assert_eq!(inner["matrix"]["simd_cycles"], union);
 }
+
+#[test]
+fn waves_are_not_laid_over_those_from_before_the_clock_went_back() {
+    let Some(capture) = corpus::traces().map(|traces| traces.join("gfx950_aiter_skinny_M128_hack0")) else { return };
+    let run = wavelens::trace::Run::open(&[capture], Default::default()).unwrap();
+    let (dispatch, folder) = (&run.dispatches()[0], tempfile::tempdir().unwrap());
+    let trace = fs::read(dispatch.traces().next().unwrap()).unwrap();
+    let listing = dispatch.profile().unwrap().listing;
+    wavelens_formats::stats_csv::write(&listing, &mut fs::File::create(folder.path().join(STATS)).unwrap()).unwrap();
+    let [once, thrice] = [1, 3].map(|copies| {
+        fs::write(folder.path().join(TRACE), [&trace[..8], &trace[8..].repeat(copies)].concat()).unwrap();
+        explained(folder.path(), "")
+    });
+    assert_eq!(thrice["overlap_is_approximate"], false);
+    for (pointer, key) in [("/loops/0/matrix", "simd_cycles"), ("/totals/hidden", "stall")] {
+        let [once, thrice] = [&once, &thrice].map(|result| sum(result.pointer(pointer), key) as f64);
+        assert!((thrice / once - 3.0).abs() < 0.01, "{key}: {once} and {thrice}");
+    }
+}
