@@ -44,7 +44,7 @@ fn explainer<'a>(dispatch: &'a Dispatch, engine: Engine<'_>) -> Explainer<'a> {
         let processor = code.object(pc.code_object).map(|object| object.processor().name()).or(listed);
         (code.row(pc).unwrap_or_default().text, processor)
     };
-    Explainer::new(describe, Scopes::new(move |id| tables.funcmap(id)))
+    Explainer::new(describe, Scopes::new(move |id| tables.funcmap(id)), rayon::current_num_threads())
 }
 
 fn conclude(dispatch: &Dispatch, profile: &Profile, code: &Code, explainers: Vec<Explainer<'_>>) -> Explanation {

@@ -52,9 +52,14 @@ pub struct Observed {
 }
 
 impl<'a> Explainer<'a> {
-    /// `describe` gives an instruction's text and, where it is known, the name of its processor.
-    pub fn new(describe: impl FnMut(Pc) -> (String, Option<&'a str>) + Send + 'a, scopes: Scopes) -> Self {
-        let (lines, waits, iterations, meetings, hidden, residency, horizon) = Default::default();
+    /// `describe` gives an instruction's text and, where it is known, the name of its processor. With more than one
+    /// of `threads`, hidden latency takes one of its own.
+    pub fn new(
+        describe: impl FnMut(Pc) -> (String, Option<&'a str>) + Send + 'a,
+        scopes: Scopes,
+        threads: usize,
+    ) -> Self {
+        let (lines, waits, iterations, meetings, residency, horizon) = Default::default();
         Self {
             describe: Box::new(describe),
             generation: Generation::Gfx9,
@@ -62,7 +67,7 @@ impl<'a> Explainer<'a> {
             waits,
             iterations,
             meetings,
-            hidden,
+            hidden: if threads > 1 { hidden::Engine::with_thread() } else { hidden::Engine::default() },
             residency,
             scopes,
             horizon,
@@ -115,9 +120,9 @@ impl<'a> Explainer<'a> {
     fn restart(&mut self) {
         self.iterations.settle(Cycles::MAX);
         self.meetings.settle(Cycles::MAX);
-        self.hidden.restart();
+        self.hidden.settle(Cycles::MAX);
         self.horizon.restart();
-        self.settled = None;
+        (self.settled, self.unsettled_instructions) = (None, 0);
     }
 
     fn note_time(&mut self, time: Cycles) {

@@ -156,19 +156,29 @@ impl Iterations {
     fn time_loops(&mut self, wave: &Wave<'_>, lines: &Lines) {
         let (mut work, mut call_depth, transfers) = (Work::default(), 0, std::mem::take(&mut self.transfers));
         let mut pending = transfers.iter().peekable();
-        for (position, &line) in wave.lines.iter().enumerate() {
-            let transfer = pending.next_if(|(to, _)| *to == position).map(|(_, transfer)| *transfer);
-            if transfer == Some(Transfer::Call) {
-                call_depth += 1;
-            } else if transfer == Some(Transfer::Return) {
-                self.leave(wave, lines, |visit, _| visit.call_depth == call_depth);
-                call_depth -= 1;
-            }
+        let mut from = 0;
+        let matters = |head_at: &[Option<u32>], line: LineId| {
+            head_at[line.index()].is_some() | matches!(lines.role(line), Role::Matrix | Role::Unmatched)
+        };
+        while let Some(skipped) = wave.lines[from..].iter().position(|line| matters(&self.head_at, *line)) {
+            let (position, line) = (from + skipped, wave.lines[from + skipped]);
+            from = position + 1;
             if let Some(head) = self.head_at[line.index()] {
+                let mut by_back_edge = false;
+                while let Some(&(to, transfer)) = pending.next_if(|(to, _)| *to <= position) {
+                    match transfer {
+                        Transfer::Back => by_back_edge = to == position,
+                        Transfer::Call => call_depth += 1,
+                        Transfer::Return => {
+                            self.leave(wave, lines, |visit, _| visit.call_depth == call_depth);
+                            call_depth -= 1;
+                        }
+                    }
+                }
                 let began = wave.records[position].time;
                 let visit =
                     Visit { head: head as usize, call_depth, began, work_before: work, latest: (position, work) };
-                self.reach_head(visit, transfer == Some(Transfer::Back), wave, lines);
+                self.reach_head(visit, by_back_edge, wave, lines);
             }
             match lines.role(line) {
                 Role::Matrix => work.count(line, lines),

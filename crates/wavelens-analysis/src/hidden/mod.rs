@@ -22,10 +22,11 @@ mod simd;
 mod slab;
 
 use std::collections::BTreeMap;
+use std::thread::JoinHandle;
 
 use wavelens_sqtt::{Category, Cycles, OtherSimd, Record};
 
-use simd::{Entry, Simd};
+use simd::{Entry, HeldWave, Simd};
 use slab::Kind;
 
 /// The cycles that other work covered, in each of an instruction's three windows.
@@ -69,11 +70,22 @@ pub struct Step {
 /// The waves of one shader engine, in any order.
 #[derive(Debug, Default)]
 pub struct Engine {
-    simds: BTreeMap<u8, Simd>,
+    /// What was added since the last settling. Waves are with their SIMD.
+    waves: Vec<(u8, HeldWave)>,
     other_simd: Vec<Entry>,
+    /// Empty while `scoring` has them.
+    simds: BTreeMap<u8, Simd>,
+    scoring: Option<JoinHandle<BTreeMap<u8, Simd>>>,
+    uses_thread: bool,
+    held: usize,
 }
 
 impl Engine {
+    /// One that settles on another thread, while more waves are added.
+    pub fn with_thread() -> Self {
+        Self { uses_thread: true, ..Self::default() }
+    }
+
     /// Adds a wave that began at `begin`.
     pub fn add_wave(&mut self, simd: u8, begin: Cycles, steps: impl Iterator<Item = Step>) {
         let mut last = begin;
@@ -83,7 +95,9 @@ impl Engine {
             last = record.time.saturating_add(record.duration.into());
             Entry::new(record.time, [idle, record.stall(), Cycles::from(record.duration) - record.stall()], line, kind)
         };
-        self.simds.entry(simd).or_default().add(steps.map(entry));
+        let wave = HeldWave::new(steps.map(entry));
+        self.held += wave.len();
+        self.waves.push((simd, wave));
     }
 
     /// Adds memory instructions of the neighbouring SIMD, which keep every SIMD's data pipe busy.
@@ -92,28 +106,42 @@ impl Engine {
         self.other_simd.extend(records.iter().map(entry));
     }
 
-    /// How many instructions wait to be scored.
+    /// About how many instructions wait to be scored: it leaves out those that the latest settling was given.
     pub fn held(&self) -> usize {
-        self.simds.values().map(Simd::held).sum()
+        self.held
     }
 
-    /// Scores and frees what lies before `horizon`. Whatever is added later counts only from there on.
+    /// Scores and frees what lies before `horizon`, and what is added later counts only from there on. After
+    /// `Cycles::MAX`, which scores everything, the clock may begin again.
     pub fn settle(&mut self, horizon: Cycles) {
+        self.join();
+        let mut simds = std::mem::take(&mut self.simds);
+        self.held = simds.values().map(Simd::held).sum();
+        self.waves.drain(..).for_each(|(simd, wave)| simds.entry(simd).or_default().add(wave));
         let other_simd: Vec<Entry> = self.other_simd.extract_if(.., |entry| entry.from < horizon).collect();
-        for simd in self.simds.values_mut() {
-            simd.add(other_simd.iter().copied());
-            simd.settle(horizon);
+        let score = move || {
+            for simd in simds.values_mut() {
+                simd.add(HeldWave::new(other_simd.iter().copied()));
+                simd.settle(horizon);
+            }
+            simds
+        };
+        if self.uses_thread {
+            self.scoring = Some(std::thread::spawn(score));
+        } else {
+            self.simds = score();
         }
     }
 
-    /// Scores all that is held, for waves on a clock that begins again.
-    pub fn restart(&mut self) {
-        self.settle(Cycles::MAX);
-        self.simds.values_mut().for_each(Simd::restart);
+    fn join(&mut self) {
+        if let Some(scoring) = self.scoring.take() {
+            self.simds = scoring.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
     }
 
     /// For each SIMD, the hidden cycles by [`Step::line`], as far as its highest line. Line 0 means nothing.
     pub fn finish(mut self) -> BTreeMap<u8, Vec<Hidden>> {
+        self.uses_thread = false;
         self.settle(Cycles::MAX);
         self.simds.into_iter().map(|(number, simd)| (number, simd.into_scores())).collect()
     }

@@ -78,12 +78,30 @@ struct Straddler {
 
 /// A wave's entries by their beginning, of which those before `next` are done.
 #[derive(Debug)]
-struct HeldWave {
+pub struct HeldWave {
     entries: Vec<Entry>,
     next: usize,
+    /// One more than its highest line.
+    lines: usize,
 }
 
 impl HeldWave {
+    pub fn new(entries: impl Iterator<Item = Entry>) -> Self {
+        let mut entries: Vec<Entry> = entries.collect();
+        let note = |(lines, previous, sorted): (usize, Cycles, bool), entry: &Entry| {
+            (lines.max(entry.line() + 1), entry.from, sorted & (previous <= entry.from))
+        };
+        let (lines, _, sorted) = entries.iter().fold((0, Cycles::MIN, true), note);
+        if !sorted {
+            entries.sort_by_key(|entry| entry.from);
+        }
+        Self { entries, next: 0, lines }
+    }
+
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     fn from(&self) -> Cycles {
         self.entries[self.next].from
     }
@@ -105,28 +123,14 @@ pub struct Simd {
 }
 
 impl Simd {
-    pub fn add(&mut self, entries: impl Iterator<Item = Entry>) {
-        let (mut lines, mut previous, mut sorted) = (self.scores.len(), Cycles::MIN, true);
-        let note = |entry: Entry| {
-            (lines, sorted) = (lines.max(entry.line() + 1), sorted & (previous <= entry.from));
-            previous = entry.from;
-            entry
-        };
-        let mut entries: Vec<Entry> = entries.map(note).collect();
-        if !sorted {
-            entries.sort_by_key(|entry| entry.from);
-        }
-        self.scores.resize(lines, Hidden::default());
-        self.held += entries.len();
-        self.waiting.extend((!entries.is_empty()).then_some(HeldWave { entries, next: 0 }));
+    pub fn add(&mut self, wave: HeldWave) {
+        self.scores.resize(self.scores.len().max(wave.lines), Hidden::default());
+        self.held += wave.len();
+        self.waiting.extend((wave.len() > 0).then_some(wave));
     }
 
     pub fn held(&self) -> usize {
         self.held
-    }
-
-    pub fn restart(&mut self) {
-        (self.clock, *self.slab) = Default::default();
     }
 
     pub fn into_scores(self) -> Vec<Hidden> {
@@ -147,6 +151,9 @@ impl Simd {
             self.fill_slab(start);
             self.score_slab(start);
             self.clock = Some(start + SLAB);
+        }
+        if horizon == Cycles::MAX {
+            (self.clock, *self.slab) = Default::default();
         }
     }
 

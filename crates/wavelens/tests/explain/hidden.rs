@@ -105,7 +105,7 @@ fn bitmaps_agree_with_sorted_intervals() {
         let other_simd: Vec<OtherSimd> = (0..100).map(other).collect();
         let earliest = |(begin, steps): &Steps| steps.iter().map(|step| step.record.time).fold(*begin, i64::min);
         waves.sort_by_key(earliest);
-        let mut engine = Engine::default();
+        let mut engine = if seed % 3 == 0 { Engine::with_thread() } else { Engine::default() };
         engine.add_other_simd(&other_simd);
         for wave in &waves {
             engine.add_wave(3, wave.0, wave.1.iter().copied());
