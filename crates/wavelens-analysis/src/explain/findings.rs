@@ -220,7 +220,7 @@ fn execution(explanation: &Explanation, class: Group) -> Option<Finding> {
             None => Part::of(executed, cycles.latency, hidden.map(|hidden| hidden.stall + hidden.issue)),
         }
     });
-    finding(explanation, (FindingKind::Execution, format!("Waves execute {}", plural(class)), None), parts)
+    finding(explanation, (FindingKind::Execution, format!("Waves spend time in {}", plural(class)), None), parts)
 }
 
 fn idle(explanation: &Explanation) -> Option<Finding> {
@@ -229,7 +229,7 @@ fn idle(explanation: &Explanation) -> Option<Finding> {
         Some(Part::of(executed, executed.cycles.idle?, executed.cycles.hidden.map(|hidden| hidden.idle)))
     });
     let advice = "Usual causes are instruction cache misses, taken branches and results that are not ready.";
-    let words = (FindingKind::Idle, "Waves have no instruction ready before these".to_owned(), Some(advice));
+    let words = (FindingKind::Idle, "Waves are idle before some instructions".to_owned(), Some(advice));
     finding(explanation, words, parts)
 }
 
