@@ -204,9 +204,10 @@ pub fn misleads_llvm(encoding: Encoding, processor: Processor, bits: &Bits) -> b
         _ if gfx9 => kind == Kind::Buffer && get(56, 8) == 255 || encoding.format.size == 8 && names(255) && !attribute,
         _ => false,
     };
-    // A 64-bit literal after three words, even as the lane mask of v_dual_cndmask_b32.
+    // A 64-bit literal after three words, even as the lane mask of v_dual_cndmask_b32 or as a tensor.
     let as_mask = kind == Kind::Vopd3 && (get(18, 6) == 9 && get(56, 8) == 254 || get(12, 6) == 9 && get(80, 8) == 254);
-    let misplaced = processor.name() == "gfx1250" && (encoding.size() >= 12 && names(254) || as_mask);
+    let as_tensor = kind == Kind::Image && get(15, 7) == 0x62 && [64, 72, 80, 88].iter().any(|&low| get(low, 8) == 254);
+    let misplaced = processor.name() == "gfx1250" && (encoding.size() >= 12 && names(254) || as_mask || as_tensor);
     // A constant as a matrix of 6-bit or 4-bit numbers, which LLVM narrows as if it were a register.
     let at = if kind == Kind::Scaled { 64 } else { 0 };
     let (opcodes, a, b): (&[u64], _, _) = match gfx9 {
