@@ -101,6 +101,6 @@ def stats_csv():
 def write_run(folder):
     """Writes the trace and the code object under rocprofv3's names, and returns their paths."""
     paths = folder / "9_1_shader_engine_0_1.att", folder / f"9_gfx942_code_object_id_{ID}.out"
-    for path, data in zip(paths, [trace(), code_object()], strict=True):
-        path.write_bytes(data)
+    paths[0].write_bytes(trace())
+    paths[1].write_bytes(code_object())
     return paths

@@ -70,7 +70,7 @@ def test_a_run_gives_its_folder_and_its_csv(run_files, tmp_path):
         source_paths=[tmp_path / "pipe", tmp_path / "missing", source],
     )
     assert folders == [trace.parent / "ui_output_att1", trace.parent / "ui_output_att2"]
-    for folder, traces in zip(folders, [1, 2], strict=True):
+    for traces, folder in enumerate(folders, start=1):
         rows = read(folder / "code.json")["code"][1:]
         assert {row[5]: tuple(count // traces for count in row[6:]) for row in rows} == handmade.COUNTS
         stats = rtd.CodeIndex.from_stats_csv([trace.parent / f"stats_{folder.name}.csv"])
