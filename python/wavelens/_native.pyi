@@ -8,6 +8,25 @@ from rocprof_trace_decoder import IsaProvider, Pc, TraceRecords, Wave
 _Path = str | PathLike[str]
 _Table = tuple[dict[str, NDArray[Any]], list[str]]
 
+__all__ = [
+    "INTERFACE_VERSION",
+    "VERSION",
+    "VIEWER_VERSION",
+    "CodeFile",
+    "Decoder",
+    "Error",
+    "Pending",
+    "Run",
+    "Stored",
+    "ViewerWriter",
+    "hidden_latency",
+    "paths_in",
+    "read_stats",
+    "unpack_clocks",
+    "write_snapshots",
+    "write_text",
+]
+
 VERSION: str
 INTERFACE_VERSION: str
 VIEWER_VERSION: str
