@@ -17,7 +17,7 @@ struct Bin {
 /// Adds up one trace's wave starts and ends, in any order, in bins that widen as the trace goes on.
 #[derive(Debug, Default)]
 pub struct ResidencyBins {
-    /// The first record of the first batch that is not made up, and the latest of all.
+    /// The earliest time of the first batch that is not made up, and the latest of all.
     extent: Option<(Cycles, Cycles)>,
     /// A bin is 2 to this power cycles wide.
     scale: u32,

@@ -31,13 +31,13 @@ pub fn add(
     let [before, after] =
         [&baseline.tables, tables].map(|tables| diff::table_side(tables, selection.kernel.as_deref()));
     let diff = TableDiff::new([&before?, &after?], &[])?;
-    page.diff = json!({ "result": fit::ranked(&diff, MOST_RANKED, room::DIFF, (&mut page.left_out, OF))? });
+    page.diff = json!({ "result": fit::ranked(&diff, 1..=MOST_RANKED, room::DIFF, (&mut page.left_out, OF))? });
     Ok(())
 }
 
 fn add_traces(page: &mut Page, mut diff: TraceDiff) -> anyhow::Result<()> {
     let all = std::mem::take(&mut diff.rows);
-    let result = fit::ranked(&diff, MOST_RANKED, room::DIFF / 3, (&mut page.left_out, OF))?;
+    let result = fit::ranked(&diff, 1..=MOST_RANKED, room::DIFF / 3, (&mut page.left_out, OF))?;
     // The bits of a float without its sign are in the order of its size.
     let pack = |kept| fit::packed(&fit::greatest(&all, kept, |row| row.change.abs().to_bits()).collect::<Vec<_>>());
     let (rows, kept) = fit::as_many(all.len().min(MOST_ROWS), room::DIFF / 3 * 2, pack)?;

@@ -1,6 +1,7 @@
 //! The dispatches that are shown in full.
 
 use std::cmp::Reverse;
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -14,8 +15,8 @@ use super::survey::{Entry, is_alarm};
 use super::timeline::Recorder;
 use super::{listing, timeline};
 
-/// The longest list of an explanation.
-const MOST_RANKED: usize = 2000;
+/// The lengths that the lists of an explanation may be cut to. The least keeps its findings and classes.
+const RANKED: RangeInclusive<usize> = 16..=2000;
 
 /// What the page has of a dispatch as plain JSON.
 #[derive(Serialize)]
@@ -71,7 +72,7 @@ fn detail(dispatch: &Dispatch, room: usize, sources: &mut Sources, left_out: &mu
         cautions,
         explanation: &explanation,
     };
-    let mut detail = fit::ranked(&head, MOST_RANKED, room / 3, (left_out, dispatch.name()))?;
+    let mut detail = fit::ranked(&head, RANKED, room / 3, (left_out, dispatch.name()))?;
     detail["listing"] = rows.into();
     detail["files"] = serde_json::to_value(sources.embed(dispatch, &profile.listing))?;
     let room = room.saturating_sub(fit::embedded(&detail)?.len());

@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
+use std::ops::RangeInclusive;
 
 use base64::Engine;
 use flate2::Compression;
@@ -70,20 +71,20 @@ pub fn greatest<T, W: Ord>(items: &[T], kept: usize, weight: impl Fn(&T) -> W) -
     positions.into_iter().map(|position| &items[position])
 }
 
-/// A result whose lists have their most important entries first, with each list cut to `most` or to what fits.
+/// A result whose lists have their most important entries first, with each list cut to a length that fits.
 pub fn ranked(
     result: &impl Serialize,
-    mut most: usize,
+    lengths: RangeInclusive<usize>,
     room: usize,
     (left_out, of): (&mut LeftOut, &str),
 ) -> serde_json::Result<Value> {
-    let (mut value, mut cut) = (serde_json::to_value(result)?, 0);
+    let (mut value, mut cut, (least, mut most)) = (serde_json::to_value(result)?, 0, lengths.into_inner());
     loop {
         cut += shorten(&mut value, most);
-        if most == 1 || embedded(&value)?.len() <= room {
+        if most == least || embedded(&value)?.len() <= room {
             break;
         }
-        most = most.div_ceil(2);
+        most = least.max(most / 2);
     }
     if cut > 0 {
         left_out.note(of, format!("{} entries of lists, past the first {} of each", grouped(cut), grouped(most)));

@@ -79,8 +79,9 @@ impl Sources {
     pub fn embed<'a>(&mut self, dispatch: &Dispatch, listing: &'a Listing) -> Vec<(&'a str, usize)> {
         let mut costs = BTreeMap::<&str, i64>::new();
         for row in listing.instructions() {
-            for cost in paths_in(&row.source).map(|path| (path, row.counts.cost())) {
-                costs.entry(cost.0).and_modify(|sum| *sum = sum.saturating_add(cost.1)).or_insert(cost.1);
+            for path in paths_in(&row.source) {
+                let cost = costs.entry(path).or_default();
+                *cost = cost.saturating_add(row.counts.cost());
             }
         }
         let mut paths: Vec<&str> = costs.keys().copied().collect();

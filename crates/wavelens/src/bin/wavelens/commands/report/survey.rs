@@ -104,7 +104,7 @@ impl<'a> Survey<'a> {
         let things = "are only listed; --dispatch, --kernel and --top choose those in full";
         page.left_out.note_kept("dispatches", page.details.len(), self.entries.len(), things);
         let notes = (&mut page.left_out, "the list of dispatches");
-        page.dispatches = fit::ranked(&self.entries, MOST_LISTED, room::DISPATCH_LIST, notes)?;
+        page.dispatches = fit::ranked(&self.entries, 1..=MOST_LISTED, room::DISPATCH_LIST, notes)?;
         Ok(())
     }
 }

@@ -47,7 +47,7 @@ pub fn add(page: &mut Page, tables: &Tables, kernel: Option<&str>) -> serde_json
     page.left_out.note_kept("tables", kept, runs.len(), "runs, those with the least kernel time");
     for run in fit::greatest(&runs, kept, |run| run.overview.times.total_ns) {
         let notes = (&mut page.left_out, &*run.overview.times.run);
-        page.runs.push(fit::ranked(run, MOST_RANKED, room::TABLES / kept, notes)?);
+        page.runs.push(fit::ranked(run, 1..=MOST_RANKED, room::TABLES / kept, notes)?);
     }
     Ok(())
 }

@@ -51,7 +51,7 @@ function waitsSheet(dispatch) {
 }
 
 function barriersSheet(dispatch) {
-  return sheet("Barriers", "with what most often kept the last wave to arrive", dispatch.barriers, [
+  return sheet("Barriers", "with what kept the last wave longest", dispatch.barriers, [
     textual("Barrier", (barrier) => barrier.address, (_, barrier) => dispatch.link(barrier)),
     ...costColumns(dispatch, dispatch.barriers, "Cost", (barrier) => barrier.cost, () => "barrier"),
     placeColumn(dispatch, "Kept by", ({ causes: [cause] }) => cause?.waiting_for ?? cause?.stalled_on),

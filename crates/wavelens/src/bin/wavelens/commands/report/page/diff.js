@@ -55,6 +55,7 @@ function pairSheets(pair, rows) {
   const { verdict, before, after, cost_per_wave: cost, instructions } = pair;
   const aligned = alignedPanel(rows);
   const changed = rows.filter((row) => row.change).sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
+  if (changed.length) aligned.reveal(changed[0]);
   const latest = (row) => row.after ?? row.before;
   const link = (_, row) => {
     const onclick = () => (aligned.element.scrollIntoView(), aligned.reveal(row));

@@ -15,10 +15,14 @@ function matrixFigure(matrix) {
   return figure("Matrix efficiency", percent(matrix.efficiency_per_simd), `a SIMD, ${perWave} a wave`);
 }
 
+/** The loop that a finding is about, if it is the hot loop. */
+function hotLoop(dispatch, { kind, sites: [head] }) {
+  return kind === "hot_loop" && dispatch.loops.find((loop) => loop.head === head?.address && loop.code_object === head.code_object);
+}
+
 function figuresPanel(dispatch) {
   const { detail, occupancy, classes } = dispatch;
-  const hot = dispatch.findings.find((finding) => finding.kind === "hot_loop")?.sites[0];
-  const loop = hot && dispatch.loops.find((loop) => loop.head === hot.address && loop.code_object === hot.code_object);
+  const loop = dispatch.findings.map((finding) => hotLoop(dispatch, finding)).find(Boolean);
   const possible = occupancy.possible ? ` of ${real(occupancy.possible.waves_per_simd)}` : "";
   const part = (entry) => [dispatch.share(entry.cost), dispatch.colorOf(entry.class), entry.class];
   const key = (entry) => h("span", swatch(dispatch.colorOf(entry.class)), `${entry.class} ${percent(dispatch.share(entry.cost))}`);
@@ -39,7 +43,10 @@ function siteLine(link, cycles, note) {
 }
 
 function findingCard(dispatch, finding) {
-  const line = (site) => siteLine(dispatch.link(site), int(site.cycles), site.note);
+  const loop = hotLoop(dispatch, finding);
+  const line = (site) => siteLine(dispatch.link(site), int(site.cycles), loop ? loopText(loop) : site.note);
+  const covered = finding.hidden_cycles > 0 && `${int((100 * finding.hidden_cycles) / finding.cycles)}%\u00a0covered`;
+  const remark = finding.kind === "empty_units" ? "share of the span" : covered;
   const [first, ...others] = finding.sites;
   const style = { borderColor: `var(--${FINDING_COLORS[finding.kind] ?? "scalar"})` };
   const summary = [others.length && `${counted(others.length, "more place")}`, finding.advice && "what helps"];
@@ -47,6 +54,7 @@ function findingCard(dispatch, finding) {
     "article.finding",
     h("b.share", { style, title: `${int(finding.cycles)} cycles` }, percent(finding.share)),
     sentence(finding.message),
+    remark && h("span.advice", { title: covered ? "The SIMD did other work in those cycles" : "" }, ` (${remark})`),
     first && line(first),
     summary.some(Boolean) && h(
       "details",

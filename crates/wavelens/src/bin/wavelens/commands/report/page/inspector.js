@@ -1,24 +1,24 @@
 // All that is known of the selected instruction.
 
-function costFacts(dispatch, row) {
+function costFacts(dispatch, row, executions) {
   const fact = (label, cycles, name) => [
     h("span", name && swatch(name), label),
     h("span.number", int(cycles)),
-    h("span.number.dim", real(cycles / row.hits)),
+    h("span.number.dim", real(cycles / executions)),
   ];
   return h(
     ".facts",
-    ["", "cycles", "a hit"].map((title) => h("span.number.dim", title)),
+    ["", "cycles", "each"].map((title) => h("span.number.dim", title)),
     fact(h("b", `Cost, ${percent(dispatch.share(row.cost))} of all`), row.cost),
     dispatch.partsOf(row).map(([cycles, name, label]) => cycles > 0 && fact(label, cycles, name)),
-    row.hidden !== null && fact("Covered by other work", row.hidden),
+    row.hidden !== null && fact("Covered", row.hidden),
     row.charged > 0 && fact("Waited for", row.charged),
   );
 }
 
 function edgeNote(edge) {
   const shared = edge.shared_cycles ? `; ${int(edge.shared_cycles)} cycles are a share` : "";
-  const distance = `${real(edge.distance_instructions)} instructions and ${int(edge.distance_cycles)} cycles apart`;
+  const distance = `${counted(Math.round(edge.distance_instructions), "instruction")} and ${int(edge.distance_cycles)} cycles apart`;
   return `${distance}; the wait retires ${real(edge.retired)}${shared}`;
 }
 
@@ -43,14 +43,16 @@ function inspection(dispatch, row) {
     const place = dispatch.files.has(frame.path) ? h("a", { onclick }, text) : text;
     return h(".mono", { title: frame.text }, depth > 0 && "inlined at ", place);
   };
-  const branch = dispatch.branches.find(isHere);
+  const [branch, barrier] = [dispatch.branches.find(isHere), dispatch.barriers.find(isHere)];
+  // The stats can count a barrier twice.
+  const executions = barrier?.executions ?? row.hits;
   return [
     h("code", h("b", hex(row.address)), " ", row.text),
-    h(".dim", `${row.className}, ${counted(row.hits, "hit")}`, branch && `, taken ${percent(branch.taken / branch.executions)}`),
-    row.hits > 0 && costFacts(dispatch, row),
+    h(".dim", `${row.className}, ${counted(executions, "execution")}`, branch && `, taken ${percent(branch.taken / branch.executions)}`),
+    row.hits > 0 && costFacts(dispatch, row, executions),
     part("Waits for", edges("from", "to")),
     part("Waited for at", edges("to", "from")),
-    part("The last wave to arrive had stalled on", dispatch.barriers.find(isHere)?.causes.slice(0, 5).map(cause) ?? []),
+    part("The last wave was kept by", barrier?.causes.slice(0, 5).map(cause) ?? []),
     part("In the loop at", dispatch.loops.filter(isAround).map(loop)),
     part("Source", row.frames.map(frame)),
   ];

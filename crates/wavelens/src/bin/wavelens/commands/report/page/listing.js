@@ -63,6 +63,7 @@ class Listing {
       unlessZero(row.charged),
       baseName(row.frames[0]?.text ?? ""),
     );
+    element.title = row.text;
     element.onclick = () => getSelection().isCollapsed && dispatch.select(row);
     return element;
   }

@@ -69,11 +69,13 @@ async function route() {
   fill(document.getElementById("tabs"), tabs.map(link));
   const faults = page.warnings.length > 0 && name === "tables" ? page.warnings.slice(0, 3) : [];
   fill(document.getElementById("trust"), [...page.errors, ...alarms, ...faults].map((text) => h("p.alarm", text)));
-  fill(document.getElementById("view"), views.get(name));
+  // Putting a view back would lose the positions of its lists.
+  if (!views.get(name).isConnected) fill(document.getElementById("view"), views.get(name));
 }
 
 async function choose(index, tab) {
-  const detail = page.details[index];
+  const [detail, view] = [page.details[index], document.getElementById("view")];
+  view.ariaBusy = true;
   const dispatch = detail && (await Dispatch.open(detail, page.sources));
   shown = { tabs: tabsOf(dispatch), views: new Map(), alarms: detail?.alarms.map(trustText) ?? [] };
   const [heading, title] = [document.getElementById("title"), detail ? (detail.kernel ?? detail.name) : page.title];
@@ -83,6 +85,7 @@ async function choose(index, tab) {
   fill(document.getElementById("chooser"), names.length > 1 && chooser("Dispatch", names, index, choose));
   if (tab) location.hash = tab;
   await route();
+  view.ariaBusy = false;
 }
 
 await choose(0);

@@ -53,6 +53,7 @@ function occupancyFigures({ measured, possible }) {
       figure("Mean", real(measured.mean_waves_per_simd), "waves a SIMD"),
       figure("Peak", int(measured.peak_waves_per_simd), "waves a SIMD"),
       figure(`Empty, over ${counted(measured.units, "compute unit")}`, percent(measured.empty_share), "of the span"),
+      measured.idle_engines > 0 && figure("Traced engines without a wave", int(measured.idle_engines), ""),
     ],
     possible && [
       figure(limit, real(possible.waves_per_simd), "waves a SIMD"),

@@ -16,7 +16,7 @@ function timingsSheet(title, about, what, timings) {
 /** One kernel at a time, since a run can have hundreds of counters. */
 function countersPanel({ kernels }) {
   if (!kernels.length) return null;
-  const body = h("");
+  const [body, names] = [h(""), kernels.map((kernel) => kernel.name.slice(0, 100))];
   const show = (index) => {
     const counters = Object.entries(kernels[index].values).map(([name, total]) => ({ name, ...total }));
     const panel = sheet("Counters", "the sum suits counts, and the mean suits percentages", counters, [
@@ -25,7 +25,6 @@ function countersPanel({ kernels }) {
       numeric("Mean of a dispatch", (counter) => counter.mean, real),
       numeric("Dispatches", (counter) => counter.dispatches),
     ]);
-    const names = kernels.map((kernel) => kernel.name.slice(0, 100));
     fill(body, panel ?? h("section.panel", toolbar("Counters")));
     body.querySelector("h2").after(chooser("Kernel", names, index, show));
   };
@@ -85,6 +84,7 @@ function tablesView(runs) {
       bars(runs, ({ overview }) => overview.total_ns, () => "memory"),
       numeric("Kernel time", ({ overview }) => overview.total_ns, duration),
       numeric("Dispatches", ({ overview }) => overview.dispatches),
+      numeric("Counters", ({ overview }) => overview.counters.length),
     ]);
     fill(view, wide(index), runSheets(run));
   };

@@ -10,7 +10,8 @@ function paintAxis(context, left, width, from, scale) {
   for (let tick = Math.ceil(from / step); (tick * step - from) * scale < width; tick++) {
     const x = left + (tick * step - from) * scale;
     context.fillRect(Math.round(x), 3, 1, TIMELINE.axis - 4);
-    context.fillText(int(tick * step + 0), x + 4, TIMELINE.axis / 2);
+    const label = int(Math.abs(tick * step));
+    if (x + context.measureText(label).width < left + width) context.fillText(label, x + 4, TIMELINE.axis / 2);
   }
 }
 
