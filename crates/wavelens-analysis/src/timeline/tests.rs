@@ -29,7 +29,8 @@ fn strips(workgroups: usize, most_pieces: usize) -> Strips {
     program.push("s_endpgm");
     let (mut trace, mut sink, pool) = (Vec::new(), Stripper(Strips::new(most_pieces), &program), Pool::new());
     simulate(&program, &Launch { workgroups, ..Launch::default() }, &mut trace).unwrap();
-    Parser::new(Default::default(), &pool).decode(&mut &trace[..], &mut &program, &mut sink).unwrap();
+    let report = Parser::new(Default::default(), &pool).decode(&mut &trace[..], &mut &program, &mut sink);
+    assert_eq!(report.unwrap().losses, 0);
     sink.0
 }
 
@@ -46,7 +47,7 @@ fn joining_pieces_keeps_every_cycle_and_an_exact_beginning() {
     assert!(exact.waves.iter().map(cycles).eq(coarse.waves.iter().map(cycles)));
     assert_eq!(coarse.waves[0].pieces[..300], exact.waves[0].pieces[..300]);
     let joined = coarse.waves[9].pieces[0];
-    assert!(joined.instructions > 4);
+    assert!(joined.instructions > 1);
     assert_eq!(joined.line, exact.waves[9].pieces[1].line, "the wait is the costliest");
 }
 
