@@ -189,7 +189,8 @@ impl Iterator for Instructions<'_> {
     type Item = Line;
 
     fn next(&mut self) -> Option<Line> {
-        let mut text = String::new();
+        // Room for nearly any instruction, whose text is appended in many small pieces.
+        let mut text = String::with_capacity(64);
         self.write_next(&mut text).map(|(address, size)| Line { address, size, text })
     }
 }
