@@ -35,6 +35,8 @@ struct Written {
     calls: u64,
     /// Rows of tables that cannot be placed.
     without_times: u64,
+    /// Slices that begin before an earlier one of their wave slot, as when a clock starts again within a trace.
+    moved_later: u64,
     engines_aligned: u64,
     engines_apart: u64,
     /// Why some traced dispatches gave nothing.
@@ -66,6 +68,13 @@ impl Report for Written {
             (
                 self.slow_instructions_left_out,
                 format!("Left out: {slow} of {SLOW} cycles or more, past {most} a trace."),
+            ),
+            (
+                self.moved_later,
+                format!(
+                    "Moved later and shortened, since their clock ran backward: {}.",
+                    counted(self.moved_later, "slice")
+                ),
             ),
             (self.without_times, format!("Left out: {} without times.", counted(self.without_times, "row"))),
         ];

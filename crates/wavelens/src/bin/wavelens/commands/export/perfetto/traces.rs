@@ -114,6 +114,7 @@ impl EngineWriter<'_, '_> {
         let names: Vec<(String, Name)> = spool.names.drain(..).map(|name| (self.text(&name), name)).collect();
         spool.replay(|event| {
             let Some((track, latest)) = lanes.get_mut(&event.slot) else { return Ok(()) };
+            let is_early = self.placement.at(event.time) < *latest;
             *latest = self.placement.at(event.time).max(*latest);
             let Some((text, name)) = names.get(event.name as usize).filter(|_| event.edge != Edge::End) else {
                 return self.writer.end(*track, *latest);
@@ -124,6 +125,7 @@ impl EngineWriter<'_, '_> {
                 Name::Marker(_) => (&mut self.written.markers, None),
             };
             *count += 1;
+            self.written.moved_later += u64::from(is_early);
             let write = if event.edge == Edge::Begin { Writer::begin } else { Writer::instant };
             write(self.writer, *track, *latest, text, &[("cycles", event.cycles), ("address", address)])
         })

@@ -73,6 +73,7 @@ function findingsPanel(dispatch) {
     h(
       ".scroll",
       detail.cautions.map((finding) => h("p.caution", trustText(finding))),
+      dispatch.overlap_is_approximate && h("p.caution", "Covered cycles and the causes of barrier waits are approximate for this trace."),
       findings.map((finding) => findingCard(dispatch, finding)),
       !findings.length && h("p.empty", "Nothing to rank: no instruction was matched to code."),
       needed.length > 0 && h("p.caution", `These need the trace: ${needed.join("; ")}.`),

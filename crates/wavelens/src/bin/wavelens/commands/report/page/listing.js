@@ -32,7 +32,10 @@ class Listing {
       this.cells(".heads", "Address", "Instruction", "Hits", "Cost", h("span.bar"), "Waited for", "Source"),
       h(".body", this.list.element, this.map),
     );
-    this.element.style.setProperty("--address", `${7.3 * hex(greatest(dispatch.rows, (row) => row.address)).length}px`);
+    const fit = (name, spell, of) => this.element.style.setProperty(name, `${7.3 * spell(greatest(dispatch.rows, of)).length}px`);
+    fit("--address", hex, (row) => row.address);
+    fit("--hits", int, (row) => row.hits);
+    fit("--cycles", int, (row) => Math.max(row.cost, row.charged));
   }
 
   cells(kind, address, text, hits, cost, costBar, charged, line) {

@@ -81,8 +81,11 @@ function stripImage(columns, width, height, palette) {
   const image = new ImageData(width, height);
   const [pixels, stride] = [new Uint32Array(image.data.buffer), ACTIVITIES.length + 1];
   for (let x = 0; x < width; x++) {
+    // Where a trace's clock starts again, waves of one slot lie on each other, and are shown as their mean.
+    let whole = 0;
+    for (let activity = 0; activity < stride - 1; activity++) whole += columns[x * stride + activity];
     for (let activity = stride - 2, filled = 0, y = 0; activity >= 0; activity--) {
-      filled += columns[x * stride + activity] * height;
+      filled += (columns[x * stride + activity] * height) / Math.max(1, whole);
       for (; y < height && y + 0.5 < filled; y++) pixels[(height - 1 - y) * width + x] = palette[activity];
     }
     if (columns[x * stride + stride - 1] > 0) {
