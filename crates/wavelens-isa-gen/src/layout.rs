@@ -65,7 +65,10 @@ impl Operand {
                 scalars.chain(constants).chain(vectors).chain([0x111, 0x121, 0x130, 0x142, 0x151, 0x161]).collect()
             }
             _ if self.field == IMMEDIATE => (0..=65).chain(128..144).chain(powers()).chain([0xe123, 0xf801]).collect(),
-            _ if self.field.low == Field::LITERAL + 32 => vec![0, 1, most - 1],
+            _ if self.field.low == Field::LITERAL + 32 => {
+                let floats = FLOATS[3].into_iter().flat_map(|high| [high, high | 1 << 31]);
+                floats.flat_map(|high| high - 1..=high + 1).chain([0, 1, 2, most - 1]).collect()
+            }
             _ if self.is_literal() => literals().chain(powers()).chain([most - 16, most - 15]).collect(),
             _ => powers().collect(),
         };

@@ -22,6 +22,9 @@ const ATTEMPTS: usize = 5;
 /// Bounds the halving of gaps where a field is not as regular as it was taken to be.
 const MOST_ROWS: usize = 1500;
 
+const LOW_HALF: Field = Field::new(Field::LITERAL, 32);
+const HIGH_HALF: Field = Field::new(Field::LITERAL + 32, 32);
+
 /// What is kept from one opcode to the next.
 #[derive(Default)]
 pub struct Knowledge {
@@ -209,6 +212,7 @@ impl<'a, 'p> Learner<'a, 'p> {
             _ if !rest.is_empty() => None,
             IMMEDIATE => Some(IMMEDIATE),
             Field { low: Field::LITERAL, width } => Some(Field::new(Field::LITERAL, width.max(32))),
+            HIGH_HALF => Some(LITERAL),
             _ => None,
         };
         let operand = if rest.is_empty() { self.narrowed(first, fixed)? } else { first };
@@ -249,6 +253,16 @@ impl<'a, 'p> Learner<'a, 'p> {
         Ok(Operand::new(low, highest.map_or(1, |bit| bit as u8 + 1)))
     }
 
+    /// The node for every literal. A double whose low half is 0 is spelled by its high half.
+    fn literal(&mut self, parts: &[Operand], fixed: Partial) -> Result<Id> {
+        let any = self.tabulate(parts, fixed)?;
+        if parts[0].field != LITERAL {
+            return Ok(any);
+        }
+        let short = self.tabulate(&[Operand::new(HIGH_HALF.low, HIGH_HALF.width)], fixed.with(LOW_HALF, 0))?;
+        Ok(self.known.graph.add(Node::Switch(LOW_HALF, vec![(0, short), (1, any)])))
+    }
+
     /// The slot's text for each partial instruction, with the value of the field `whole`.
     fn leaves(&mut self, partials: &[Partial], whole: Option<Field>) -> Result<Vec<(u64, Id)>> {
         let in_literal = whole.is_some_and(|field| field.low == Field::LITERAL);
@@ -265,7 +279,7 @@ impl<'a, 'p> Learner<'a, 'p> {
                 self.known.graph.text(text)
             } else {
                 let printed = if shown {
-                    self.tabulate(&literal_parts(text, size), *partial)?
+                    self.literal(&literal_parts(text, size), *partial)?
                 } else {
                     self.known.graph.text(text)
                 };

@@ -34,6 +34,7 @@ fn words_become_text() {
         ("gfx1250", &[0xd071_0001, 0x7c00_0000, 0x7c7c_0400], "tensor_load_to_lds s[0:3], s[4:11]"),
         ("gfx1200", &[0xed05_007c, 0x003c_0001, 0x0000_0000],
             "scratch_load_b32 v1, off, off th:TH_LOAD_BYPASS scope:SCOPE_SYS"),
+        ("gfx1250", &[0x4604_0504, 0, 0xc1f0_0000], "v_fmamk_f64 v[2:3], v[4:5], 0xc1f00000, v[2:3]"),
     ];
     for &(processor, words, text) in cases {
         assert_eq!(disassemble(processor, &[words, &[0xbf80_0000; 4]].concat()), (words.len(), text.to_owned()));
