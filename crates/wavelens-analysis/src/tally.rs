@@ -65,7 +65,28 @@ const SAMPLE_LENGTH: usize = 4096;
 /// Only a damaged trace has more entry points.
 const MOST_ENTRIES: usize = 4096;
 
+impl Entry {
+    /// Adds all but `busy`, which only the entries of one engine can share.
+    fn add(&mut self, other: &Self) {
+        self.launches += other.launches;
+        self.instructions += other.instructions;
+        self.matched += other.matched;
+        if other.sample.len() > self.sample.len() {
+            self.sample.clone_from(&other.sample);
+        }
+    }
+}
+
 impl Tally {
+    /// Gives the entries other PCs.
+    pub fn move_entries(&mut self, to: impl Fn(Pc) -> Pc) {
+        for (pc, entry) in std::mem::take(&mut self.entries) {
+            let moved = self.entries.entry(to(pc)).or_default();
+            moved.add(&entry);
+            moved.busy = entry.busy.map(|busy| widen(moved.busy, busy)).or(moved.busy);
+        }
+    }
+
     fn entry(&mut self, pc: Pc) -> Option<&mut Entry> {
         let has_room = self.entries.len() < MOST_ENTRIES || self.entries.contains_key(&pc);
         (pc != Pc::NULL && has_room).then(|| self.entries.entry(pc).or_default())
@@ -142,15 +163,7 @@ impl Merged {
         for tally in tallies.clone() {
             merged.waves += tally.waves;
             tally.totals.iter().for_each(|(pc, counts)| *merged.counts.entry(pc).or_default() += counts);
-            for (pc, entry) in &tally.entries {
-                let all = merged.entries.entry(*pc).or_default();
-                all.launches += entry.launches;
-                all.instructions += entry.instructions;
-                all.matched += entry.matched;
-                if entry.sample.len() > all.sample.len() {
-                    all.sample.clone_from(&entry.sample);
-                }
-            }
+            tally.entries.iter().for_each(|(pc, entry)| merged.entries.entry(*pc).or_default().add(entry));
         }
         // An engine without markers has GPU addresses, which agree with ELF addresses only within the page.
         let in_page = |pc: &Pc| pc.address % 4096;

@@ -71,11 +71,16 @@ impl Tables {
     }
 }
 
+fn is_trace(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "att")
+}
+
 /// The run in `folder` whose files start with `prefix`.
 pub(crate) fn run_at(folder: &Path, prefix: &str) -> Option<Run> {
     let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
     let paths = folder.read_dir().ok()?.filter_map(|entry| Some(entry.ok()?.path()));
-    let own = paths.filter(|path| prefix_of(path).0 == prefix && path.is_file()).map(|path| (path, false));
+    let own =
+        paths.filter(|path| !is_trace(path) && prefix_of(path).0 == prefix && path.is_file()).map(|path| (path, false));
     Survey::of(own.collect()).into_tables().runs.into_iter().next()
 }
 
@@ -86,24 +91,28 @@ fn candidates(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error>
         let is_viewer_folder = name.starts_with("ui_output") && entry.file_type().is_dir();
         entry.depth() == 0 || !(name.starts_with('.') || is_viewer_folder)
     };
-    let (mut files, mut seen) = (Vec::new(), BTreeSet::new());
+    let (mut files, mut seen, mut has_trace) = (Vec::<(PathBuf, bool)>::new(), BTreeSet::new(), false);
     for root in paths.iter().map(AsRef::as_ref) {
         let metadata = root.metadata().map_err(|error| Error::new(root, error))?;
         if !metadata.is_dir() && !metadata.is_file() {
             return Err(Error::new(root, "this is a pipe or device; tables are read from files and folders"));
         }
-        for entry in WalkDir::new(root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted) {
+        let first = files.len();
+        for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_wanted) {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) if error.depth() == 0 => return Err(Error::new(root, error)),
                 // A loop of links or a dangling one holds no table.
                 Err(_) => continue,
             };
-            if entry.file_type().is_file() && seen.insert(entry.path().canonicalize().unwrap_or(entry.path().into())) {
+            // A run can have tens of thousands of traces, and one is enough to know that it has any.
+            if entry.file_type().is_file() && !(is_trace(entry.path()) && std::mem::replace(&mut has_trace, true)) {
                 files.push((entry.path().to_owned(), entry.depth() == 0));
             }
         }
+        files[first..].sort();
     }
+    files.retain(|(path, _)| seen.insert(path.canonicalize().unwrap_or(path.clone())));
     Ok(files)
 }
 

@@ -14,18 +14,25 @@ pub fn name(shown: &str) -> Name {
     Name { shown: shown.to_owned(), canonical: canonical_name(shown) }
 }
 
+const GFX950_LDS_BLOCK: u32 = 1280;
+
 /// Adds a decoded dispatch to a side.
 pub fn add_profile(side: &mut TraceSide, dispatch: &Dispatch, profile: &Profile) {
     let gpu = || Some(dispatch.tables().gpu(dispatch.number()?)?.name.clone());
     let engines = Some(dispatch.traces().len()).filter(|engines| *engines > 0);
+    let (processor, mut launch) = (profile.processor.map(str::to_owned).or_else(gpu), profile.launch);
+    // Most gfx950 traces name an earlier model in their header, whose blocks of LDS are smaller.
+    if let (Some("gfx950"), Some(launch)) = (processor.as_deref(), &mut launch) {
+        launch.lds_bytes = (launch.lds_bytes / dispatch.gfx9_lds_block()).saturating_mul(GFX950_LDS_BLOCK);
+    }
     let facts = Facts {
         dispatch: dispatch.name().to_owned(),
         generation: profile.generation,
-        processor: profile.processor.map(str::to_owned).or_else(gpu),
+        processor,
         waves: profile.waves.map(|waves| waves.matched_waves),
         launches: profile.launches.zip(engines).map(|(launches, engines)| launches as f64 / engines as f64),
         span: profile.span,
-        launch: profile.launch,
+        launch,
         findings: profile.findings.clone(),
     };
     side.add(name(profile.kernel.as_ref().map_or("", |kernel| &kernel.name)), &profile.listing, facts);

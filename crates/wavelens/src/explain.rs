@@ -1,7 +1,5 @@
 //! Explaining a dispatch in the same pass that decodes it.
 
-use std::fs::File;
-use std::io::Read;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
@@ -9,7 +7,7 @@ use rayon::prelude::*;
 use wavelens_analysis::class::generation_of;
 pub use wavelens_analysis::explain::*;
 use wavelens_analysis::markers::Scopes;
-use wavelens_sqtt::{Batch, Generation, Pc, Sink, Wants, gfx9_lds_block};
+use wavelens_sqtt::{Batch, Generation, Pc, Sink, Wants};
 
 use crate::trace::{Code, Decoded, Dispatch, Engine, Error, Profile};
 
@@ -52,7 +50,7 @@ fn conclude(dispatch: &Dispatch, profile: &Profile, code: &Code, explainers: Vec
     let kernel = profile.entry.zip(profile.kernel.as_ref()).and_then(|(entry, named)| {
         code.object(entry.code_object)?.kernels().ok()?.iter().find(|kernel| kernel.symbol == named.symbol)
     });
-    let launch_lds_block = (profile.generation == Some(Generation::Gfx9)).then(|| gfx9_lds_block(header(dispatch)));
+    let launch_lds_block = (profile.generation == Some(Generation::Gfx9)).then(|| dispatch.gfx9_lds_block());
     let subject = Subject {
         listing: &profile.listing,
         generation: profile.generation.unwrap_or_else(|| generation_of(&profile.listing)),
@@ -61,15 +59,6 @@ fn conclude(dispatch: &Dispatch, profile: &Profile, code: &Code, explainers: Vec
         resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel },
     };
     explain(&subject, &engines)
-}
-
-/// The first bytes of a trace, or zeros where there is none to read.
-fn header(dispatch: &Dispatch) -> [u8; 8] {
-    let read = |path| {
-        let mut header = [0; 8];
-        File::open(path).and_then(|mut file| file.read_exact(&mut header)).ok().map(|()| header)
-    };
-    dispatch.traces().find_map(read).unwrap_or_default()
 }
 
 struct Both<A, B>(A, B);

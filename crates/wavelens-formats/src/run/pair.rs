@@ -42,7 +42,7 @@ fn group_traces(traces: &[Entry]) -> Vec<DispatchFiles> {
     }
     let mut dispatches = Vec::new();
     for ((folder, prefix, id, names_kernel), mut files) in groups {
-        files.sort();
+        files.sort_by_key(|(engine, path): &(_, &PathBuf)| (*engine, path.as_os_str()));
         let number = |(next, (engine, path)): (u32, (Option<u32>, &PathBuf))| TraceFile {
             path: path.clone(),
             engine: engine.unwrap_or(next),

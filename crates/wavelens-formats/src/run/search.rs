@@ -1,6 +1,7 @@
 //! Collecting the files that can be part of a run.
 
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ pub struct Found {
     pub(super) listings: Vec<Entry>,
     pub(super) unreadable: Vec<SearchError>,
     /// Real paths, so that a file which two arguments lead to counts once.
-    seen: FxHashSet<PathBuf>,
+    seen: FxHashSet<OsString>,
 }
 
 pub(super) fn stem(path: &Path) -> std::borrow::Cow<'_, str> {
@@ -104,7 +105,7 @@ impl Found {
         } else {
             return;
         };
-        if self.seen.insert(real) {
+        if self.seen.insert(real.into_os_string()) {
             list.push(entry);
         }
     }

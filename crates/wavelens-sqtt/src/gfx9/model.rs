@@ -1,5 +1,8 @@
 //! gfx9 tokens to records.
 
+use std::array::from_fn;
+use std::sync::OnceLock;
+
 use super::counters::Counters;
 use super::lane::Lane;
 use super::realtime::{RealtimeClock, USERDATA3};
@@ -14,8 +17,8 @@ use crate::outlet::Engine;
 use crate::registers::{Granules, Queue};
 use crate::report::Flow;
 use crate::{
-    Category, CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, ShaderData, Wants, WaveHeader,
-    pipeline,
+    Category, CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, Rules, ShaderData, Wants,
+    WaveHeader, pipeline,
 };
 
 pub const DISPATCH_INITIATOR: u32 = 0x00;
@@ -25,14 +28,24 @@ pub const CS_PARTIAL_FLUSH: u32 = 7;
 const MOST_THREADS: u8 = 64;
 const MI350: u64 = 6;
 
+/// The category and lag of each ordinary op, by phase and by an INST token's bits from its SIMD to its op.
+type Timings = [[(Category, u8); 128]; 4];
+
+fn timings(rules: Rules) -> &'static Timings {
+    static TABLES: [OnceLock<Timings>; 2] = [const { OnceLock::new() }; 2];
+    let timing = |phase: usize, bits: usize| match Op::of(bits as u8 / 4, rules) {
+        Op::Plain(category, lead) => (category, lag(lead, bits as u8 % 4, phase as u8)),
+        _ => (Category::NONE, 0),
+    };
+    TABLES[usize::from(rules.is_old())].get_or_init(|| from_fn(|phase| from_fn(|bits| timing(phase, bits))))
+}
+
 pub struct Model {
     /// By 16 times the SIMD plus the slot.
     lanes: Box<[Lane; 64]>,
     /// Whether lanes stay closed.
     plain: bool,
-    ops: [Op; 32],
-    /// The category and lag of each ordinary op, by phase and by an INST token's bits from its SIMD to its op.
-    timings: [[(Category, u8); 128]; 4],
+    timings: &'static Timings,
     phase: u8,
     target_cu: u8,
     double_buffered: bool,
@@ -56,17 +69,11 @@ pub fn granules(header: u64) -> Granules {
 
 impl Model {
     pub fn new(header: u64, plain: bool, engine: &mut Engine<'_>) -> Self {
-        let ops = std::array::from_fn(|code| Op::of(code as u8, engine.rules));
-        let timing = |phase: usize, bits: usize| match ops[bits / 4] {
-            Op::Plain(category, lead) => (category, lag(lead, bits as u8 % 4, phase as u8)),
-            _ => (Category::NONE, 0),
-        };
         engine.report.traced_cu = token::TARGET_CU.u8(header);
         Self {
-            lanes: Box::new(std::array::from_fn(|_| Lane::default())),
+            lanes: Box::new(from_fn(|_| Lane::default())),
             plain,
-            timings: std::array::from_fn(|phase| std::array::from_fn(|bits| timing(phase, bits))),
-            ops,
+            timings: timings(engine.rules),
             phase: 15,
             target_cu: token::TARGET_CU.u8(header),
             double_buffered: token::DOUBLE_BUFFERED.is_set(header),
@@ -140,7 +147,7 @@ impl Model {
         let (lane, code) = (&mut self.lanes[inst::PLACE.of(token) as usize], inst::OP.u8(token));
         let place = lane.settle();
         if place.mode != Mode::Empty {
-            place.inst(code, self.ops[usize::from(code)], time, &mut self.phase)?;
+            place.inst(code, Op::of(code, engine.rules), time, &mut self.phase)?;
             if !self.plain {
                 lane.reopen();
             }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use wavelens_analysis::tally::{Merged, Tally};
 use wavelens_formats::run::TraceFile;
-use wavelens_sqtt::{self as sqtt, Batch, Generation, Load, Parser, Pool, Sink, TraceReport, Wants, Windowed};
+use wavelens_sqtt::{self as sqtt, Batch, Generation, Load, Parser, Pc, Pool, Sink, TraceReport, Wants, Windowed};
 
 use super::code::Code;
 use super::markerless::{self, Placed};
@@ -50,6 +50,21 @@ pub(super) struct Traced<S> {
     pub report: Result<TraceReport, Error>,
 }
 
+impl<S> Traced<S> {
+    /// What decoding with these loads would have tallied, for a trace without traced waves.
+    fn placed(mut self, loads: &[Load]) -> Self {
+        let place = |pc: Pc| {
+            loads.iter().find_map(|load| load.translate(pc.address)).filter(|_| pc.code_object == 0).unwrap_or(pc)
+        };
+        self.tally.move_entries(place);
+        self.report
+            .iter_mut()
+            .flat_map(|report| &mut report.dispatches)
+            .for_each(|launch| launch.entry = place(launch.entry));
+        self
+    }
+}
+
 impl<S: Sink> Sink for Traced<S> {
     fn wants(&self) -> Wants {
         self.tally.wants() | self.sink.wants()
@@ -71,6 +86,15 @@ impl Dispatch {
     /// traces are decoded twice, and the sinks of the first time are dropped. Without waves there are no sinks.
     #[doc(hidden)]
     pub fn decode_with<S: Sink + Send>(&self, make: impl Fn(Engine<'_>) -> S + Sync) -> Result<Decoded<S>, Error> {
+        self.decode(make, |_| true)
+    }
+
+    /// Once load addresses are inferred, the traces that `needs_them` chooses are decoded again.
+    pub(super) fn decode<S: Sink + Send>(
+        &self,
+        make: impl Fn(Engine<'_>) -> S + Sync,
+        needs_them: impl Fn(&Tally) -> bool + Sync,
+    ) -> Result<Decoded<S>, Error> {
         if self.files.traces.is_empty() {
             return self.replay_with(make);
         }
@@ -83,11 +107,17 @@ impl Dispatch {
         {
             let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
             markerless::infer(&mut placed, &merged, &reports, &code, &self.options);
-            drop(traces);
             let mut settled = Code::new(self);
             settled.awaits_placement = false;
             code = Arc::new(settled);
-            traces = self.decode_traces(&code, &placed.loads, &make);
+            // Dropped first, since a sink may hold files or much memory.
+            let kept: Vec<_> = traces.into_iter().map(|trace| (!needs_them(&trace.tally)).then_some(trace)).collect();
+            let extra_threads = self.extra_threads();
+            let place = |(kept, file): (Option<Traced<S>>, _)| match kept {
+                Some(trace) => trace.placed(&placed.loads),
+                None => self.decode_trace(file, &code, &placed.loads, extra_threads, &make),
+            };
+            traces = kept.into_par_iter().zip(&self.files.traces).map(place).collect();
             merged = Merged::of(traces.iter().map(|trace| &trace.tally));
         }
         let (mut reports, mut sinks) = (Vec::new(), Vec::new());
@@ -120,22 +150,30 @@ impl Dispatch {
         make: &(impl Fn(Engine<'_>) -> S + Sync),
     ) -> Vec<Traced<S>> {
         let extra_threads = self.extra_threads();
-        let decode = |TraceFile { path, engine }: &TraceFile| {
-            let (sink, report) = (make(Engine { number: *engine, code }), Ok(TraceReport::new(Generation::Gfx9)));
-            let mut traced = Traced { engine: *engine, tally: Tally::default(), sink, report };
-            let options = sqtt::Options {
-                rules: self.options.rules,
-                assumed_loads: loads.to_vec(),
-                extra_threads,
-                ..Default::default()
-            };
-            if let Err(cause) = self.decode_file(path, options, code, &mut traced) {
-                // Part of a trace must not pass for the whole.
-                (traced.tally, traced.report) = (Tally::default(), Err(Error::file(path, cause)));
-            }
-            traced
+        self.files.traces.par_iter().map(|file| self.decode_trace(file, code, loads, extra_threads, make)).collect()
+    }
+
+    fn decode_trace<S: Sink>(
+        &self,
+        TraceFile { path, engine }: &TraceFile,
+        code: &Arc<Code>,
+        loads: &[Load],
+        extra_threads: usize,
+        make: &impl Fn(Engine<'_>) -> S,
+    ) -> Traced<S> {
+        let (sink, report) = (make(Engine { number: *engine, code }), Ok(TraceReport::new(Generation::Gfx9)));
+        let mut traced = Traced { engine: *engine, tally: Tally::default(), sink, report };
+        let options = sqtt::Options {
+            rules: self.options.rules,
+            assumed_loads: loads.to_vec(),
+            extra_threads,
+            ..Default::default()
         };
-        self.files.traces.par_iter().map(decode).collect()
+        if let Err(cause) = self.decode_file(path, options, code, &mut traced) {
+            // Part of a trace must not pass for the whole.
+            (traced.tally, traced.report) = (Tally::default(), Err(Error::file(path, cause)));
+        }
+        traced
     }
 
     /// The threads that each large trace can have besides its own, once every other has one.

@@ -1,5 +1,7 @@
 //! One traced dispatch.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -76,7 +78,7 @@ impl Dispatch {
 
     /// Decodes it. Without waves to decode, the counts are those of its listing.
     pub fn profile(&self) -> Result<Profile, Error> {
-        Ok(self.decode_with(|_| Nothing)?.profile)
+        Ok(self.decode(|_| Nothing, |tally| tally.waves.waves > 0)?.profile)
     }
 
     /// All its files.
@@ -112,6 +114,15 @@ impl Dispatch {
                 self.process.tables.set(TracedRun::beside(&self.files.folder, &self.files.prefix).unwrap_or_default());
         }
         self.process.tables.get_or_init(TracedRun::default)
+    }
+
+    /// The bytes that the launch records of its gfx9 traces count for each block of LDS, which goes by their header.
+    pub(crate) fn gfx9_lds_block(&self) -> u32 {
+        let read = |path| {
+            let mut header = [0; 8];
+            File::open(path).and_then(|mut file| file.read_exact(&mut header)).ok().map(|()| header)
+        };
+        wavelens_sqtt::gfx9_lds_block(self.traces().find_map(read).unwrap_or_default())
     }
 
     pub(super) fn trace_bytes(&self) -> u64 {
