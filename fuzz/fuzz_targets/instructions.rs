@@ -19,7 +19,7 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         return read_object(&object);
     }
     let Some((choice, mut code)) = input.split_first() else { return };
-    let Some(processor) = Processor::all().cycle().nth(usize::from(*choice)) else { return };
+    let Some(processor) = Processor::all().nth(usize::from(*choice) % Processor::all().count()) else { return };
     code = &code[..code.len().min(512)];
     let as_text = String::from_utf8_lossy(code);
     let _ = (Instruction::parse(&as_text, processor.generation()), wavelens_isa::demangle(&as_text));
