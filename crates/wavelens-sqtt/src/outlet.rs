@@ -135,6 +135,11 @@ impl<'a> Engine<'a> {
         if self.occupancy.len() >= BATCH { self.flush_occupancy() } else { Ok(()) }
     }
 
+    /// Lets a sink know of the waves that wrote the records which come next.
+    fn flush_unordered_occupancy(&mut self) -> Flow {
+        if self.wants.any(Wants::OCCUPANCY) { Ok(()) } else { self.flush_occupancy() }
+    }
+
     fn flush_occupancy(&mut self) -> Flow {
         let mut records = self.occupancy.take();
         records.iter_mut().for_each(|record| self.markers.translate_late(&mut record.pc));
@@ -146,6 +151,7 @@ impl<'a> Engine<'a> {
         if self.shader_data.len() < BATCH {
             return Ok(());
         }
+        self.flush_unordered_occupancy()?;
         self.outlet.send(Item::ShaderData(take(&mut self.shader_data)))
     }
 
