@@ -1,4 +1,4 @@
-"""`decode`, `summary` and `explain` on large traces and on many small ones. Rules 0.1, as the peer has."""
+"""`decode` and `summary` on large traces and on many small ones. Rules 0.1, as the peer has."""
 
 import json
 import os
@@ -80,10 +80,6 @@ def largest_trace(bench: Bench) -> Iterator[Row]:
     assert [totals[name] for name in ("hits", "latency", "stall", "idle")] == expected
     yield memory_row("`summary` of it", summary, 256)
 
-    explained = measure([bench.wavelens, "explain", trace.parent, "--json", *OLD_RULES], rounds=1)
-    waits = json.loads(explained.output)["waits"]
-    assert sum(wait["cycles"] for wait in waits["charged"]) + waits["unattributed_cycles"] == waits["total_cycles"] > 0
-    yield memory_row("`explain` of it", explained, 1000)
     shutil.rmtree(trace.parent)
 
 

@@ -1,9 +1,11 @@
 //! The marker tables of the code, from its code objects or its viewer folder.
 
 use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::PathBuf;
 
 use wavelens_analysis::markers::{Funcmap, Marker, MarkerKind, Packing};
-use wavelens_formats::code_json::MarkerTables;
+use wavelens_formats::code_json::{self, MarkerTables};
 use wavelens_isa::CodeObject;
 
 use super::Code;
@@ -15,6 +17,17 @@ impl Code {
         let mut funcmaps: BTreeMap<_, _> = own.filter(|(_, funcmap)| *funcmap != Funcmap::default()).collect();
         add_funcmaps(&mut funcmaps, &self.saved.markers);
         funcmaps
+    }
+
+    /// The table of one code object, which is empty if it has no markers.
+    pub fn funcmap(&self, id: u64) -> Funcmap {
+        let mut funcmaps = self.funcmaps([id]);
+        // A `code.json` may stand in for the code objects of raw traces.
+        if !funcmaps.contains_key(&id) && self.object(id).is_none() && self.listing().is_some() {
+            let read = |path: &PathBuf| code_json::read_all(File::open(path).ok()?).ok();
+            self.files(&[]).iter().find_map(read).inspect(|listed| add_funcmaps(&mut funcmaps, &listed.markers));
+        }
+        funcmaps.remove(&id).unwrap_or_default()
     }
 
     /// The same tables as `code.json` has them.

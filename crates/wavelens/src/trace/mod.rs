@@ -6,7 +6,6 @@
 mod code;
 mod decode;
 mod dispatch;
-mod funcmap;
 mod markerless;
 mod markers;
 mod options;

@@ -51,7 +51,7 @@ fn object_name(id: u64) -> String {
 fn raw_run(code_object_markers: bool) -> (Folder, Vec<u8>, u64) {
     let (folder, mut program, stats) =
         (Folder::new(), Program::new(Generation::Gfx9, "kernel"), format!("run/{STATS}"));
-    KERNEL.iter().for_each(|(text, _)| _ = program.push(*text));
+    KERNEL.iter().for_each(|(text, _)| _ = program.push(text));
     folder.simulate("run", &program, &Launch { code_object_markers, ..launch() });
     let (expected, address) = (folder.read(&stats), folder.listing(&stats).rows()[0].pc.address);
     fs::remove_file(folder.path(stats)).unwrap();
