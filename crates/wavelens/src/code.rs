@@ -48,11 +48,17 @@ pub fn open(path: impl AsRef<Path>) -> Result<CodeObject, OpenError> {
     CodeObject::parse(bytes).map_err(|cause| OpenError::Invalid { path: path.into(), cause })
 }
 
+/// The largest code object, in bytes.
+const SIZE_LIMIT: u64 = 2 << 30;
+
 /// An ELF file whole; of any other, which may be a trace of gigabytes, only enough to say what it is.
 fn read(path: &Path) -> io::Result<Vec<u8>> {
     let (mut file, mut bytes) = (File::open(path)?, Vec::new());
     file.by_ref().take(64).read_to_end(&mut bytes)?;
     if bytes.starts_with(b"\x7fELF") {
+        if file.metadata()?.len() > SIZE_LIMIT {
+            return Err(io::Error::other("larger than the limit of 2 GiB for a code object"));
+        }
         file.read_to_end(&mut bytes)?;
     }
     Ok(bytes)

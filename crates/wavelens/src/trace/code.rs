@@ -1,7 +1,6 @@
 //! The code that a dispatch ran, from its code objects or its listing.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
@@ -15,9 +14,6 @@ use super::dispatch::Process;
 use super::saved::Saved;
 use super::{Dispatch, Error, Finding, FindingKind, Isa};
 
-/// The largest code object file, in bytes.
-const OBJECT_LIMIT: u64 = 2 << 30;
-
 /// The code objects of a process, each read when a wave first reaches it.
 #[derive(Debug, Default)]
 pub(super) struct Objects(BTreeMap<u64, (PathBuf, OnceLock<Result<CodeObject, String>>)>);
@@ -28,21 +24,15 @@ impl Objects {
         for ObjectFile { path, id } in files {
             let (first, object) = objects.entry(*id).or_insert_with(|| (path.clone(), OnceLock::new()));
             if first != path {
-                let _ = object.set(Err(format!("{} has the same id, {id}", path.display())));
+                let _ = object.set(Err(format!("{} and {} have the same id, {id}", first.display(), path.display())));
             }
         }
         Self(objects)
     }
 
     fn get(&self, id: u64) -> Option<(&Path, &Result<CodeObject, String>)> {
-        let read = |path: &Path| -> Result<CodeObject, Box<dyn std::error::Error>> {
-            if path.metadata()?.len() > OBJECT_LIMIT {
-                return Err("larger than the limit of 2 GiB for a code object".into());
-            }
-            Ok(CodeObject::parse(fs::read(path)?)?)
-        };
         let (path, object) = self.0.get(&id)?;
-        Some((path, object.get_or_init(|| read(path).map_err(|error| error.to_string()))))
+        Some((path, object.get_or_init(|| crate::code::open(path).map_err(|error| error.to_string()))))
     }
 }
 
@@ -204,7 +194,7 @@ impl Code {
         let of_object = |&id: &u64| {
             let kind = if id_matched(id) { FindingKind::UnreadableFile } else { FindingKind::MissingCode };
             match self.object_file(id) {
-                Some((path, Err(error))) => Some(Finding::new(kind, format!("{}: {error}", path.display()))),
+                Some((_, Err(error))) => Some(Finding::new(kind, error)),
                 Some((path, Ok(object))) => {
                     let error = object.source_lines().err()?;
                     Some(Finding::new(FindingKind::UnreadableFile, format!("{}: {error}", path.display())))
