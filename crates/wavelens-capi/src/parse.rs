@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::sync::Mutex;
 
 use wavelens_abi::{self as abi, DataFn, RecordType, Status, TraceFn};
-use wavelens_sqtt::{Batch, Ending, InstructionSource, Options, Parser, Pool, Rules, Sink};
+use wavelens_sqtt::{Batch, Ending, InstructionSource, LineId, Options, Parser, Pool, Rules, Sink, Wave};
 
 use crate::callbacks::Callback;
 use crate::lock;
@@ -31,7 +31,11 @@ impl Parse {
     /// Fails if `WAVELENS_RULES` names no rules.
     pub fn new(on_records: Callback<TraceFn>) -> Result<Self, Status> {
         let rules = Rules::from_env().map_err(|_| Status::INVALID_ARGUMENT)?.unwrap_or_default();
-        let client = Client { on_records, instructions: lock(&INSTRUCTION_BUFFERS).pop().unwrap_or_default() };
+        let client = Client {
+            on_records,
+            lines: Vec::new(),
+            instructions: lock(&INSTRUCTION_BUFFERS).pop().unwrap_or_default(),
+        };
         Ok(Self { parser: Parser::new(Options { rules, ..Options::default() }, &WAVE_BUFFERS), client })
     }
 
@@ -53,9 +57,23 @@ impl Parse {
 struct Client {
     on_records: Callback<TraceFn>,
     instructions: Vec<abi::Inst>,
+    /// The lines whose PCs are in `instructions`.
+    lines: Vec<LineId>,
 }
 
 impl Client {
+    /// Fills `instructions`. Most waves run the lines of the one before, whose PCs can then stay.
+    fn lay_out(&mut self, wave: &Wave<'_>) {
+        let differing = self.lines.iter().zip(wave.lines).fold(0, |bits, (old, new)| bits | old.0 ^ new.0);
+        if differing == 0 && [self.lines.len(), self.instructions.len()] == [wave.records.len(); 2] {
+            return self.instructions.iter_mut().zip(wave.records).for_each(|(inst, record)| inst.record = *record);
+        }
+        self.lines.clear();
+        self.lines.extend_from_slice(wave.lines);
+        self.instructions.clear();
+        self.instructions.extend(wave.instructions().map(|(record, pc)| abi::Inst { record, pc: pc.into() }));
+    }
+
     fn convert<'a, R, T: From<&'a R>>(&self, kind: RecordType, records: &'a [R]) -> Status {
         self.on_records.deliver(kind, &records.iter().map(T::from).collect::<Vec<T>>())
     }
@@ -68,8 +86,7 @@ impl Sink for Client {
         match batch {
             Batch::Generation(generation) => client.deliver_gfxip(generation.major()),
             Batch::Wave(wave) => {
-                self.instructions.clear();
-                self.instructions.extend(wave.instructions().map(|(record, pc)| abi::Inst { record, pc: pc.into() }));
+                self.lay_out(wave);
                 client.deliver(RecordType::WAVE, &[abi::Wave::new(wave, &self.instructions)])
             }
             Batch::Info(info) => client.deliver(RecordType::INFO, &[info as u32]),

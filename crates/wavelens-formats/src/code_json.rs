@@ -32,9 +32,14 @@ struct Cells(
     u64,
     Option<i64>,
     Option<i64>,
-    #[serde(default)] Option<i64>,
-    #[serde(default)] Option<i64>,
+    #[serde(default, deserialize_with = "present")] Option<i64>,
+    #[serde(default, deserialize_with = "present")] Option<i64>,
 );
+
+/// A count that is there, though it may be `null`.
+fn present<'de, D: serde::Deserializer<'de>>(cell: D) -> Result<Option<i64>, D::Error> {
+    Option::deserialize(cell).map(|count| Some(count.unwrap_or(0)))
+}
 
 /// Reads the listing.
 pub fn read(source: impl Read) -> Result<Listing, ListingError> {
@@ -64,7 +69,14 @@ pub fn read_all(mut source: impl Read) -> Result<Contents, ListingError> {
         payloads: document.sqtt_funcmap_payloads.unwrap_or_default(),
     };
     let cells = document.code.unwrap_or_default();
-    let has_stall_and_idle = cells.is_empty() || cells.iter().any(|cells| cells.9.is_some());
+    let has_stall_and_idle = cells.first().is_none_or(|cells| cells.8.is_some());
+    if let Some(row) =
+        cells.iter().position(|cells| [cells.8, cells.9].map(|count| count.is_some()) != [has_stall_and_idle; 2])
+    {
+        let message =
+            format!("row {} has another number of cells than all must: 10, or in the earliest format 8", row + 1);
+        return Err(ListingError::Json(serde::de::Error::custom(message)));
+    }
     let rows =
         cells.into_iter().map(|Cells(text, _, number, source, code_object, address, hits, latency, stall, idle)| {
             let [hits, latency, stall, idle] = [hits, latency, stall, idle].map(Option::unwrap_or_default);
@@ -120,6 +132,17 @@ mod tests {
             read(&br#"{"code":[["; k",100,0,"",4,256,0,0],["s_endpgm",0,1,"k.py:9",4,256,3,12]]}"#[..]).unwrap();
         assert!(!listing.has_stall_and_idle());
         assert_eq!(listing.total(), Counts { hits: 3, latency: 12, stall: 0, idle: 0 });
+    }
+
+    #[test]
+    fn a_row_that_lacks_a_count_is_refused_and_a_null_is_zero() {
+        let with_second_row = |counts: &str| {
+            read(format!(r#"{{"code":[["s_nop 0",0,0,"",1,0,1,4,4,0],["s_nop 0",0,1,"",1,4,{counts}]]}}"#).as_bytes())
+        };
+        assert_eq!(with_second_row("1,4,null,2").unwrap().total(), Counts { hits: 2, latency: 8, stall: 4, idle: 2 });
+        for counts in ["1,4,4", "1,4"] {
+            assert!(with_second_row(counts).unwrap_err().to_string().contains("row 2"));
+        }
     }
 
     #[test]

@@ -157,6 +157,7 @@ const GFX1250: Fields = Fields {
 pub struct Settings {
     pub generation: Generation,
     pub fields: Fields,
+    pub op_mask: u32,
     /// The bits of a MISC token that do more than give an event.
     pub misc_effects: u64,
     pub granules: Granules,
@@ -183,11 +184,13 @@ impl Settings {
         };
         let effects =
             fields.misc.iter().filter(|(_, kind)| matches!(*kind, EventKind::PACKET_LOSS | EventKind::SAVE_CONTEXT));
+        let clusters = if generation == Generation::Gfx1250 { 1 << cluster::FIRST.0 | 1 << cluster::LAST.0 } else { 0 };
         let rate = Field(28, if generation == Generation::Gfx10 { 31 } else { 30 }).u32(header);
         Self {
             generation,
             fields,
-            misc_effects: effects.fold(0, |bits, (bit, _)| bits | 1 << bit),
+            op_mask: fields.inst_op.u32(u64::MAX),
+            misc_effects: effects.fold(clusters, |bits, (bit, _)| bits | 1 << bit),
             granules: if version == 1 {
                 Granules { vgprs: 8, sgprs: Some(16), lds_bytes: 1280 }
             } else {

@@ -12,8 +12,8 @@ use crate::occupancy::{Location, Residents};
 use crate::outlet::{BATCH, Engine};
 use crate::report::Flow;
 use crate::{
-    Cycles, Event, EventKind, Fault, Generation, Occupancy, OtherSimd, Pc, Realtime, ShaderData, Wants, WaveHeader,
-    pipeline,
+    Category, Cycles, Event, EventKind, Fault, Generation, Occupancy, OtherSimd, Pc, Realtime, ShaderData, Wants,
+    WaveHeader, pipeline,
 };
 
 const SLOTS: usize = 32;
@@ -58,17 +58,16 @@ impl Model {
         }
     }
 
+    /// The wave that takes a slot's tokens, for a change after which it may not be steady.
     #[inline(always)]
-    fn with_wave(&mut self, slot: u64, act: impl FnOnce(&mut OpenWave)) {
-        if let Some(wave) = &mut self.newest[slot as usize % SLOTS] {
-            wave.steady = false;
-            act(wave);
-        }
+    fn wave(&mut self, slot: u64) -> Option<&mut OpenWave> {
+        let wave = self.newest[slot as usize % SLOTS].as_mut()?;
+        wave.steady = false;
+        Some(wave)
     }
 
-    #[inline(always)]
-    fn with_waves(&mut self, bits: u64, act: impl Fn(&mut OpenWave)) {
-        set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.with_wave(slot.into(), &act));
+    fn with_wave(&mut self, slot: u64, act: impl FnOnce(&mut OpenWave)) {
+        self.wave(slot).map(act);
     }
 
     #[inline(always)]
@@ -76,65 +75,72 @@ impl Model {
         1 + Cycles::from(self.doubles_wave64 & (bits >> wave64.0 & 1 == 1))
     }
 
-    /// Acts on VALU tokens of steady waves, which are most of a trace. Returns the first other token.
+    /// Acts on VALU tokens of steady waves, which are most of a trace, unless they have an `unusual` bit.
+    /// Returns the first other token.
     #[inline(always)]
-    fn act_on_steady<'t>(&mut self, tokens: &mut std::slice::Iter<'t, Packed>) -> Option<&'t Packed> {
-        let doubling = u64::from(self.doubles_wave64) << fields::VALU_WAVE64.0;
+    fn act_on_steady<'t>(&mut self, tokens: &mut std::slice::Iter<'t, Packed>, unusual: u64) -> Option<&'t Packed> {
         tokens.find(|token| {
+            if token.kind_number() != Kind::Valu as u8 || token.bits & unusual != 0 {
+                return true;
+            }
             let wave = &mut self.newest[fields::VALU_SLOT.of(token.bits) as usize];
-            let is_single_valu = token.kind_number() == Kind::Valu as u8 && token.bits & doubling == 0;
-            !(is_single_valu && wave.as_mut().is_some_and(|wave| wave.steady_valu(token.time())))
+            !wave.as_mut().is_some_and(|wave| wave.steady_issue(Category::VALU, 1, token.time()))
         })
     }
 
     #[inline(always)]
     fn act_on_any(&mut self, token: Packed, offset: u64, engine: &mut Engine<'_>) -> Flow {
-        let Token { bits, time, kind } = token.unpack();
-        match kind {
-            Kind::Valu => {
-                let cycles = self.passes(fields::VALU_WAVE64, bits);
-                self.with_wave(fields::VALU_SLOT.of(bits), |wave| wave.valu(cycles, time));
+        let (bits, time, is) = (token.bits, token.time(), |kind: Kind| token.kind_number() == kind as u8);
+        match () {
+            () if is(Kind::Inst) => self.inst(bits, time, engine)?,
+            () if is(Kind::Ready) => {
+                set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.ready(slot.into(), time))
             }
-            Kind::ValuByRank => {
-                let slot = self.recency.as_mut().map_or(0, |recency| recency.name(rank_and_delta(bits as u8).0));
-                self.with_wave(slot as u64, |wave| wave.valu(1, time));
-            }
-            Kind::Inst => self.inst(bits, time, engine)?,
-            Kind::Ready => self.with_waves(bits, |wave| wave.ready(time)),
-            Kind::ImmediateMask => {
-                set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.immediate(slot.into(), time))
-            }
-            Kind::ImmediateOne => self.immediate(bits >> self.settings.fields.immediate_slot, time),
-            Kind::Misc => self.misc(token.unpack(), engine)?,
-            Kind::Reg => self.register(token.unpack(), engine)?,
-            _ => self.act_on_rare(token, offset, engine)?,
+            () if is(Kind::Valu) => self.valu(fields::VALU_SLOT.of(bits), self.passes(fields::VALU_WAVE64, bits), time),
+            () if is(Kind::ImmediateOne) => self.immediate(bits >> self.settings.fields.immediate_slot, time),
+            () if is(Kind::Misc) && bits & self.settings.misc_effects == 0 && !engine.reports_events() => {}
+            () => self.act_on_rare(token, offset, engine)?,
         }
         Ok(())
     }
 
-    #[inline(never)]
+    #[inline(always)]
+    fn valu(&mut self, slot: u64, cycles: Cycles, time: Cycles) {
+        if let Some(wave) = self.wave(slot) {
+            wave.valu(cycles, time);
+        }
+    }
+
+    #[inline(always)]
+    fn ready(&mut self, slot: u64, time: Cycles) {
+        if let Some(wave) = self.wave(slot) {
+            wave.ready(time);
+        }
+    }
+
+    #[inline(always)]
     fn immediate(&mut self, slot: u64, time: Cycles) {
-        self.with_wave(slot, |wave| wave.immediate(time));
+        if let Some(wave) = self.wave(slot) {
+            wave.immediate(time);
+        }
     }
 
     #[inline(always)]
     fn inst(&mut self, bits: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
         let fields = &self.settings.fields;
-        let (slot, code) = (bits >> fields.inst_slot, fields.inst_op.u32(bits));
+        let (slot, code) =
+            ((bits >> fields.inst_slot) as usize % SLOTS, (bits >> fields.inst_op.0) as u32 & self.settings.op_mask);
         if let Some(recency) = self.recency.as_mut().filter(|_| matches!(code as u8, 10..=14)) {
-            recency.promote((slot % SLOTS as u64) as u8);
-        }
-        let (op, long_barriers) = (self.ops.get(code, &self.settings, engine.rules), self.long_barriers);
-        if let Op::OtherSimd(category, cycles) = op {
-            return engine.other_simd(OtherSimd {
-                time,
-                cycles: cycles as u16,
-                wgp: self.settings.target_cu,
-                category,
-            });
+            recency.promote(slot as u8);
         }
         let passes = self.passes(fields.inst_wave64, bits);
-        self.with_wave(slot, |wave| wave.inst(op, passes, time, long_barriers));
+        match (self.ops.get(code, &self.settings, engine.rules), &mut self.newest[slot]) {
+            (&Op::OtherSimd(category, cycles), _) => {
+                engine.other_simd(OtherSimd { time, cycles: cycles as u16, wgp: self.settings.target_cu, category })?;
+            }
+            (op, Some(wave)) => wave.inst(op, passes, time, self.long_barriers),
+            _ => {}
+        }
         Ok(())
     }
 
@@ -142,6 +148,15 @@ impl Model {
     fn act_on_rare(&mut self, token: Packed, offset: u64, engine: &mut Engine<'_>) -> Flow {
         let token @ Token { bits, time, kind } = token.unpack();
         match kind {
+            Kind::ValuByRank => {
+                let slot = self.recency.as_mut().map_or(0, |recency| recency.name(rank_and_delta(bits as u8).0));
+                self.valu(slot as u64, 1, time);
+            }
+            Kind::ImmediateMask => {
+                set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.immediate(slot.into(), time))
+            }
+            Kind::Misc => self.misc(token, engine)?,
+            Kind::Reg => self.register(token, engine)?,
             Kind::NewPc => {
                 let pc = engine.markers.translate(4 * self.settings.fields.pc_words.of(bits));
                 self.with_wave(self.settings.fields.pc_slot.of(bits), |wave| wave.new_pc(pc, time));
@@ -311,9 +326,7 @@ impl Model {
     }
 
     fn misc(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
-        let heeded = if engine.reports_events() { bits } else { bits & self.settings.misc_effects };
-        let flags = if heeded == 0 { &[] } else { self.settings.fields.misc };
-        for &(_, kind) in flags.iter().filter(|(bit, _)| heeded >> bit & 1 == 1) {
+        for &(_, kind) in self.settings.fields.misc.iter().filter(|(bit, _)| bits >> bit & 1 == 1) {
             match kind {
                 EventKind::PACKET_LOSS => engine.report.note_loss(time),
                 EventKind::SAVE_CONTEXT => {
@@ -371,8 +384,10 @@ fn add_reading(readings: &mut Vec<Realtime>, Token { bits: value, time, kind }: 
 
 impl pipeline::Model<Tokens> for Model {
     fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
+        // Every VALU token has a bit set, so the plain path takes none of them the short way.
+        let unusual = if self.plain { u64::MAX } else { u64::from(self.doubles_wave64) << fields::VALU_WAVE64.0 };
         let mut rest = tokens.acting().iter();
-        while let Some(token) = if self.plain { rest.next() } else { self.act_on_steady(&mut rest) } {
+        while let Some(token) = self.act_on_steady(&mut rest, unusual) {
             self.act_on_any(*token, tokens.offset, engine)?;
         }
         Ok(())

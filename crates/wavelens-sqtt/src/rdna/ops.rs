@@ -5,6 +5,7 @@ use crate::Generation::{Gfx10, Gfx11, Gfx12, Gfx1250};
 use crate::{Category, Rules};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[repr(u8)]
 pub enum Op {
     /// An instruction and its cycles.
     Issue(Category, u32),
@@ -20,20 +21,25 @@ pub enum Op {
     ScalePrefix,
     /// Gives no record.
     Silent,
+    /// Only within [`Ops`].
+    NotMet,
 }
 
 /// The meanings of the ops met so far. A trace of one kernel is often too short to repay working out all of them.
-pub struct Ops(Box<[Option<Op>; 512]>);
+pub struct Ops(Box<[Op; 512]>);
 
 impl Ops {
     pub fn new() -> Self {
-        Self(Box::new([None; 512]))
+        Self(Box::new([Op::NotMet; 512]))
     }
 
-    #[inline]
-    pub fn get(&mut self, code: u32, settings: &Settings, rules: Rules) -> Op {
-        let known = &mut self.0[code as usize];
-        known.unwrap_or_else(|| *known.insert(meaning(code, settings, rules)))
+    #[inline(always)]
+    pub fn get(&mut self, code: u32, settings: &Settings, rules: Rules) -> &Op {
+        let op = &mut self.0[code as usize % 512];
+        if matches!(op, Op::NotMet) {
+            *op = meaning(code, settings, rules);
+        }
+        op
     }
 }
 

@@ -9,7 +9,7 @@ use crate::{Category, Cycles, Pc, Record, Rules, WaveState};
 pub struct OpenWave {
     pub raw: RawWave,
     pub trapped: bool,
-    /// Set only while it is executing, not trapped and not at a barrier. The model clears it before any change.
+    /// Set only while it is executing, not trapped and not at a barrier. It is cleared before any other change.
     pub steady: bool,
     /// Rules 0.1 give time in a trap or a context switch no record, and end even a trapped wave with a message.
     hides_traps: bool,
@@ -36,15 +36,15 @@ impl OpenWave {
         }
     }
 
-    /// Does what [`Self::valu`] would for one cycle, if the wave is steady. Otherwise it returns false.
+    /// Does what an issue would, if the wave is steady. Otherwise it returns false.
     #[inline(always)]
-    pub fn steady_valu(&mut self, time: Cycles) -> bool {
+    pub fn steady_issue(&mut self, category: Category, cycles: Cycles, time: Cycles) -> bool {
         let RawWave { records, timeline, .. } = &mut self.raw;
         // With no call in it, the loop around this keeps everything in registers.
         if !self.steady || records.len() == records.capacity() {
             return false;
         }
-        records.push(Record::new(Category::VALU, time, 0, 1));
+        records.push(Record::new(category, time, 0, cycles));
         timeline.mark = timeline.mark.max(time);
         true
     }
@@ -66,7 +66,7 @@ impl OpenWave {
     }
 
     /// The wave has an instruction that it cannot issue yet.
-    #[inline]
+    #[inline(always)]
     pub fn ready(&mut self, time: Cycles) {
         self.leave_barrier(time - 1);
         if time > self.deaf_until {
@@ -85,7 +85,7 @@ impl OpenWave {
         stall
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn valu(&mut self, cycles: Cycles, time: Cycles) {
         self.leave_barrier(time);
         if !self.trapped {
@@ -94,7 +94,7 @@ impl OpenWave {
     }
 
     /// An instruction that reaches no pipe is over. It began when the one before it ended.
-    #[inline(always)]
+    #[inline(never)]
     pub fn immediate(&mut self, time: Cycles) {
         self.leave_barrier(time);
         if !self.trapped {
@@ -116,18 +116,20 @@ impl OpenWave {
     /// An INST token. With `long_barriers`, a barrier lasts until the wave's next token.
     /// An issue takes its cycles once for each of its `passes`.
     #[inline(always)]
-    pub fn inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
-        match op {
-            Op::Issue(category, cycles) if !(self.scaled | self.at_barrier | self.trapped) => {
+    pub fn inst(&mut self, op: &Op, passes: Cycles, time: Cycles, long_barriers: bool) {
+        match *op {
+            Op::Issue(category, cycles)
+                if !self.scaled && self.steady_issue(category, Cycles::from(cycles) * passes, time) =>
+            {
                 self.raw.header.end = time;
-                self.issue_inst(category, Cycles::from(cycles) * passes, time);
             }
-            _ => self.unusual_inst(op, passes, time, long_barriers),
+            _ => self.unsteady_inst(*op, passes, time, long_barriers),
         }
     }
 
     #[inline(never)]
-    fn unusual_inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
+    fn unsteady_inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
+        self.steady = false;
         match op {
             Op::ScalePrefix => return self.scaled = true,
             Op::Replay => return self.replay(),
