@@ -6,6 +6,9 @@ use wavelens_sqtt::{Load, TraceReport};
 
 use super::code::Code;
 use super::{Dispatch, Finding, FindingKind, LoadAddress, Options};
+use crate::tables::short_name;
+
+const NAME_WIDTH: usize = 60;
 
 /// Loads that the decoder is to assume, and how they came about.
 #[derive(Debug, Default)]
@@ -72,7 +75,9 @@ pub(super) fn infer(placed: &mut Placed, merged: &Merged, reports: &[&TraceRepor
     }
     for Choice { load, kernel } in placement.chosen {
         match bases[..] {
-            [] => placed.assume(load, &format!("where its kernel {kernel} matches the waves")),
+            [] => {
+                placed.assume(load, &format!("where its kernel {} matches the waves", short_name(&kernel, NAME_WIDTH)))
+            }
             _ => placed.loads.push(load),
         }
     }
@@ -82,7 +87,7 @@ pub(super) fn infer(placed: &mut Placed, merged: &Merged, reports: &[&TraceRepor
 fn tie(choices: &[Choice]) -> Finding {
     const MOST_NAMED: usize = 12;
     let name = |Choice { load, kernel }: &Choice| {
-        format!("{}={:#x} ({})", load.code_object, load.base, crate::tables::short_name(kernel, 60))
+        format!("{}={:#x} ({})", load.code_object, load.base, short_name(kernel, NAME_WIDTH))
     };
     let mut names: Vec<String> = choices.iter().take(MOST_NAMED).map(name).collect();
     names.extend((choices.len() > MOST_NAMED).then(|| format!("and {} more", choices.len() - MOST_NAMED)));
