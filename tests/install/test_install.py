@@ -65,8 +65,9 @@ def test_the_source_distribution_has_all_that_the_backend_builds(tmp_path):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_cargo_install_from_a_git_url(tmp_path):
-    # The debug profile spares a second optimised build.
-    options = ["--locked", "--debug", "--quiet", "--target-dir", ROOT / "target", "--root", tmp_path]
+    # The debug profile spares a second optimised build. In a shared target folder, cargo would take crates built from
+    # an earlier commit for fresh, since it assumes that git sources never change.
+    options = ["--locked", "--debug", "--quiet", "--target-dir", tmp_path / "target", "--root", tmp_path]
     revision = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
     run("cargo", "install", "--git", ROOT.as_uri(), "--rev", revision, *options, "wavelens", cwd=tmp_path)
     check_command("bin/wavelens", tmp_path)
