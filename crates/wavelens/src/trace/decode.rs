@@ -183,7 +183,8 @@ impl Dispatch {
             return 0;
         }
         let large = self.traces().filter(|path| path.metadata().is_ok_and(|file| file.len() >= WORTH_THREADS)).count();
-        (threads / large.max(1)).saturating_sub(1)
+        // The model has most of the work, so the other two layers share a second core.
+        if threads / large.max(1) >= 2 { 2 } else { 0 }
     }
 
     fn decode_file<S: Sink>(

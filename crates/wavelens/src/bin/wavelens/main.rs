@@ -23,7 +23,7 @@ struct Cli {
     /// Print one JSON document instead of text
     #[arg(long, global = true)]
     json: bool,
-    /// Threads to use; never changes a result [default: one per core]
+    /// Cores to keep busy; never changes a result [default: all]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
 }
