@@ -14,10 +14,13 @@ def wavelens(tmp_path):
     return lambda *arguments: subprocess.run([program, *arguments], cwd=tmp_path, check=True, capture_output=True)
 
 
-@pytest.fixture
-def marked_run():
-    """Written by `cargo test -p wavelens --test report`. Its kernel and one of its markers have a hostile name."""
-    return ROOT / "target/tmp/marked-run"
+@pytest.fixture(scope="session")
+def marked_run(tmp_path_factory):
+    """A simulated run whose kernel and one of whose markers have a hostile name."""
+    folder = tmp_path_factory.mktemp("marked-run")
+    example = ["cargo", "run", "--quiet", "--locked", "--package", "wavelens", "--example", "marked_run"]
+    subprocess.run([*example, "--", folder], cwd=ROOT, check=True)
+    return folder
 
 
 @pytest.fixture

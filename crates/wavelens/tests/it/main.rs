@@ -1,0 +1,12 @@
+//! The command and the library, end to end. `harness` runs the command; the other modules each test one subject.
+#![allow(clippy::unwrap_used, reason = "a test fails by panicking")]
+
+mod diff;
+mod disasm;
+mod explain;
+mod harness;
+mod report;
+mod samples;
+mod tables;
+mod traces;
+mod viewer;

@@ -1,0 +1,16 @@
+//! `report` and `export --format perfetto`, end to end. What the page does in a browser is tested in `tests/report`.
+
+mod marked;
+mod page;
+mod perfetto;
+#[allow(dead_code)]
+#[path = "../../../src/bin/wavelens/commands/export/perfetto/proto.rs"]
+mod proto;
+
+use crate::harness::Folder;
+
+#[track_caller]
+fn refuses(folder: &Folder, arguments: &str, reason: &str) {
+    let message = folder.refusal(arguments);
+    assert!(message.contains(reason), "{message}");
+}

@@ -1,0 +1,134 @@
+//! Files that were saved again, damaged, or made to exhaust the reader. Larger ones are in `tests/tables`.
+
+use proptest::prelude::*;
+use serde_json::json;
+use wavelens::tables::{read_bytes, split_line};
+
+use super::places;
+use crate::harness::{Folder, each, gzip};
+use crate::samples::{self, COPY, counter_collection, database, kernel_trace};
+
+#[test]
+fn a_file_saved_again_gives_the_clean_files_result() {
+    let clean = counter_collection(9, "Agent 2", &[("Busy", 12.25), ("SQ_WAVES", 64.0)]);
+    let with = |separator| clean.lines().map(|line| split_line(line, b',').join(separator) + "\n").collect::<String>();
+    let (header, rows) = clean.split_once('\n').unwrap();
+    let variants: [Vec<u8>; _] = [
+        with(";").replace('.', ",").into(),
+        format!("\u{feff}{}", with("\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")).into(),
+        format!("Counters, second try\n\n{}\n\n{rows},,,,\n", header.to_uppercase().replace('_', " ")).into(),
+        gzip(clean.as_bytes()),
+    ];
+    for command in ["kernels .", "counters ."] {
+        let expected = Folder::with("c.csv", &clean).json(command);
+        for (number, variant) in variants.iter().enumerate() {
+            assert_eq!(Folder::with("c.csv", variant).json(command), expected, "variant {number}");
+        }
+    }
+}
+
+#[test]
+fn counters_in_a_header_of_another_case_keep_their_names() {
+    let clean = samples::v1_csv().replace("pid,grd", "TCC_HIT_sum,L2CacheHit");
+    let (header, rows) = clean.split_once('\n').unwrap();
+    for header in [header.to_owned(), header.to_lowercase(), header.to_uppercase()] {
+        let run = &Folder::with("c.csv", format!("{header}\n{rows}")).json("counters .")["runs"][0];
+        assert_eq!(run["counters"], json!(["L2CacheHit", "SQ_WAVES", "TCC_HIT_sum"]));
+    }
+}
+
+#[test]
+fn damaged_rows_are_recovered_or_reported_with_their_line() {
+    let clean = kernel_trace("Agent 2");
+    let lines: Vec<&str> = clean.lines().collect();
+    let cases = [
+        (format!("{}\n{}{}\n{}", lines[0], lines[1], lines[2], lines[3]), 450, vec![]),
+        (clean.replace('"', ""), 450, vec![]),
+        (clean.replace(COPY, "say \"a\", \"b\""), 450, vec![]),
+        (clean.replace(",2,\"copy", ",2,7,\"copy"), 400, vec!["damaged-row t.csv:3"]),
+        (format!("{}\n{}\n{}{}", lines[0], lines[1], &lines[2][..40], lines[3]), 100, vec!["damaged-row t.csv:3"]),
+        (clean[..clean.len() - 12].to_owned(), 150, vec!["damaged-row t.csv:4"]),
+    ];
+    for (text, total_ns, errors) in cases {
+        let folder = Folder::with("t.csv", &text);
+        let run = &folder.json("kernels .")["runs"][0];
+        assert_eq!(run["total_ns"], total_ns, "{text}");
+        assert_eq!(places(&run["findings"], "error"), errors);
+        assert!(folder.run("kernels .").err.starts_with("warning: ./t.csv:"));
+    }
+}
+
+#[test]
+fn records_of_two_ranks_written_into_each_other_are_reported() {
+    let text = samples::v2_text().replacen("Correlation_ID(0), SQ_WAVES(128.000000)\nrank 0 says (hello)\n[0] ", "", 1);
+    let run = &Folder::with("log.txt", text).json("kernels .")["runs"][0];
+    assert_eq!(
+        (&run["total_ns"], places(&run["findings"], "error")),
+        (&json!(100), vec!["damaged-row log.txt:5".into()])
+    );
+}
+
+#[test]
+fn a_look_alike_is_named() {
+    let cases = [
+        (database("CREATE TABLE rocpd_op (id); CREATE TABLE rocpd_api (id);"), "rocmProfileData"),
+        (database("CREATE TABLE compute_workload (id);"), "analysis database"),
+        (b"{ \"traceEvents\":[{}]}".to_vec(), "Chrome trace"),
+        (kernel_trace("Agent 2").replace("Kernel_Name", "What").into(), "Kernel_Name"),
+    ];
+    for (bytes, what) in cases {
+        assert!(Folder::with("results.json", bytes).refusal("kernels .").contains(what));
+    }
+    assert!(Folder::with("a.csv", "").refusal("kernels a.csv").contains("empty"));
+    assert!(Folder::new().refusal("kernels missing").contains("missing"));
+}
+
+#[test]
+fn one_unreadable_rank_does_not_hide_the_others() {
+    let json = samples::results_json(&samples::json_process(9));
+    let folder = Folder::with("1_results.json", &json[..json.len() - 9]);
+    folder.write("2_results.json", json);
+    let result = folder.json("kernels .");
+    assert_eq!(each(&result["runs"], "/run"), json!(["2"]));
+    assert_eq!(places(&result["findings"], "error"), ["unreadable 1_results.json"]);
+}
+
+#[test]
+fn escapes_in_names_do_not_reach_the_terminal() {
+    let folder =
+        Folder::with("c\u{1b}.csv", counter_collection(9, "Agent 2", &[("\u{1b}[2J", 0.0)]).replace(COPY, "\u{1b}[H"));
+    for command in ["kernels .", "counters .", "check ."] {
+        let text = folder.run(command).out;
+        assert!(text.contains("\\u{1b}[") && !text.contains('\u{1b}'), "{text}");
+    }
+}
+
+#[test]
+fn a_database_that_would_take_forever_is_refused() {
+    // Every value belongs to every dispatch.
+    let copies = "WITH n(i) AS (SELECT 10 UNION ALL SELECT i + 1 FROM n WHERE i < 3000)";
+    let script = format!(
+        "{} {copies} INSERT INTO rocpd_kernel_dispatch_0000_9 (id, event_id) SELECT i, 1 FROM n;
+         {copies} INSERT INTO rocpd_pmc_event_0000_9 SELECT i, 1, i, 1 FROM n;",
+        samples::rocpd_script(9)
+    );
+    assert!(read_bytes(&database(&script), drop).unwrap_err().message.contains("SQLite steps"));
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 600, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn cut_and_altered_files_never_panic(
+        format: prop::sample::Index,
+        cut in prop::option::of(any::<prop::sample::Index>()),
+        edits in prop::collection::vec((any::<prop::sample::Index>(), prop::sample::select(&b"\0\n\"(),-.09E[]{}\xff"[..])), 0..6),
+    ) {
+        static FILES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(samples::all);
+        let mut bytes = format.get(&FILES).1.clone();
+        edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
+        bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
+        let _ = read_bytes(&bytes, |record| assert!(record.time().is_none_or(|time| time.start_ns <= time.end_ns)));
+    }
+}

@@ -1,0 +1,85 @@
+//! `wavelens counters`.
+
+use serde_json::json;
+
+use super::places;
+use crate::harness::{Folder, each};
+use crate::samples::{self, counter_collection};
+
+fn two_counters() -> String {
+    counter_collection(9, "Agent 2", &[("SQ_WAVES", 1024.0), ("Busy", 12.25)])
+}
+
+#[test]
+fn the_text_has_a_row_for_each_kernel_with_both_figures() {
+    let expected = "\
+9: 2 counters of 2 kernels
+  #  Kernel         Calls         Busy  SQ_WAVES
+  1  add<float, 4>      2  sum      49     4,096
+                           mean  24.50     2,048
+  2  copy_kernel        1        24.50     2,048
+";
+    assert_eq!(Folder::with("9_counter_collection.csv", two_counters()).run("counters .").out, expected);
+}
+
+#[test]
+fn a_cell_is_found_by_number_or_name() {
+    let folder = Folder::with("c.csv", two_counters());
+    let cell = |arguments| folder.run(&format!("counters . --cell {arguments}")).out;
+    let cells = ["1,2", "1,sq_waves", "1,1 --mean", "2,1 --counter SQ_WAVES", "3,Busy --per-dispatch"].map(cell);
+    assert_eq!(cells, ["4096\n", "4096\n", "24.5\n", "2048\n", "36.75\n"]);
+    assert!(folder.refusal("counters . --cell 3,1").contains("no row 3: the table has 2 rows"));
+    assert!(folder.refusal("counters . --cell 1,0").contains("no column 0"));
+    assert!(folder.refusal("counters . --counter Busy,TCC_HIT").contains("no counter TCC_HIT"));
+}
+
+#[test]
+fn instances_add_up_or_are_picked_but_are_never_added_to_their_total() {
+    let folder = Folder::with("w.csv", samples::compute_wide());
+    assert_eq!(folder.json("counters .")["runs"][0]["counters"], json!(["SQ_WAVES"]));
+    assert_eq!(folder.run("counters . --counter SQ_WAVES[1] --cell 1,1").out, "192\n");
+    folder.write("w.csv", samples::compute_wide().replace("Wave_Size_1", "SQ_WAVES"));
+    assert_eq!(folder.run("counters . --cell 1,SQ_WAVES").out, "128\n");
+}
+
+#[test]
+fn rows_sorted_by_counter_give_the_same_results() {
+    let clean = two_counters();
+    let mut lines: Vec<&str> = clean.lines().collect();
+    lines[1..].sort_by_key(|line| line.contains("SQ_WAVES"));
+    for command in ["kernels .", "counters .", "counters . --per-dispatch"] {
+        assert_eq!(Folder::with("c.csv", lines.join("\n")).json(command), Folder::with("c.csv", &clean).json(command));
+    }
+}
+
+#[test]
+fn separate_runs_are_joined_on_request() {
+    let folder = Folder::with("fetch/r_counter_collection.csv", counter_collection(1, "Agent 2", &[("A", 1.0)]));
+    folder.write("stall/r_counter_collection.csv", counter_collection(2, "Agent 2", &[("B", 1.0)]));
+    assert_eq!(each(&folder.json("counters .")["runs"], "/counters"), json!([["A"], ["B"]]));
+    assert_eq!(each(&folder.json("counters . --join")["runs"], "/counters"), json!([["A", "B"]]));
+}
+
+#[test]
+fn an_undefined_value_is_reported_and_left_out_of_the_mean() {
+    let run = &Folder::with("c.csv", two_counters().replace("36.750000", "-nan")).json("counters .")["runs"][0];
+    assert_eq!(run["kernels"][0]["values"]["Busy"], json!({"sum": 12.25, "mean": 12.25, "dispatches": 1}));
+    assert_eq!(places(&run["findings"], "warning"), ["no-counter-value c.csv:7"]);
+}
+
+#[test]
+fn a_file_of_many_blocks_gives_one_result_on_any_number_of_threads() {
+    const DISPATCHES: u64 = 12_000;
+    let mut text =
+        String::from("Dispatch_Id,Agent_Id,Kernel_Name,Counter_Name,Counter_Value,Start_Timestamp,End_Timestamp\n");
+    for (id, counter) in (1..=DISPATCHES).flat_map(|id| ["A", "B", "C"].map(|counter| (id, counter))) {
+        let value = if (id, counter) == (11_000, "B") { "1,2".into() } else { format!("{id}.1") };
+        text += &format!("{id},\"Agent 2\",\"{}\",\"{counter}\",{value},{id},{}\n", samples::ADD, id + 7);
+    }
+    let folder = Folder::with("c.csv", text);
+    let result = folder.json("counters . --jobs 1");
+    assert_eq!(result, folder.json("counters . --jobs 5"));
+    assert_eq!(result["runs"][0]["kernels"][0]["values"]["A"]["sum"], 72_007_200.0);
+    assert_eq!(places(&result["runs"][0]["findings"], "error"), ["damaged-row c.csv:33000"]);
+    assert_eq!(folder.json("kernels .")["runs"][0]["total_ns"], 7 * DISPATCHES);
+}
