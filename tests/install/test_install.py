@@ -2,6 +2,7 @@
 
 import csv
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
@@ -65,9 +66,13 @@ def test_the_source_distribution_has_all_that_the_backend_builds(tmp_path):
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")
 def test_cargo_install_from_a_git_url(tmp_path):
-    # The debug profile spares a second optimised build. In a shared target folder, cargo would take crates built from
-    # an earlier commit for fresh, since it assumes that git sources never change.
-    options = ["--locked", "--debug", "--quiet", "--target-dir", tmp_path / "target", "--root", tmp_path]
+    # The debug profile and the checkout's target folder spare a cold build of the dependencies. Cargo assumes that git
+    # sources never change, so it would take our own crates from another commit for fresh. The path of a wrapper is
+    # part of their hash: a new one that only runs rustc has them built anew, beside the checkout's own.
+    wrapper = tmp_path / "env"
+    wrapper.symlink_to(shutil.which("env"))
+    options = ["--locked", "--debug", "--quiet", "--target-dir", ROOT / "target", "--root", tmp_path]
     revision = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
-    run("cargo", "install", "--git", ROOT.as_uri(), "--rev", revision, *options, "wavelens", cwd=tmp_path)
+    install = ["cargo", "install", "--git", ROOT.as_uri(), "--rev", revision, *options, "wavelens"]
+    run(*install, cwd=tmp_path, RUSTC_WORKSPACE_WRAPPER=str(wrapper))
     check_command("bin/wavelens", tmp_path)

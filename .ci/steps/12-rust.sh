@@ -1,0 +1,10 @@
+cargo test --workspace --locked
+
+# The tests that read real captures are ignored by default. An ignored regression test is a fault not yet mended.
+if [ -d ../shared ]; then
+    cargo test --workspace --locked --tests -- --ignored --skip regressions::
+else
+    echo "no ../shared beside the checkout: skipped the Rust tests of real captures"
+fi
+
+cargo build --release --locked
