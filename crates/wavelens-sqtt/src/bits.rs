@@ -46,11 +46,12 @@ pub fn word_at(bytes: &[u8], at: usize) -> u64 {
 #[inline]
 pub fn set_bits(mut mask: u32) -> impl Iterator<Item = u32> {
     std::iter::from_fn(move || {
-        (mask != 0).then(|| {
-            let position = mask.trailing_zeros();
-            mask &= mask - 1;
-            position
-        })
+        if mask == 0 {
+            return None;
+        }
+        let position = mask.trailing_zeros();
+        mask &= mask - 1;
+        Some(position)
     })
 }
 

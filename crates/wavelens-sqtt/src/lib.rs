@@ -21,7 +21,8 @@
 //!
 //! // A gfx9 header, a wave start and a wave end.
 //! let mut trace: &[u8] = &[0x11, 0x80, 0, 0, 0, 0, 0, 0, 0x03, 0, 0, 0, 0x16, 0];
-//! let (pool, mut waves) = (Pool::new(), CountWaves(0));
+//! let pool = Pool::new();
+//! let mut waves = CountWaves(0);
 //! Parser::new(Options::default(), &pool).decode(&mut trace, &mut NoInstructions, &mut waves)?;
 //! assert_eq!(waves.0, 1);
 //! # Ok::<(), wavelens_sqtt::Error>(())

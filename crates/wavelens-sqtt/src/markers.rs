@@ -16,6 +16,34 @@ pub const ARGUMENT: Field = Field(12, 31);
 pub const CODE_OBJECT: u8 = 4;
 const AGENT_INFO: u8 = 6;
 
+/// The types of an [`AGENT_INFO`] word, whose argument is the value.
+const REALTIME_KILOHERTZ: u8 = 0;
+const COUNTER_INTERVAL: u8 = 1;
+
+/// The types of a [`CODE_OBJECT`] word. Each but the version says what the next word is.
+pub mod payload {
+    /// The word that completes a load or an unload.
+    pub const TAIL: u8 = 0;
+    pub const SIZE_LOW: u8 = 1;
+    pub const BASE_LOW: u8 = 2;
+    pub const BASE_HIGH: u8 = 3;
+    pub const SIZE_HIGH: u8 = 4;
+    pub const ID_LOW: u8 = 5;
+    pub const ID_HIGH: u8 = 6;
+    pub const VERSION: u8 = 7;
+}
+
+/// The fields of the word that completes a load or an unload.
+pub mod tail {
+    use super::Field;
+
+    pub const UNLOAD: Field = Field::bit(0);
+    /// The code object was loaded before the trace began.
+    pub const FROM_START: Field = Field::bit(1);
+    /// The id, or 0 if earlier words gave it.
+    pub const SHORT_ID: Field = Field(2, 31);
+}
+
 /// What a word written to the register completed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Marker {
@@ -41,6 +69,7 @@ pub struct Markers {
     enabled: bool,
     /// The type of the payload that the next word is.
     payload_due: Option<u8>,
+    /// For each queue, the load that its words have described so far.
     staged: [Load; Queue::COUNT],
     /// The base of each loaded id.
     active: FxHashMap<u64, u64>,
@@ -49,7 +78,7 @@ pub struct Markers {
     from_start: Ranges,
     /// Loads that the caller knows of and the trace does not mention.
     assumed: Vec<Load>,
-    /// Of the realtime clock, in Hz.
+    /// The frequency of the realtime clock, in Hz.
     pub frequency: u64,
 }
 
@@ -71,11 +100,11 @@ impl Markers {
             return self.payload(kind, word, queue);
         }
         let word = u64::from(word);
-        match (OPCODE.u8(word), TYPE.u8(word), ARGUMENT.of(word)) {
-            (AGENT_INFO, 0, kilohertz) => self.frequency = kilohertz * 1000,
-            (AGENT_INFO, 1, interval) => return Some(Marker::CounterInterval(interval as Cycles)),
-            // Type 7 is the word that carries the protocol's version.
-            (CODE_OBJECT, kind, 0) if kind != 7 => self.payload_due = Some(kind),
+        let argument = ARGUMENT.of(word);
+        match (OPCODE.u8(word), TYPE.u8(word)) {
+            (AGENT_INFO, REALTIME_KILOHERTZ) => self.frequency = argument * 1000,
+            (AGENT_INFO, COUNTER_INTERVAL) => return Some(Marker::CounterInterval(argument as Cycles)),
+            (CODE_OBJECT, kind) if argument == 0 && kind != payload::VERSION => self.payload_due = Some(kind),
             _ => {}
         }
         None
@@ -84,22 +113,22 @@ impl Markers {
     fn payload(&mut self, kind: u8, word: u32, queue: Queue) -> Option<Marker> {
         let staged = &mut self.staged[queue.index()];
         match kind {
-            0 => {
+            payload::TAIL => {
                 let load = *staged;
-                return self.commit(load, word);
+                return self.commit(load, word.into());
             }
-            1 | 4 => set_half(&mut staged.size, kind == 4, word),
-            2 | 3 => set_half(&mut staged.base, kind == 3, word),
-            5 | 6 => set_half(&mut staged.code_object, kind == 6, word),
+            payload::SIZE_LOW | payload::SIZE_HIGH => set_half(&mut staged.size, kind == payload::SIZE_HIGH, word),
+            payload::BASE_LOW | payload::BASE_HIGH => set_half(&mut staged.base, kind == payload::BASE_HIGH, word),
+            payload::ID_LOW | payload::ID_HIGH => set_half(&mut staged.code_object, kind == payload::ID_HIGH, word),
             _ => {}
         }
         None
     }
 
-    fn commit(&mut self, staged: Load, word: u32) -> Option<Marker> {
-        let (unload, from_start, short_id) = (word & 1 != 0, word & 2 != 0, u64::from(word >> 2));
+    fn commit(&mut self, staged: Load, word: u64) -> Option<Marker> {
+        let short_id = tail::SHORT_ID.of(word);
         let id = if short_id == 0 { staged.code_object } else { short_id };
-        if unload {
+        if tail::UNLOAD.is_set(word) {
             self.live.remove_covering(self.active.remove(&id)?);
             return Some(Marker::Unloaded(id));
         }
@@ -109,7 +138,7 @@ impl Markers {
         let load = Load { code_object: id, ..staged };
         self.active.insert(id, load.base);
         self.live.enter(load, self.rules);
-        if from_start {
+        if tail::FROM_START.is_set(word) {
             self.from_start.enter(load, self.rules);
         }
         Some(Marker::Loaded(id))

@@ -41,15 +41,15 @@ impl Residents {
     }
 }
 
-/// Records that wait for delivery, at either end.
+/// Occupancy records that wait for delivery. They can be added at either end.
 #[derive(Debug, Default)]
-pub struct Waiting {
+pub struct OccupancyQueue {
     /// In reverse order.
     front: Vec<Occupancy>,
     back: Vec<Occupancy>,
 }
 
-impl Waiting {
+impl OccupancyQueue {
     pub fn push_front(&mut self, record: Occupancy) {
         self.front.push(record);
     }

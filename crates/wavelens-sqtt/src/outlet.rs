@@ -3,7 +3,7 @@
 use std::mem::take;
 
 use crate::markers::Markers;
-use crate::occupancy::{Residents, Waiting};
+use crate::occupancy::{OccupancyQueue, Residents};
 use crate::registers::Registers;
 use crate::report::Flow;
 use crate::wave::RawWave;
@@ -44,7 +44,7 @@ pub struct Engine<'a> {
     pub running: Residents,
     pub realtime: Vec<Realtime>,
     pub report: TraceReport,
-    occupancy: Waiting,
+    occupancy: OccupancyQueue,
     shader_data: Vec<ShaderData>,
     other_simd: Vec<OtherSimd>,
     pool: &'a Pool,
@@ -60,18 +60,17 @@ impl<'a> Engine<'a> {
         pool: &'a Pool,
         outlet: &'a mut dyn Outlet,
     ) -> Self {
-        let (registers, running, realtime, occupancy, shader_data, other_simd) = Default::default();
         Self {
             rules,
             wants,
             markers,
-            registers,
-            running,
-            realtime,
+            registers: Registers::default(),
+            running: Residents::default(),
+            realtime: Vec::new(),
             report,
-            occupancy,
-            shader_data,
-            other_simd,
+            occupancy: OccupancyQueue::default(),
+            shader_data: Vec::new(),
+            other_simd: Vec::new(),
             pool,
             outlet,
         }
@@ -88,9 +87,11 @@ impl<'a> Engine<'a> {
     pub fn deliver_wave(&mut self, mut wave: RawWave, silent_barriers: bool) -> Flow {
         wave.timeline.flush();
         // Under rules 0.1, only waves that outlast the trace learn of code objects announced after their start.
-        let too_late = self.rules.is_old() && wave.header.ended;
+        let too_late = self.rules == Rules::V0_1 && wave.header.ended;
         let translate = if too_late { Markers::translate_assumed } else { Markers::translate_late };
-        wave.anchors.iter_mut().for_each(|anchor| translate(&self.markers, &mut anchor.pc));
+        for anchor in &mut wave.anchors {
+            translate(&self.markers, &mut anchor.pc);
+        }
         translate(&self.markers, &mut wave.header.start_pc);
         self.outlet.send(Item::Wave { wave, silent_barriers })
     }
@@ -106,11 +107,14 @@ impl<'a> Engine<'a> {
     }
 
     pub fn reports_events(&self) -> bool {
-        self.wants.any(Wants::EVENTS) && !self.rules.is_old()
+        self.wants.any(Wants::EVENTS) && self.rules != Rules::V0_1
     }
 
     fn wanted_occupancy(&self, record: Occupancy) -> Option<Occupancy> {
-        self.wants.any(Wants::OCCUPANCY | Wants::OCCUPANCY_UNORDERED).then_some(match self.rules {
+        if !self.wants.any(Wants::OCCUPANCY | Wants::OCCUPANCY_UNORDERED) {
+            return None;
+        }
+        Some(match self.rules {
             Rules::V0_1 => Occupancy { me: 0, pipe: 0, workgroup: None, cluster: 0, ..record },
             Rules::V0_2 => record,
         })
@@ -142,12 +146,16 @@ impl<'a> Engine<'a> {
 
     fn flush_occupancy(&mut self) -> Flow {
         let mut records = self.occupancy.take();
-        records.iter_mut().for_each(|record| self.markers.translate_late(&mut record.pc));
+        for record in &mut records {
+            self.markers.translate_late(&mut record.pc);
+        }
         self.send_batch(records, Item::Occupancy)
     }
 
     pub fn shader_data(&mut self, record: ShaderData) -> Flow {
-        self.shader_data.extend(self.wants.any(Wants::SHADER_DATA).then_some(record));
+        if self.wants.any(Wants::SHADER_DATA) {
+            self.shader_data.push(record);
+        }
         if self.shader_data.len() < BATCH {
             return Ok(());
         }
@@ -171,16 +179,17 @@ impl<'a> Engine<'a> {
         self.send_batch(records, Item::Realtime)
     }
 
-    /// What comes at the end of a trace, before the waves that are still open.
+    /// Delivers the records that come at the end of a trace, before the waves that are still open.
     pub fn flush_batches(&mut self) -> Flow {
         self.flush_occupancy()?;
         self.flush_realtime()?;
-        let (shader_data, other_simd) = (take(&mut self.shader_data), take(&mut self.other_simd));
+        let shader_data = take(&mut self.shader_data);
+        let other_simd = take(&mut self.other_simd);
         self.send_batch(shader_data, Item::ShaderData)?;
         self.send_batch(other_simd, Item::OtherSimd)
     }
 
-    /// What comes after those waves.
+    /// Delivers the records that come after the waves that were still open at the end of a trace.
     pub fn finish(&mut self, counters: Vec<CounterSample>) -> Flow {
         if self.report.losses > 0 {
             self.outlet.send(Item::DataLost)?;
@@ -196,7 +205,9 @@ impl<'a> Engine<'a> {
     }
 
     pub fn into_report(mut self) -> TraceReport {
-        self.report.dispatches.iter_mut().for_each(|dispatch| self.markers.translate_late(&mut dispatch.entry));
+        for dispatch in &mut self.report.dispatches {
+            self.markers.translate_late(&mut dispatch.entry);
+        }
         TraceReport { loads: self.markers.loads(), ..self.report }
     }
 }

@@ -51,12 +51,12 @@ pub struct Parser<'p> {
     options: Options,
     pool: &'p Pool,
     stitcher: Stitcher,
-    told: Told,
+    delivered: OneTimeRecords,
 }
 
-/// The records that come once for each parse.
+/// Which of the records that come once for each parse have been delivered.
 #[derive(Debug, Default)]
-struct Told {
+struct OneTimeRecords {
     generation: bool,
     frequency: bool,
     wave_incomplete: bool,
@@ -66,7 +66,12 @@ struct Told {
 impl<'p> Parser<'p> {
     /// Starts a parse.
     pub fn new(options: Options, pool: &'p Pool) -> Self {
-        Self { stitcher: Stitcher::new(options.rules, options.plain), options, pool, told: Told::default() }
+        Self {
+            stitcher: Stitcher::new(options.rules, options.plain),
+            options,
+            pool,
+            delivered: OneTimeRecords::default(),
+        }
     }
 
     /// Decodes one whole trace. `code` and `sink` are called on this thread only.
@@ -77,18 +82,15 @@ impl<'p> Parser<'p> {
         sink: &mut dyn Sink,
     ) -> Result<TraceReport, Error> {
         let (generation, header) = read_header(trace, self.options.rules)?;
-        let Self { options, pool, stitcher, told } = self;
+        let Self { options, pool, stitcher, delivered } = self;
         let wants = sink.wants();
-        let mut delivery = Delivery { generation, wants, stitcher, told, pool, code, sink };
-        let mut produce = |outlet: &mut dyn Outlet| {
-            let markers = Markers::new(options.rules, &options.assumed_loads);
-            let mut engine = Engine::new(options.rules, wants, markers, TraceReport::new(generation), pool, outlet);
-            let flow = run_model(generation, header, options, trace, &mut engine);
-            (engine.into_report(), flow)
-        };
+        let mut delivery = Delivery { generation, wants, stitcher, delivered, pool, code, sink };
+        let producer = Producer { generation, header, wants, options, pool, trace };
         let (report, flow) = match delivery.begin() {
-            Ok(()) if options.extra_threads > 0 => pipeline::deliver_apart(&mut delivery, produce)?,
-            Ok(()) => produce(&mut delivery),
+            Ok(()) if options.extra_threads > 0 => {
+                pipeline::deliver_apart(&mut delivery, |outlet| producer.run(outlet))?
+            }
+            Ok(()) => producer.run(&mut delivery),
             stopped => (TraceReport::new(generation), stopped),
         };
         let ending = match flow {
@@ -113,20 +115,33 @@ fn read_header(trace: &mut dyn Source, rules: Rules) -> Result<(Generation, u64)
     }
 }
 
-fn run_model(
+/// The first two layers: scans a trace and runs the model of its generation.
+struct Producer<'a> {
     generation: Generation,
     header: u64,
-    options: &Options,
-    trace: &mut dyn Source,
-    engine: &mut Engine<'_>,
-) -> Flow {
-    let (window, scan_apart) = (options.window(generation), options.scans_apart());
-    if generation == Generation::Gfx9 {
-        let model = gfx9::Model::new(header, options.plain, engine);
-        pipeline::run(gfx9::Scanner::new(options.rules, window, options.plain), model, trace, engine, scan_apart)
-    } else {
-        let scanner = rdna::Scanner::new(generation, options.rules, header, trace.size(), window, options.plain);
-        pipeline::run(scanner, rdna::Model::new(generation, header, options.plain, engine), trace, engine, scan_apart)
+    wants: Wants,
+    options: &'a Options,
+    pool: &'a Pool,
+    trace: &'a mut dyn Source,
+}
+
+impl Producer<'_> {
+    fn run(self, outlet: &mut dyn Outlet) -> (TraceReport, Flow) {
+        let Self { generation, header, wants, options, pool, trace } = self;
+        let Options { rules, plain, .. } = *options;
+        let markers = Markers::new(rules, &options.assumed_loads);
+        let mut engine = Engine::new(rules, wants, markers, TraceReport::new(generation), pool, outlet);
+        let window = options.window(generation);
+        let flow = if generation == Generation::Gfx9 {
+            let mut model = gfx9::Model::new(header, plain, &mut engine);
+            let scanner = gfx9::Scanner::new(rules, window, plain);
+            pipeline::run(scanner, &mut model, trace, &mut engine, options.scans_apart())
+        } else {
+            let scanner = rdna::Scanner::new(generation, rules, header, trace.size(), window, plain);
+            let mut model = rdna::Model::new(generation, header, plain, &mut engine);
+            pipeline::run(scanner, &mut model, trace, &mut engine, options.scans_apart())
+        };
+        (engine.into_report(), flow)
     }
 }
 
@@ -135,7 +150,7 @@ struct Delivery<'a> {
     generation: Generation,
     wants: Wants,
     stitcher: &'a mut Stitcher,
-    told: &'a mut Told,
+    delivered: &'a mut OneTimeRecords,
     pool: &'a Pool,
     code: &'a mut dyn InstructionSource,
     sink: &'a mut dyn Sink,
@@ -145,27 +160,28 @@ fn push(sink: &mut dyn Sink, batch: Batch<'_>) -> Flow {
     if sink.accept(batch).is_break() { Err(Halt::Stopped) } else { Ok(()) }
 }
 
-fn push_once(sink: &mut dyn Sink, told: &mut bool, batch: Batch<'_>) -> Flow {
-    if replace(told, true) { Ok(()) } else { push(sink, batch) }
+fn push_once(sink: &mut dyn Sink, delivered: &mut bool, batch: Batch<'_>) -> Flow {
+    if replace(delivered, true) { Ok(()) } else { push(sink, batch) }
 }
 
 impl Delivery<'_> {
     fn begin(&mut self) -> Flow {
-        push_once(self.sink, &mut self.told.generation, Batch::Generation(self.generation))
+        push_once(self.sink, &mut self.delivered.generation, Batch::Generation(self.generation))
     }
 
     fn wave(&mut self, mut wave: RawWave, silent_barriers: bool) -> Flow {
         let whole = self.stitcher.stitch(&mut wave, self.generation, silent_barriers, self.code)?;
         if !wave.header.ended && !wave.interrupted {
-            push_once(self.sink, &mut self.told.wave_incomplete, Batch::Info(Info::WaveIncomplete))?;
+            push_once(self.sink, &mut self.delivered.wave_incomplete, Batch::Info(Info::WaveIncomplete))?;
         } else if !whole && wave.anchors.first().is_some_and(|anchor| anchor.pc.code_object != 0) {
-            push_once(self.sink, &mut self.told.stitch_incomplete, Batch::Info(Info::StitchIncomplete))?;
+            push_once(self.sink, &mut self.delivered.stitch_incomplete, Batch::Info(Info::StitchIncomplete))?;
         }
         if !wave.header.ended {
             wave.header.end = wave.records.iter().fold(wave.header.end, |end, record| end.max(record.end() + 4));
         }
         let timeline = if self.wants.any(Wants::TIMELINES) { &wave.timeline.spans[..] } else { &[] };
-        let (lines, pcs) = (self.stitcher.lines(), self.stitcher.pcs());
+        let lines = self.stitcher.lines();
+        let pcs = self.stitcher.pcs();
         let flow =
             push(self.sink, Batch::Wave(&Wave { header: wave.header, records: &wave.records, lines, pcs, timeline }));
         self.pool.recycle(wave);
@@ -185,7 +201,7 @@ impl Outlet for Delivery<'_> {
             Item::Event(event) => push(self.sink, Batch::Event(event)),
             Item::Dispatch(dispatch) => push(self.sink, Batch::Dispatch(dispatch)),
             Item::DataLost => push(self.sink, Batch::Info(Info::DataLost)),
-            Item::Frequency(hertz) => push_once(self.sink, &mut self.told.frequency, Batch::Frequency(hertz)),
+            Item::Frequency(hertz) => push_once(self.sink, &mut self.delivered.frequency, Batch::Frequency(hertz)),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! Running the layers in turn on one thread, or side by side on two or three.
 
-use std::sync::mpsc::{self, SyncSender};
+use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, ScopedJoinHandle};
 
 use crate::outlet::{Engine, Item, Outlet};
@@ -15,7 +15,7 @@ pub trait Scanner: Send {
     /// After an error `tokens` holds those that came before it.
     fn scan(&mut self, source: &mut dyn Source, tokens: &mut Self::Tokens) -> Flow<bool>;
 
-    /// Adds the damage that it has seen.
+    /// Adds the damage that the scanner has seen to the report.
     fn describe(&self, report: &mut TraceReport);
 }
 
@@ -27,40 +27,48 @@ pub trait Model<Tokens> {
     fn finish(&mut self, engine: &mut Engine<'_>) -> Flow;
 }
 
-/// Windows and parcels in flight between two threads.
+/// How many windows or parcels may be in flight between two threads.
 const DEPTH: usize = 4;
 
 /// Decodes a trace, scanning it on a thread of its own if `scan_apart`.
 pub fn run<S: Scanner>(
     mut scanner: S,
-    mut model: impl Model<S::Tokens>,
+    model: &mut impl Model<S::Tokens>,
     source: &mut dyn Source,
     engine: &mut Engine<'_>,
     scan_apart: bool,
 ) -> Flow {
-    let mut act = |tokens: &S::Tokens| model.act(tokens, engine);
-    let flow =
-        if scan_apart { scan_ahead(&mut scanner, source, act) } else { scan_in_turn(&mut scanner, source, &mut act) };
+    let flow = if scan_apart {
+        scan_ahead(&mut scanner, model, source, engine)
+    } else {
+        scan_in_turn(&mut scanner, model, source, engine)
+    };
     scanner.describe(&mut engine.report);
     flow.and_then(|()| model.finish(engine))
 }
 
 fn scan_in_turn<S: Scanner>(
     scanner: &mut S,
+    model: &mut impl Model<S::Tokens>,
     source: &mut dyn Source,
-    act: &mut impl FnMut(&S::Tokens) -> Flow,
+    engine: &mut Engine<'_>,
 ) -> Flow {
     let mut tokens = S::Tokens::default();
     loop {
         let more = scanner.scan(source, &mut tokens);
-        act(&tokens)?;
+        model.act(&tokens, engine)?;
         if !more? {
             return Ok(());
         }
     }
 }
 
-fn scan_ahead<S: Scanner>(scanner: &mut S, source: &mut dyn Source, mut act: impl FnMut(&S::Tokens) -> Flow) -> Flow {
+fn scan_ahead<S: Scanner>(
+    scanner: &mut S,
+    model: &mut impl Model<S::Tokens>,
+    source: &mut dyn Source,
+    engine: &mut Engine<'_>,
+) -> Flow {
     thread::scope(|scope| {
         let (send_full, full) = mpsc::sync_channel(DEPTH);
         let (send_empty, empty) = mpsc::channel();
@@ -75,8 +83,8 @@ fn scan_ahead<S: Scanner>(scanner: &mut S, source: &mut dyn Source, mut act: imp
             }
         })?;
         for tokens in full {
-            act(&tokens)?;
-            // The scanner has no use for it after the last window.
+            model.act(&tokens, engine)?;
+            // The buffer goes back for reuse. That fails after the last window, when the scanner has no use for it.
             let _ = send_empty.send(tokens);
         }
         join(scanning)
@@ -95,10 +103,18 @@ pub fn deliver_apart(
             let (report, flow) = produce(&mut post);
             (report, flow.and(post.flush()))
         })?;
-        let delivered = parcels.into_iter().flatten().try_for_each(|item| outlet.send(item));
+        let delivered = forward(parcels, outlet);
         let (report, produced) = join(producing);
         Ok((report, delivered.and(produced)))
     })
+}
+
+/// Passes on every item until the outlet stops. Dropping the receiver then stops the sending thread too.
+fn forward(parcels: Receiver<Vec<Item>>, outlet: &mut dyn Outlet) -> Flow {
+    for item in parcels.into_iter().flatten() {
+        outlet.send(item)?;
+    }
+    Ok(())
 }
 
 fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
@@ -108,7 +124,7 @@ fn join<T>(thread: ScopedJoinHandle<'_, T>) -> T {
 /// Gathers items into parcels, since waking another thread costs more than a short wave does.
 struct Post {
     parcel: Vec<Item>,
-    /// Roughly, in records.
+    /// The work that the parcel holds, roughly in records.
     weight: usize,
     sender: SyncSender<Vec<Item>>,
 }

@@ -5,7 +5,7 @@
 //! Only release 0.2 has this, so the rules are always its own.
 
 use crate::bits::Field;
-use crate::markers::{self, Markers};
+use crate::markers::{self, Markers, payload};
 use crate::registers::{self, Granules, Queue, Registers};
 use crate::{Dispatch, Event, Generation, Rules, gfx9, rdna};
 
@@ -17,11 +17,6 @@ const THREADS_Y: u32 = 0x08;
 const PACKET_LOW: u32 = 0x0E;
 const PACKET_HIGH: u32 = 0x0F;
 const RSRC3: u32 = 0x2D;
-
-/// The marker types that give an id, a size and an address, low half first; and the one that ends a load.
-const LOAD_MARKERS: [[u32; 2]; 3] = [[5, 6], [1, 4], [2, 3]];
-const TAIL_MARKER: u32 = 0;
-const TAIL_FROM_START: u32 = 2;
 
 /// A write to a register.
 #[derive(Debug, Clone, Copy)]
@@ -113,8 +108,12 @@ impl ChunkState {
     pub fn preamble(&self, format: ChunkFormat) -> Vec<u8> {
         let encode = if format.generation == Generation::Gfx9 { gfx9::quick::encode } else { rdna::quick::encode };
         let mut bytes = format.header.to_le_bytes().to_vec();
-        let words = self.marker_words().into_iter().map(|data| Write { queue: Queue::default(), register: None, data });
-        self.register_writes().chain(words).for_each(|write| encode(write, &mut bytes));
+        for write in self.register_writes() {
+            encode(write, &mut bytes);
+        }
+        for data in self.marker_words() {
+            encode(Write { queue: Queue::default(), register: None, data }, &mut bytes);
+        }
         bytes
     }
 
@@ -133,34 +132,53 @@ impl ChunkState {
     fn dispatch(&self, queue: Queue, granules: Granules) -> Dispatch {
         let mut registers = Registers::default();
         for write in self.register_writes() {
-            write.register.into_iter().for_each(|register| registers.write(register, write.data, write.queue));
+            if let Some(register) = write.register {
+                registers.write(register, write.data, write.queue);
+            }
         }
         registers.dispatch(0, queue, granules, &self.markers)
     }
 
     /// The writes that restore the compute registers. A queue's address of 0 needs none.
-    fn register_writes(&self) -> impl Iterator<Item = Write> {
-        let write = |queue| move |(register, data)| Write { queue, register: Some(register), data };
-        let queues = (0..2).flat_map(|me| (0..4).map(move |pipe| Queue { me, pipe }));
-        let addresses = queues.flat_map(move |queue| {
-            let set = QUEUE_REGISTERS.into_iter().zip(self.per_queue[queue.index()]).filter(|(_, set)| *set != [0, 0]);
-            set.flat_map(move |(registers, halves)| registers.into_iter().zip(halves).map(write(queue)))
-        });
-        addresses.chain(SHARED_REGISTERS.into_iter().zip(self.shared).map(write(Queue::default())))
+    fn register_writes(&self) -> Vec<Write> {
+        let mut writes = Vec::new();
+        for queue in Queue::all() {
+            for (registers, halves) in QUEUE_REGISTERS.into_iter().zip(self.per_queue[queue.index()]) {
+                if halves == [0, 0] {
+                    continue;
+                }
+                for (register, data) in registers.into_iter().zip(halves) {
+                    writes.push(Write { queue, register: Some(register), data });
+                }
+            }
+        }
+        for (register, data) in SHARED_REGISTERS.into_iter().zip(self.shared) {
+            writes.push(Write { queue: Queue::default(), register: Some(register), data });
+        }
+        writes
     }
 
     /// The words that announce the loaded code objects.
     fn marker_words(&self) -> Vec<u32> {
-        let marker = |kind, payload| {
-            [pack([(markers::OPCODE, markers::CODE_OBJECT.into()), (markers::TYPE, kind)]) as u32, payload]
-        };
-        let mut words = Vec::from_iter(self.markers.enabled().then_some(markers::ENABLE));
+        let mut words = Vec::new();
+        if self.markers.enabled() {
+            words.push(markers::ENABLE);
+        }
         for load in self.markers.loads() {
-            for ([low, high], value) in LOAD_MARKERS.into_iter().zip([load.code_object, load.size, load.base]) {
-                words.extend([marker(low, value as u32), marker(high, (value >> 32) as u32)].as_flattened());
-            }
-            words.extend(marker(TAIL_MARKER, TAIL_FROM_START));
+            words.extend(marker(payload::ID_LOW, load.code_object as u32));
+            words.extend(marker(payload::ID_HIGH, (load.code_object >> 32) as u32));
+            words.extend(marker(payload::SIZE_LOW, load.size as u32));
+            words.extend(marker(payload::SIZE_HIGH, (load.size >> 32) as u32));
+            words.extend(marker(payload::BASE_LOW, load.base as u32));
+            words.extend(marker(payload::BASE_HIGH, (load.base >> 32) as u32));
+            words.extend(marker(payload::TAIL, pack([(markers::tail::FROM_START, 1)]) as u32));
         }
         words
     }
+}
+
+/// The two words that give one part of a code object's load.
+fn marker(kind: u8, payload: u32) -> [u32; 2] {
+    let header = pack([(markers::OPCODE, markers::CODE_OBJECT.into()), (markers::TYPE, kind.into())]);
+    [header as u32, payload]
 }

@@ -32,7 +32,7 @@ impl Ranges {
     pub fn enter(&mut self, load: Load, rules: Rules) {
         let Some(last) = load.size.checked_sub(1).map(|extent| load.base.saturating_add(extent)) else { return };
         while let Some(old) = self.at_or_below(last).filter(|old| old.base.saturating_add(old.size) > load.base) {
-            if rules.is_old() {
+            if rules == Rules::V0_1 {
                 return;
             }
             self.0.remove(&old.base);

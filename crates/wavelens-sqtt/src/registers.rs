@@ -15,6 +15,13 @@ const VGPR_BLOCKS: Field = Field(0, 5);
 const SGPR_BLOCKS: Field = Field(7, 9);
 const USER_SGPRS: Field = Field(1, 5);
 const LDS_BLOCKS: Field = Field(15, 23);
+/// The bits of RSRC1 that become the lowest three of AMD's dispatch flags, and the bit of RSRC2 that is the fourth.
+const RSRC1_FLAGS: [Field; 3] = [Field::bit(10), Field::bit(11), Field::bit(14)];
+const SCRATCH_ENABLED: Field = Field::bit(0);
+
+/// The program registers hold an address in units of this many bytes.
+const PROGRAM_UNIT: u64 = 256;
+const GPU_ADDRESS: Field = Field(0, 47);
 
 /// A hardware queue: a micro engine and one of its pipes.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -26,11 +33,16 @@ pub struct Queue {
 impl Queue {
     pub const COUNT: usize = 8;
 
+    /// Every queue, in the order of [`Self::index`].
+    pub fn all() -> impl Iterator<Item = Self> {
+        (0..Self::COUNT as u8).map(|index| Self { me: index / 4, pipe: index % 4 })
+    }
+
     pub fn index(self) -> usize {
         usize::from((self.me & 1) * 4 + (self.pipe & 3))
     }
 
-    /// The form that a wave's record has.
+    /// The queue as one number, as [`crate::WaveHeader::dispatcher`] has it.
     pub fn dispatcher(self) -> u8 {
         self.me * 16 + self.pipe
     }
@@ -51,7 +63,7 @@ pub struct Granules {
 
 #[derive(Debug, Default)]
 pub struct Registers {
-    /// In units of 256 bytes.
+    /// For each queue the kernel's address, in units of [`PROGRAM_UNIT`].
     program: [u64; Queue::COUNT],
     threads: [u32; 3],
     rsrc1: u64,
@@ -70,17 +82,24 @@ impl Registers {
     }
 
     pub fn start_pc(&self, queue: Queue, markers: &Markers) -> Pc {
-        markers.translate(Field(0, 47).of(self.program[queue.index()] << 8))
+        markers.translate(GPU_ADDRESS.of(self.program[queue.index()].wrapping_mul(PROGRAM_UNIT)))
+    }
+
+    fn dispatch_flags(&self) -> u32 {
+        let mut flags = SCRATCH_ENABLED.u32(self.rsrc2) << RSRC1_FLAGS.len();
+        for (position, flag) in RSRC1_FLAGS.into_iter().enumerate() {
+            flags |= flag.u32(self.rsrc1) << position;
+        }
+        flags
     }
 
     pub fn dispatch(&self, time: Cycles, queue: Queue, granules: Granules, markers: &Markers) -> Dispatch {
-        let flag_bits = [(self.rsrc1, 10), (self.rsrc1, 11), (self.rsrc1, 14), (self.rsrc2, 0)];
         Dispatch {
             time,
             me: queue.me,
             pipe: queue.pipe,
             user_sgprs: USER_SGPRS.of(self.rsrc2) as u16,
-            flags: flag_bits.iter().rev().fold(0, |flags, &(word, bit)| flags << 1 | Field::bit(bit).u32(word)),
+            flags: self.dispatch_flags(),
             vgprs: granules.vgprs * (VGPR_BLOCKS.u32(self.rsrc1) + 1),
             sgprs: granules.sgprs.map_or(128, |granule| granule * (SGPR_BLOCKS.u32(self.rsrc1) + 1)),
             lds_bytes: granules.lds_bytes * LDS_BLOCKS.u32(self.rsrc2),

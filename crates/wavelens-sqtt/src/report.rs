@@ -27,29 +27,29 @@ pub enum Fault {
     /// A gfx9 token names a wave slot above 9.
     #[error("the token at byte {offset} names wave slot {slot}, and slots end at 9")]
     NoSuchSlot {
-        /// Of the token.
+        /// The token's offset in bytes.
         offset: u64,
-        /// What it names.
+        /// The slot that it names.
         slot: u8,
     },
     /// A gfx9 instruction token belongs to an issue that an earlier token removed.
     #[error("an instruction token at cycle {time}, soon after byte {offset}, has no issue left to belong to")]
     LostIssue {
-        /// Of the window that holds the token.
+        /// The offset in bytes of the window that holds the token.
         offset: u64,
-        /// Of the token.
+        /// The token's time.
         time: Cycles,
     },
     /// A time stamp takes the clock past the limit.
     #[error("the time stamp at byte {offset} takes the clock past the limit of 2^54 cycles")]
     ClockOverflow {
-        /// Of the token.
+        /// The token's offset in bytes.
         offset: u64,
     },
     /// Waves keep starting and do not end.
     #[error("soon after byte {offset}, more than the limit of 65,536 traced waves have started and not ended")]
     TooManyOpenWaves {
-        /// Of the window that holds the token.
+        /// The offset in bytes of the window that holds the token.
         offset: u64,
     },
     /// A wave took a branch to a place for which there is no instruction.

@@ -31,45 +31,42 @@ pub enum Batch<'a> {
     Dispatch(Dispatch),
 }
 
-/// The record kinds that a sink needs. The decoder does not spend time or memory on the others.
-/// Waves, warnings, the generation and the frequency are always delivered.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Wants(u8);
-
-impl Wants {
-    /// Waves with their instructions, and nothing optional.
-    pub const WAVES: Self = Self(0);
-    /// [`Wave::timeline`], which is otherwise empty.
-    pub const TIMELINES: Self = Self(1);
-    /// Occupancy in AMD's order and batches, which holds it all until the trace ends.
-    pub const OCCUPANCY: Self = Self(2);
-    /// Occupancy in small batches as it comes, unless [`Self::OCCUPANCY`] is wanted too. The made-up start of a wave
-    /// whose start was not traced then precedes only its own batch, and a code object announced late may be missed.
-    pub const OCCUPANCY_UNORDERED: Self = Self(4);
-    /// Counter samples.
-    pub const COUNTERS: Self = Self(8);
-    /// Events and dispatches.
-    pub const EVENTS: Self = Self(16);
-    /// Shader data.
-    pub const SHADER_DATA: Self = Self(32);
-    /// Clock readings.
-    pub const REALTIME: Self = Self(64);
-    /// Instructions of the neighbouring SIMD.
-    pub const OTHER_SIMD: Self = Self(128);
-    /// All that AMD's decoder delivers.
-    pub const ALL: Self = Self(u8::MAX);
-
-    /// Whether any of `kinds` is wanted.
-    pub const fn any(self, kinds: Self) -> bool {
-        self.0 & kinds.0 != 0
+bitflags::bitflags! {
+    /// The record kinds that a sink needs. The decoder does not spend time or memory on the others.
+    /// Waves, warnings, the generation and the frequency are always delivered.
+    #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+    pub struct Wants: u8 {
+        /// [`Wave::timeline`], which is otherwise empty.
+        const TIMELINES = 1;
+        /// Occupancy in AMD's order and batches, which holds it all until the trace ends.
+        const OCCUPANCY = 1 << 1;
+        /// Occupancy in small batches as it comes, unless [`Self::OCCUPANCY`] is wanted too. The made-up start of a
+        /// wave whose start was not traced then precedes only its own batch, and a code object announced late may be
+        /// missed.
+        const OCCUPANCY_UNORDERED = 1 << 2;
+        /// Counter samples.
+        const COUNTERS = 1 << 3;
+        /// Events and dispatches.
+        const EVENTS = 1 << 4;
+        /// Shader data.
+        const SHADER_DATA = 1 << 5;
+        /// Clock readings.
+        const REALTIME = 1 << 6;
+        /// Instructions of the neighbouring SIMD.
+        const OTHER_SIMD = 1 << 7;
     }
 }
 
-impl std::ops::BitOr for Wants {
-    type Output = Self;
+impl Wants {
+    /// Waves with their instructions, and nothing optional.
+    pub const WAVES: Self = Self::empty();
+    /// All that AMD's decoder delivers.
+    pub const ALL: Self = Self::all();
 
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+    /// Whether any of `kinds` is wanted.
+    #[inline]
+    pub const fn any(self, kinds: Self) -> bool {
+        self.intersects(kinds)
     }
 }
 

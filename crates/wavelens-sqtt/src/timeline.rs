@@ -56,7 +56,10 @@ pub(crate) struct Timeline {
 impl Timeline {
     pub fn restart(&mut self, begin: Cycles, kept: bool) {
         self.spans.clear();
-        (self.state, self.mark, self.written, self.kept) = (WaveState::IDLE, begin, begin, kept);
+        self.state = WaveState::IDLE;
+        self.mark = begin;
+        self.written = begin;
+        self.kept = kept;
     }
 
     /// Credits the time up to `time` to the state held so far, and changes to `state`.
@@ -93,7 +96,8 @@ impl Timeline {
         if self.kept {
             self.spans.push(Span::new(state, to - from));
         }
-        (self.mark, self.written) = (to, to);
+        self.mark = to;
+        self.written = to;
     }
 
     /// Makes a flushed timeline, whose spans are kept, end at `time`, or at its beginning if no span began by then.
@@ -105,6 +109,7 @@ impl Timeline {
         if let Some(last) = self.spans.last_mut() {
             last.lengthen(time - std::mem::replace(&mut end, time));
         }
-        (self.mark, self.written) = (end, end);
+        self.mark = end;
+        self.written = end;
     }
 }

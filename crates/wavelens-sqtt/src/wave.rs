@@ -44,6 +44,7 @@ impl Category {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Record {
+    /// The category in the low byte, and the stall above it.
     category_and_stall: u32,
     /// Cycles from the first attempt to issue, the stall included.
     pub duration: i32,
@@ -200,11 +201,19 @@ impl Pool {
 
     pub(crate) fn open(&self, header: WaveHeader, keep_timeline: bool) -> RawWave {
         let mut spare = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut wave = spare.waves.pop().inspect(|wave| spare.bytes -= wave.capacity_in_bytes()).unwrap_or_default();
+        let mut wave = match spare.waves.pop() {
+            Some(wave) => {
+                spare.bytes -= wave.capacity_in_bytes();
+                wave
+            }
+            None => RawWave::default(),
+        };
         wave.records.clear();
         wave.timeline.restart(header.begin, keep_timeline);
         wave.anchors.clear();
-        wave.anchors.extend((header.start_pc != Pc::NULL).then_some(Anchor { position: 0, pc: header.start_pc }));
+        if header.start_pc != Pc::NULL {
+            wave.anchors.push(Anchor { position: 0, pc: header.start_pc });
+        }
         RawWave { header, unfilled: 0, interrupted: false, ..wave }
     }
 

@@ -27,17 +27,21 @@ struct Libraries<'a> {
 impl Libraries<'_> {
     /// What each prints, or `None` if the peer fails.
     fn decode(&self, script: &Script) -> Result<Option<[String; 2]>> {
-        let (listing, trace) = (self.folder.join("listing.tsv"), self.folder.join("trace.att"));
-        let row = |(index, text)| format!("{}\t{}\t4\t{text}\n", LOAD.code_object, 4 * index);
-        fs::write(&listing, script.listing.iter().enumerate().map(row).collect::<String>())?;
+        let listing = self.folder.join("listing.tsv");
+        let trace = self.folder.join("trace.att");
+        let mut rows = String::new();
+        for (index, text) in script.listing.iter().enumerate() {
+            rows += &format!("{}\t{}\t4\t{text}\n", LOAD.code_object, 4 * index);
+        }
+        fs::write(&listing, rows)?;
         fs::write(&trace, script.trace())?;
-        let run = |library| {
-            Command::new("timeout").args(["2", self.probe, library, "records"]).args([&listing, &trace]).output()
-        };
-        let (ours, peer) = (run(self.ours)?, run(self.peer)?);
-        // Release 0.1.6 leaves the category of a gfx9 issue without an INST token unset: it is seen as 0 or 16.
-        let records = |output: Output| String::from_utf8_lossy(&output.stdout).replace("inst 16 ", "inst 0 ");
+        let ours = self.run(self.ours, &listing, &trace)?;
+        let peer = self.run(self.peer, &listing, &trace)?;
         Ok(peer.status.success().then(|| [ours, peer].map(records)))
+    }
+
+    fn run(&self, library: &str, listing: &Path, trace: &Path) -> std::io::Result<Output> {
+        Command::new("timeout").args(["2", self.probe, library, "records"]).args([listing, trace]).output()
     }
 
     fn disagree(&self, script: &Script) -> Result<bool> {
@@ -60,6 +64,11 @@ impl Libraries<'_> {
     }
 }
 
+/// Release 0.1.6 leaves the category of a gfx9 issue without an INST token unset: it is seen as 0 or 16.
+fn records(output: Output) -> String {
+    String::from_utf8_lossy(&output.stdout).replace("inst 16 ", "inst 0 ")
+}
+
 fn show(seed: u64, script: &Script, [ours, peer]: &[String; 2]) {
     println!("seed {seed}: cut {:?}, silent barriers {}, {:?}", script.cut, script.silent_barriers, script.listing);
     for (ticks, action) in &script.steps {
@@ -77,7 +86,10 @@ fn main() -> Result<ExitCode> {
         [Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250].into_iter().find(|known| known.name() == generation).ok_or(USAGE)?;
     let folder = tempfile::tempdir()?;
     let libraries = Libraries { probe, ours, peer, folder: folder.path() };
-    let (mut same, mut different, mut failed, mut shown) = (0, 0, 0, HashSet::new());
+    let mut same = 0;
+    let mut different = 0;
+    let mut failed = 0;
+    let mut shown = HashSet::new();
     for seed in (first.parse()?..).take(seeds.parse()?) {
         let mut script = Script::random(generation, seed);
         match libraries.decode(&script)? {
@@ -93,7 +105,9 @@ fn main() -> Result<ExitCode> {
                     libraries.shrink(&mut script, |script| &mut script.steps)?;
                 }
                 let kinds: Vec<_> = script.steps.iter().map(|(_, action)| std::mem::discriminant(action)).collect();
-                if let Some(records) = libraries.decode(&script)?.filter(|_| shown.insert(kinds)) {
+                if let Some(records) = libraries.decode(&script)?
+                    && shown.insert(kinds)
+                {
                     show(seed, &script, &records);
                 }
             }

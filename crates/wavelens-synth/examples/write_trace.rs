@@ -44,7 +44,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     use Generation::{Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250};
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let [folder, megabytes, choices @ ..] = &arguments[..] else { return Err(USAGE.into()) };
-    let (mut generation, mut persistent) = (Gfx9, false);
+    let mut generation = Gfx9;
+    let mut persistent = false;
     for choice in choices {
         match [Gfx9, Gfx10, Gfx11, Gfx12, Gfx1250].into_iter().find(|known| known.name() == choice) {
             Some(named) => generation = named,
@@ -52,7 +53,8 @@ fn main() -> Result<(), Box<dyn Error>> {
             None => return Err(USAGE.into()),
         }
     }
-    let (folder, rules) = (Path::new(folder), Rules::from_env()?.unwrap_or_default());
+    let folder = Path::new(folder);
+    let rules = Rules::from_env()?.unwrap_or_default();
 
     let trial_scale = if persistent { 256 } else { 16 };
     let (program, launch) = run(generation, persistent, trial_scale, rules);

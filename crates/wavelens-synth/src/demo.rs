@@ -3,7 +3,7 @@
 use wavelens_sqtt::{Generation, Rules};
 
 use crate::kernels::{SOURCE, SOURCE_NAME};
-use crate::{Launch, Row, simulate, tiled_matmul};
+use crate::{Launch, Program, Row, Simulated, simulate, tiled_matmul};
 
 /// One simulated dispatch of a tiled matrix multiplication on gfx942.
 #[derive(Debug, Clone)]
@@ -22,26 +22,30 @@ pub struct Demo {
     pub source_text: &'static str,
 }
 
+/// The trace of one shader engine, and what happened in it.
+fn simulate_engine(program: &Program, seed: u64, rules: Rules) -> (Vec<u8>, Simulated) {
+    let launch = Launch {
+        workgroups: 6,
+        waves_per_workgroup: 4,
+        resident_workgroups: 3,
+        other_units: 7,
+        realtime_period: Some(16_384),
+        lds_bytes: 20 << 10,
+        keep_records: false,
+        seed,
+        rules,
+        ..Launch::default()
+    };
+    let mut trace = Vec::new();
+    let simulated = simulate(program, &launch, &mut trace).expect("writing to memory cannot fail");
+    (trace, simulated)
+}
+
 /// Simulates the demo, with the totals that `rules` give.
 pub fn demo(rules: Rules) -> Demo {
     let program = tiled_matmul(Generation::Gfx9, 16);
-    let [(first_trace, mut first), (second_trace, second)] = [0, 1].map(|seed| {
-        let launch = Launch {
-            workgroups: 6,
-            waves_per_workgroup: 4,
-            resident_workgroups: 3,
-            other_units: 7,
-            realtime_period: Some(16_384),
-            lds_bytes: 20 << 10,
-            keep_records: false,
-            seed,
-            rules,
-            ..Launch::default()
-        };
-        let mut trace = Vec::new();
-        let simulated = simulate(&program, &launch, &mut trace).expect("writing to memory cannot fail");
-        (trace, simulated)
-    });
+    let (first_trace, mut first) = simulate_engine(&program, 0, rules);
+    let (second_trace, second) = simulate_engine(&program, 1, rules);
     first.add_rows(&second);
     Demo {
         name: wavelens_isa::demangle(&program.name).unwrap_or_default(),

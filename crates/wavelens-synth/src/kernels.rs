@@ -49,6 +49,14 @@ const GFX12: Dialect = Dialect {
     ..GFX11
 };
 
+/// The loads of one matrix's tile.
+struct TileLoad {
+    statement: &'static str,
+    /// The registers that hold the matrix's address.
+    base: &'static str,
+    latency: Amount,
+}
+
 fn quad(first: u32) -> String {
     format!("v[{first}:{}]", first + 3)
 }
@@ -65,7 +73,9 @@ impl Dialect {
     }
 
     fn synchronise(&self, program: &mut Program) {
-        self.barrier.iter().for_each(|text| _ = program.push(text));
+        for text in self.barrier {
+            program.push(text);
+        }
     }
 
     fn prologue(&self, program: &mut Program) {
@@ -80,18 +90,23 @@ impl Dialect {
         self.wait(program, 0, 0);
         program.push("v_mul_lo_u32 v3, v1, s10").busy(16);
         from(program, "float4 sum");
-        (48..64).for_each(|register| _ = program.push(&format!("v_mov_b32_e32 v{register}, 0")));
+        for register in 48..64 {
+            program.push(&format!("v_mov_b32_e32 v{register}, 0"));
+        }
     }
 
     /// Copies two tiles to LDS. The reads of B are strided, and miss the cache.
     fn stage_tiles(&self, program: &mut Program) {
-        let tiles = [("half8 a0", "s[4:5]", 260, 420), ("half8 b0", "s[6:7]", 700, 1500)];
-        for (tile, (statement, base, least, most)) in (0..).zip(tiles) {
+        let tiles = [
+            TileLoad { statement: "half8 a0", base: "s[4:5]", latency: Amount::between(260, 420) },
+            TileLoad { statement: "half8 b0", base: "s[6:7]", latency: Amount::between(700, 1500) },
+        ];
+        for (tile, TileLoad { statement, base, latency }) in (0..).zip(tiles) {
             from(program, statement).push(&format!("{} v{}, s12, v3", self.add, 4 + tile));
             for (half, offset) in (0..).zip(["", " offset:2048"]) {
                 let text =
                     format!("{} {}, v{}, {base}{offset}", self.global_load, quad(8 + 8 * tile + 4 * half), 4 + tile);
-                program.push(&text).latency(Amount::between(least, most)).busy(16);
+                program.push(&text).latency(latency).busy(16);
             }
         }
         for (part, statement) in (0..).zip(["= a0", "= a0", "= b0", "= b0"]) {
@@ -116,7 +131,9 @@ impl Dialect {
                 if product % 4 == 0 {
                     self.wait(program, 2, 1 - product / 4);
                 }
-                let (sum, a, b) = (quad(48 + 4 * (product % 4)), 24 + 2 * (product % 2), 28 + 2 * (product / 2));
+                let sum = quad(48 + 4 * (product % 4));
+                let a = 24 + 2 * (product % 2);
+                let b = 28 + 2 * (product / 2);
                 program.push(&format!("{} {sum}, v[{a}:{}], v[{b}:{}], {sum}", self.matrix, a + 1, b + 1));
             }
             from(program, "for (int step").push("s_add_i32 s13, s13, 32");

@@ -5,6 +5,8 @@
 //! the same bytes. [`tokens`] writes single tokens, for what the simulation leaves out. Nothing here uses the
 //! decoder's tables or rules, so that the two check each other.
 //!
+//! The feature `scripts` adds `Script`: random sequences of tokens, which only tests of a decoder need.
+//!
 //! ```
 //! use wavelens_sqtt::Generation;
 //! use wavelens_synth::{Amount, Launch, Program, simulate};
@@ -51,6 +53,7 @@ mod demo;
 mod kernels;
 mod program;
 mod random;
+#[cfg(feature = "scripts")]
 mod script;
 mod simulation;
 pub mod tokens;
@@ -59,5 +62,6 @@ pub use demo::{Demo, demo};
 pub use kernels::tiled_matmul;
 pub use program::{Amount, Line, Program};
 pub use random::Random;
+#[cfg(feature = "scripts")]
 pub use script::{Action, Script};
 pub use simulation::{LOAD, Launch, Row, Simulated, SimulatedWave, simulate};

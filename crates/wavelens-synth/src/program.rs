@@ -63,27 +63,39 @@ pub(crate) enum Kind {
     End,
 }
 
+fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
+}
+
 impl Kind {
     fn of(text: &str, class: Class) -> Self {
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
+        if starts_with_any(text, &["s_delay_alu", "s_wait_alu", "s_set_vgpr"]) {
+            return Self::Untraced;
+        }
+        if text.starts_with("s_endpgm") {
+            return Self::End;
+        }
+        if text.starts_with("s_barrier_signal") {
+            return Self::Signal;
+        }
+        if text.starts_with("flat_") {
+            return Self::Flat;
+        }
+        let is_global = starts_with_any(text, &["global_", "scratch_"]);
         match class {
-            _ if starts(&["s_delay_alu", "s_wait_alu", "s_set_vgpr"]) => Self::Untraced,
-            _ if starts(&["s_endpgm"]) => Self::End,
-            _ if starts(&["s_barrier_signal"]) => Self::Signal,
-            _ if starts(&["flat_"]) => Self::Flat,
             Class::Matrix => Self::Matrix,
             Class::Valu => Self::Valu,
             Class::Salu => Self::Salu,
             Class::ScalarMemory => Self::Smem,
-            Class::VectorLoad if starts(&["global_", "scratch_"]) => Self::GlobalLoad,
+            Class::VectorLoad if is_global => Self::GlobalLoad,
             Class::VectorLoad => Self::BufferLoad,
-            Class::VectorStore if starts(&["global_", "scratch_"]) => Self::GlobalStore,
-            Class::Lds if starts(&["ds_write", "ds_store"]) => Self::LdsWrite,
+            Class::VectorStore if is_global => Self::GlobalStore,
+            Class::Lds if starts_with_any(text, &["ds_write", "ds_store"]) => Self::LdsWrite,
             Class::Lds => Self::LdsRead,
             Class::Branch if text.contains("branch") => Self::Branch,
             Class::Branch => Self::Indirect,
             Class::Barrier => Self::Barrier,
-            Class::Wait | Class::Delay | Class::Other if starts(&["s_"]) => Self::Immediate,
+            Class::Wait | Class::Delay | Class::Other if text.starts_with("s_") => Self::Immediate,
             _ => Self::BufferStore,
         }
     }
@@ -95,6 +107,12 @@ pub(crate) enum Flow {
     Next,
     Loop { head: usize, trips: Amount },
     JumpUnless { target: usize, condition: Amount },
+}
+
+impl Flow {
+    fn always(target: usize) -> Self {
+        Self::JumpUnless { target, condition: Amount::from(0) }
+    }
 }
 
 /// One instruction, and how long it takes.
@@ -209,7 +227,8 @@ impl Program {
 
     /// Appends a loop whose body runs `trips` times, and at least once. Returns the branch that closes it.
     pub fn repeat(&mut self, trips: impl Into<Amount>, body: impl FnOnce(&mut Self)) -> &mut Line {
-        let (head, address) = (self.lines.len(), self.next_address());
+        let head = self.lines.len();
+        let address = self.next_address();
         body(self);
         let line = self.push(&format!("s_cbranch_scc1 {}", displacement(self.next_address(), address)));
         line.flow = Flow::Loop { head, trips: trips.into() };
@@ -224,11 +243,10 @@ impl Program {
     /// Appends a call through `s_swappc_b64`, and out of line the function, which returns through `s_setpc_b64`.
     pub fn call(&mut self, function: impl FnOnce(&mut Self)) {
         let call = self.lines.len();
-        let always = |target| Flow::JumpUnless { target, condition: Amount::from(0) };
-        self.push("s_swappc_b64 s[30:31], s[4:5]").flow = always(call + 2);
+        self.push("s_swappc_b64 s[30:31], s[4:5]").flow = Flow::always(call + 2);
         self.jump_over("s_branch", Amount::from(0), |program| {
             function(program);
-            program.push("s_setpc_b64 s[30:31]").flow = always(call + 1);
+            program.push("s_setpc_b64 s[30:31]").flow = Flow::always(call + 1);
         });
     }
 

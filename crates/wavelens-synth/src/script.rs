@@ -104,15 +104,19 @@ impl Script {
     /// Each seed draws from its own few kinds of action, ops and texts, so that rare combinations come up.
     pub fn random(generation: Generation, seed: u64) -> Self {
         let random = &mut Random::new(seed);
-        let (count, common, ops): (_, &[u16], _) = match generation {
-            Generation::Gfx9 => (64, &[0, 1, 2, 5, 6, 7, 12, 13, 14, 15, 29], 32),
-            _ => (
-                96,
-                &[0, 1, 3, 4, 5, 6, 9, 19, 28, 35, 41, 117, 118],
-                if generation < Generation::Gfx12 { 128 } else { 256 },
-            ),
+        let gfx9 = generation == Generation::Gfx9;
+        let count = if gfx9 { 64 } else { 96 };
+        let common_ops: &[u16] = if gfx9 {
+            &[0, 1, 2, 5, 6, 7, 12, 13, 14, 15, 29]
+        } else {
+            &[0, 1, 3, 4, 5, 6, 9, 19, 28, 35, 41, 117, 118]
         };
-        let ops = [subset(random, common, 4), vec![random.below(ops) as u16]].concat();
+        let op_count = match generation {
+            Generation::Gfx9 => 32,
+            Generation::Gfx10 | Generation::Gfx11 => 128,
+            _ => 256,
+        };
+        let ops = [subset(random, common_ops, 4), vec![random.below(op_count) as u16]].concat();
         let kinds = [vec![0, 0], subset(random, &[0, 1, 2, 3], 4), subset(random, &Vec::from_iter(1..23), 4)].concat();
         let places = subset(random, &[Place::traced(0, 0), Place::traced(0, 9)], 2);
         let mut steps: Vec<_> = places.iter().map(|place| (1, Action::Start(*place, count))).collect();
@@ -142,14 +146,23 @@ impl Script {
         let mut bytes = if self.generation == Generation::Gfx9 {
             let mut stream = Gfx9::default();
             stream.enable_markers().load(load, true).entry(LOAD.base);
-            times.for_each(|(time, action)| _ = write_gfx9(stream.at(4 * time), action));
+            for (time, action) in times {
+                write_gfx9(stream.at(4 * time), action);
+            }
             stream.bytes
         } else {
             let bits = if self.silent_barriers { Rdna::SILENT_BARRIERS } else { 0 };
             let mut stream = Rdna::with_header_bits(self.generation, bits);
             stream.enable_markers().load(load, true).entry(LOAD.base);
-            times.for_each(|(time, action)| _ = write_rdna(stream.at(time), action));
-            std::mem::take(&mut if self.cut.is_some() { stream.align() } else { stream.pad() }.bytes)
+            for (time, action) in times {
+                write_rdna(stream.at(time), action);
+            }
+            if self.cut.is_some() {
+                stream.align();
+            } else {
+                stream.pad();
+            }
+            stream.bytes
         };
         bytes.truncate(bytes.len() - self.cut.unwrap_or(0));
         bytes

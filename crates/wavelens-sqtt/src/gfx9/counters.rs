@@ -2,7 +2,7 @@
 
 use crate::{CounterSample, Cycles};
 
-/// Compute units times banks.
+/// There is one stream of samples for each of 16 compute units and 4 banks.
 const STREAMS: usize = 16 * 4;
 /// Each change of interval rereads every sample. Profilers announce it once or twice.
 const MOST_REVISITS: u32 = 64;
@@ -45,7 +45,8 @@ impl Counters {
             return;
         }
         self.revisits += 1;
-        let (mut latest, count) = ([0; STREAMS], self.samples.len());
+        let mut latest = [0; STREAMS];
+        let count = self.samples.len();
         for index in 0..count {
             let sample = self.samples[index];
             let before = std::mem::replace(&mut latest[stream(&sample)], sample.time);
@@ -59,8 +60,13 @@ impl Counters {
     }
 
     pub fn finish(&mut self) -> Vec<CounterSample> {
-        let open = self.previous.iter().enumerate().filter(|(_, time)| self.interval != 0 && **time != 0);
-        self.samples.extend(open.map(|(stream, time)| filler(stream, time + self.interval)));
+        if self.interval != 0 {
+            for (stream, &time) in self.previous.iter().enumerate() {
+                if time != 0 {
+                    self.samples.push(filler(stream, time + self.interval));
+                }
+            }
+        }
         std::mem::take(&mut self.samples)
     }
 }

@@ -90,7 +90,8 @@ impl Lane {
     /// Opens a settled lane, if nothing waits in the place.
     pub fn reopen(&mut self) {
         if let Some(end) = self.place.end_if_at_rest() {
-            (self.waiting, self.free_from) = ([VACANT; 2], end);
+            self.waiting = [VACANT; 2];
+            self.free_from = end;
         }
     }
 }

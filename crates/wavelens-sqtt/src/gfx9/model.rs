@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 use super::counters::Counters;
 use super::lane::Lane;
 use super::realtime::{RealtimeClock, USERDATA3};
-use super::scan::{Timed, Tokens};
+use super::scan::{TimedWord, Tokens};
 use super::token::{self, TICK, Token, inst, issue, kind, misc, perf, reg};
 use super::wave::{LostIssue, Mode, Op, Place, lag};
 use crate::bits::set_bits;
@@ -22,10 +22,13 @@ use crate::{
 };
 
 pub const DISPATCH_INITIATOR: u32 = 0x00;
+/// The bit of [`DISPATCH_INITIATOR`] that launches a kernel.
+pub const COMPUTE_SHADER_ENABLED: u32 = 1;
 pub const EVENT_INITIATOR: u32 = 0x7F;
 pub const CS_PARTIAL_FLUSH: u32 = 7;
 /// A WAVE_START counts threads. A larger count marks a context switch.
 const MOST_THREADS: u8 = 64;
+/// The model that the header of an MI350 trace may name.
 const MI350: u64 = 6;
 
 /// The category and lag of each ordinary op, by phase and by an INST token's bits from its SIMD to its op.
@@ -33,11 +36,17 @@ type Timings = [[(Category, u8); 128]; 4];
 
 fn timings(rules: Rules) -> &'static Timings {
     static TABLES: [OnceLock<Timings>; 2] = [const { OnceLock::new() }; 2];
-    let timing = |phase: usize, bits: usize| match Op::of(bits as u8 / 4, rules) {
-        Op::Plain(category, lead) => (category, lag(lead, bits as u8 % 4, phase as u8)),
+    TABLES[usize::from(rules == Rules::V0_1)]
+        .get_or_init(|| from_fn(|phase| from_fn(|bits| timing(phase, bits, rules))))
+}
+
+fn timing(phase: usize, simd_and_op: usize, rules: Rules) -> (Category, u8) {
+    let simd = simd_and_op as u8 % 4;
+    let code = simd_and_op as u8 / 4;
+    match Op::of(code, rules) {
+        Op::Plain(category, lead) => (category, lag(lead, simd, phase as u8)),
         _ => (Category::NONE, 0),
-    };
-    TABLES[usize::from(rules.is_old())].get_or_init(|| from_fn(|phase| from_fn(|bits| timing(phase, bits))))
+    }
 }
 
 pub struct Model {
@@ -46,6 +55,7 @@ pub struct Model {
     /// Whether lanes stay closed.
     plain: bool,
     timings: &'static Timings,
+    /// AMD's estimate of where the engine is in its four-cycle round: see [`lag`].
     phase: u8,
     target_cu: u8,
     double_buffered: bool,
@@ -85,10 +95,13 @@ impl Model {
 
     /// Acts on ISSUE tokens, and on the INST tokens that lanes take. Returns the first other token.
     #[inline(never)]
-    fn act_on_instructions(&mut self, tokens: &mut std::slice::Iter<'_, Timed>, base: Cycles) -> Option<Timed> {
-        let (lanes, timings, mut rest) = (&mut *self.lanes, &self.timings[usize::from(self.phase % 4)], tokens.clone());
+    fn act_on_instructions(&mut self, tokens: &mut std::slice::Iter<'_, TimedWord>, base: Cycles) -> Option<TimedWord> {
+        let lanes = &mut *self.lanes;
+        let timings = &self.timings[usize::from(self.phase % 4)];
+        let mut rest = tokens.clone();
         let other = rest.find(|timed| {
-            let (token, time) = (u64::from(timed.word), base + Cycles::from(timed.time));
+            let token = u64::from(timed.word);
+            let time = base + Cycles::from(timed.time);
             if Token(token).kind() == kind::ISSUE {
                 issue(lanes, token, time);
                 return false;
@@ -144,7 +157,8 @@ impl Model {
     }
 
     fn inst(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Result<(), LostIssue> {
-        let (lane, code) = (&mut self.lanes[inst::PLACE.of(token) as usize], inst::OP.u8(token));
+        let lane = &mut self.lanes[inst::PLACE.of(token) as usize];
+        let code = inst::OP.u8(token);
         let place = lane.settle();
         if place.mode != Mode::Empty {
             place.inst(code, Op::of(code, engine.rules), time, &mut self.phase)?;
@@ -153,7 +167,8 @@ impl Model {
             }
             return Ok(());
         }
-        let (simd, slot) = (inst::SIMD.u8(token), inst::SLOT.u8(token));
+        let simd = inst::SIMD.u8(token);
+        let slot = inst::SLOT.u8(token);
         let header = WaveHeader { cu: self.target_cu, simd, slot, begin: time, ..WaveHeader::default() };
         place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)), engine.rules);
         Ok(())
@@ -162,13 +177,16 @@ impl Model {
     /// The place that a WAVE_START or WAVE_END names, if it is on the traced compute unit.
     fn target(&mut self, token: u64) -> Option<&mut Place> {
         let Location { cu, simd, slot } = location(token);
-        (cu == self.target_cu && !token::wave::SH.is_set(token))
-            .then(|| self.lanes[usize::from(simd * 16 + slot)].settle())
+        if cu != self.target_cu || token::wave::SH.is_set(token) {
+            return None;
+        }
+        Some(self.lanes[usize::from(simd * 16 + slot)].settle())
     }
 
     fn wave_start(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
         use token::wave::{COUNT, GROUP, ME, PIPE};
-        let (location, queue) = (location(token), Queue { me: ME.u8(token), pipe: PIPE.u8(token) });
+        let location = location(token);
+        let queue = Queue { me: ME.u8(token), pipe: PIPE.u8(token) };
         let start_pc = engine.registers.start_pc(queue, &engine.markers);
         match self.target(token) {
             Some(place) if COUNT.u8(token) > MOST_THREADS => {
@@ -177,7 +195,8 @@ impl Model {
             }
             Some(place) if place.mode == Mode::Empty => {
                 let Location { cu, simd, slot } = location;
-                let (dispatcher, workgroup) = (queue.dispatcher(), COUNT.u8(token));
+                let dispatcher = queue.dispatcher();
+                let workgroup = COUNT.u8(token);
                 let header =
                     WaveHeader { cu, simd, slot, dispatcher, workgroup, begin: time, start_pc, ..Default::default() };
                 place.open(engine.open_wave(header, engine.wants.any(Wants::TIMELINES)), engine.rules);
@@ -206,12 +225,11 @@ impl Model {
             engine.deliver_wave(place.take(), false)?;
         }
         let location = location(token);
-        let record = |pc, time, start| Occupancy { workgroup: Some(0), ..location.record(pc, time, start) };
         match engine.running.remove(location) {
-            Some(pc) => engine.occupancy(record(pc, time, false))?,
+            Some(pc) => engine.occupancy(in_first_workgroup(location.record(pc, time, false)))?,
             None if engine.report.losses == 0 => {
-                engine.untraced_start(record(Pc::NULL, 0, true));
-                engine.occupancy(record(Pc::NULL, 0, false))?;
+                engine.untraced_start(in_first_workgroup(location.record(Pc::NULL, 0, true)));
+                engine.occupancy(in_first_workgroup(location.record(Pc::NULL, 0, false)))?;
             }
             None => {}
         }
@@ -225,7 +243,9 @@ impl Model {
                 EventKind::PACKET_LOSS
             }
             misc::SAVE_CONTEXT => {
-                self.open_places().for_each(|place| place.mode = Mode::SaveRequested);
+                for place in self.open_places() {
+                    place.mode = Mode::SaveRequested;
+                }
                 EventKind::SAVE_CONTEXT
             }
             misc::STALL_BEGIN => EventKind::TT_STALL_BEGIN,
@@ -236,9 +256,12 @@ impl Model {
     }
 
     fn userdata(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
-        let (data, queue) = (reg::DATA.u32(token), register_queue(token));
+        let data = reg::DATA.u32(token);
+        let queue = register_queue(token);
+        if !reg::ENABLED.is_set(token) && engine.rules != Rules::V0_1 {
+            return Ok(());
+        }
         match reg::ADDRESS.u32(token) {
-            _ if !reg::ENABLED.is_set(token) && !engine.rules.is_old() => {}
             USERDATA2 => match engine.markers.write(data, queue) {
                 Some(Marker::CounterInterval(interval)) => self.counters.set_interval(interval),
                 marker => {
@@ -248,8 +271,9 @@ impl Model {
                 }
             },
             USERDATA3 if engine.markers.enabled() && engine.wants.any(Wants::REALTIME) => {
-                let reading = self.realtime.write(data, engine.rules);
-                engine.realtime.extend(reading.map(|realtime_clock| Realtime { shader_clock: time, realtime_clock }));
+                if let Some(realtime_clock) = self.realtime.write(data, engine.rules) {
+                    engine.realtime.push(Realtime { shader_clock: time, realtime_clock });
+                }
             }
             _ => {}
         }
@@ -257,11 +281,13 @@ impl Model {
     }
 
     fn compute_register(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
-        let (register, data, queue) = (reg::CS_ADDRESS.u32(token), reg::CS_DATA.u32(token), register_queue(token));
+        let register = reg::CS_ADDRESS.u32(token);
+        let data = reg::CS_DATA.u32(token);
+        let queue = register_queue(token);
         engine.registers.write(register, data, queue);
         match register {
             EVENT_INITIATOR if data == CS_PARTIAL_FLUSH => engine.event(queue.event(EventKind::CS_PARTIAL_FLUSH, time)),
-            DISPATCH_INITIATOR if data & 1 == 1 => {
+            DISPATCH_INITIATOR if data & COMPUTE_SHADER_ENABLED != 0 => {
                 engine.dispatch(engine.registers.dispatch(time, queue, self.granules, &engine.markers))
             }
             _ => Ok(()),
@@ -269,11 +295,19 @@ impl Model {
     }
 }
 
+/// A WAVE_END names no workgroup, and AMD's decoder reports workgroup 0 for it.
+fn in_first_workgroup(record: Occupancy) -> Occupancy {
+    Occupancy { workgroup: Some(0), ..record }
+}
+
 #[inline(always)]
 fn issue(lanes: &mut [Lane; 64], token: u64, time: Cycles) {
-    let (lanes, codes) = (&mut lanes.as_chunks_mut::<16>().0[issue::SIMD.of(token) as usize], issue::CODES.u32(token));
+    let lanes = &mut lanes.as_chunks_mut::<16>().0[issue::SIMD.of(token) as usize];
+    let codes = issue::CODES.u32(token);
+    // These masks have the low bit of each slot's code: the odd codes, and the code 2.
     let not_issued = codes & issue::LOW_BITS;
-    for bit in set_bits(codes >> 1 & !codes & issue::LOW_BITS) {
+    let issued = codes >> 1 & !codes & issue::LOW_BITS;
+    for bit in set_bits(issued) {
         let lane = &mut lanes[bit as usize / 2];
         if !lane.issued(time) {
             lane.issued_out_of_turn(time);
@@ -288,18 +322,22 @@ fn issue(lanes: &mut [Lane; 64], token: u64, time: Cycles) {
 fn stall_or_wait(lanes: &mut [Lane; 16], slots: u32, codes: u32, time: Cycles) {
     for bit in set_bits(slots) {
         let lane = &mut lanes[bit as usize / 2];
-        if codes >> bit & 3 == issue::STALLED { lane.stalled(time) } else { lane.immediate(time) }
+        if codes >> bit & issue::CODE_MASK == issue::STALLED { lane.stalled(time) } else { lane.immediate(time) }
     }
 }
 
 impl pipeline::Model<Tokens> for Model {
     fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
-        let (mut rest, mut base, mut long) = (tokens.room[..tokens.count].iter(), tokens.base, tokens.long.iter());
-        while let Some(Timed { word, time }) = self.act_on_instructions(&mut rest, base) {
+        let mut rest = tokens.room[..tokens.count].iter();
+        let mut base = tokens.base;
+        let mut long = tokens.long.iter();
+        while let Some(TimedWord { word, time }) = self.act_on_instructions(&mut rest, base) {
             let start = Token(word.into());
             let token = if start.bytes() > 4 { long.next().copied().unwrap_or_default() } else { start.0 };
             if start.kind() == kind::TIMESTAMP {
-                self.open_places().for_each(Place::catch_up);
+                for place in self.open_places() {
+                    place.catch_up();
+                }
                 base = token as Cycles;
             } else {
                 self.act_on_other(token, base + Cycles::from(time), tokens.offset, engine)?;

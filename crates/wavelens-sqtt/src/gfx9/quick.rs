@@ -1,6 +1,6 @@
 //! The register tokens of gfx9, read without a clock, and written.
 
-use super::model::{CS_PARTIAL_FLUSH, DISPATCH_INITIATOR, EVENT_INITIATOR, register_queue};
+use super::model::{COMPUTE_SHADER_ENABLED, CS_PARTIAL_FLUSH, DISPATCH_INITIATOR, EVENT_INITIATOR, register_queue};
 use super::token::{HEADER_BYTES, TYPE, Token, kind, reg};
 use crate::EventKind;
 use crate::bits::word_at;
@@ -13,8 +13,11 @@ pub fn scan(chunk: &[u8], is_first: bool) -> Vec<(usize, Step)> {
     while let Some(&first) = chunk.get(at) {
         let start = Token(first.into());
         let next = at + start.bytes();
-        if matches!(start.kind(), kind::REG | kind::REG_CS | kind::REG_CS_PRIV) && next <= chunk.len() {
-            steps.extend(step(word_at(chunk, at)).map(|step| (at, step)));
+        if matches!(start.kind(), kind::REG | kind::REG_CS | kind::REG_CS_PRIV)
+            && next <= chunk.len()
+            && let Some(step) = step(word_at(chunk, at))
+        {
+            steps.push((at, step));
         }
         at = next;
     }
@@ -29,7 +32,7 @@ fn step(token: u64) -> Option<Step> {
     }
     Some(match (reg::CS_ADDRESS.u32(token), reg::CS_DATA.u32(token)) {
         (EVENT_INITIATOR, CS_PARTIAL_FLUSH) => Step::Event(queue.event(EventKind::CS_PARTIAL_FLUSH, 0)),
-        (DISPATCH_INITIATOR, data) if data & 1 == 1 => Step::Launch(queue),
+        (DISPATCH_INITIATOR, data) if data & COMPUTE_SHADER_ENABLED != 0 => Step::Launch(queue),
         (register, data) => Step::Write(Write { queue, register: Some(register), data }),
     })
 }

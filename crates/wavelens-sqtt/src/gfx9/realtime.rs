@@ -5,7 +5,9 @@ use crate::markers::{ARGUMENT, OPCODE};
 
 pub const USERDATA3: u32 = 0xC343;
 
+/// The opcode of a header that three words follow: the low half, the high half, and the low half again.
 const WHOLE: u8 = 5;
+/// The opcode of a header that only a new low half follows.
 const LOW_HALF: u8 = 7;
 
 /// The high half cannot be read together with the low, so the low is read before it and again after it.
@@ -27,8 +29,10 @@ impl RealtimeClock {
             return None;
         }
         self.due -= 1;
+        if !self.ours {
+            return None;
+        }
         match self.due {
-            _ if !self.ours => {}
             2 => self.low = word,
             1 => self.high = word,
             0 => {
@@ -42,14 +46,20 @@ impl RealtimeClock {
     }
 
     fn header(&mut self, word: u32, rules: Rules) {
-        let (opcode, words) = (OPCODE.u8(word.into()), ARGUMENT.u32(word.into()));
-        (self.ours, self.due) = match (opcode, words) {
-            _ if rules.is_old() => (true, if word == u32::from(WHOLE) { 3 } else { 0 }),
-            (WHOLE, 0) => (true, 3),
-            (LOW_HALF, 0) => (true, 1),
-            _ => (matches!(opcode, WHOLE | LOW_HALF), words),
+        let opcode = OPCODE.u8(word.into());
+        let words = ARGUMENT.u32(word.into());
+        if rules == Rules::V0_1 {
+            self.ours = true;
+            self.due = if word == u32::from(WHOLE) { 3 } else { 0 };
+            return;
+        }
+        self.ours = matches!(opcode, WHOLE | LOW_HALF);
+        self.due = match (opcode, words) {
+            (WHOLE, 0) => 3,
+            (LOW_HALF, 0) => 1,
+            _ => words,
         };
-        if opcode == LOW_HALF && !rules.is_old() {
+        if opcode == LOW_HALF {
             self.low = self.now;
         }
     }

@@ -11,7 +11,7 @@ pub const SLACK: usize = 80;
 /// The four bytes from the start of a token, and its time.
 #[derive(Debug, Clone, Copy, Default)]
 #[repr(C)]
-pub struct Timed {
+pub struct TimedWord {
     pub word: u32,
     pub time: u32,
 }
@@ -21,26 +21,28 @@ pub struct Timed {
 /// A TIMESTAMP here stands for a correction of the clock: its entry in `long` is the new `base`.
 #[derive(Debug, Default)]
 pub struct Tokens {
-    /// Of the window, in bytes.
+    /// The window's offset in bytes.
     pub offset: u64,
     /// The time from which those of the tokens count.
     pub base: Cycles,
     /// How many entries of `room` are in use.
     pub count: usize,
-    pub room: Vec<Timed>,
+    pub room: Vec<TimedWord>,
     /// The whole of each token that is longer than four bytes.
     pub long: Vec<u64>,
 }
 
 impl Tokens {
     fn restart(&mut self, offset: u64, base: Cycles, bytes: usize) {
-        (self.offset, self.base, self.count) = (offset, base, 0);
+        self.offset = offset;
+        self.base = base;
+        self.count = 0;
         self.long.clear();
-        self.room.resize(self.room.len().max(bytes / 2 + SLACK), Timed::default());
+        self.room.resize(self.room.len().max(bytes / 2 + SLACK), TimedWord::default());
     }
 
     fn push(&mut self, word: u32, time: u32) {
-        self.room[self.count] = Timed { word, time };
+        self.room[self.count] = TimedWord { word, time };
         self.count += 1;
     }
 }
@@ -86,7 +88,8 @@ impl Scanner {
 
     /// Scans up to offset `end`. Returns true if it stopped earlier, just after a TIME_RESET.
     fn scan_to(&mut self, end: u64, source: &mut dyn Source, tokens: &mut Tokens) -> Flow<bool> {
-        let (start, length) = (self.offset, (end - self.offset) as usize);
+        let start = self.offset;
+        let length = (end - self.offset) as usize;
         let bytes = source.window(start, length + SLACK)?;
         let mut at = 0;
         let mut reset = false;
@@ -97,18 +100,21 @@ impl Scanner {
                     break;
                 }
             }
-            let (token, offset) = (Token(word_at(bytes, at)), start + at as u64);
+            let token = Token(word_at(bytes, at));
+            let offset = start + at as u64;
             at += token.bytes();
             if at > bytes.len() {
                 self.cut_token = Some(offset);
             }
             // Rules 0.1 complete a token that is cut short with zeros.
-            if (at <= bytes.len() || self.rules.is_old()) && self.struck != Some(offset) {
+            if (at <= bytes.len() || self.rules == Rules::V0_1) && self.struck != Some(offset) {
                 check_slot(token, offset)?;
                 self.elapsed += token.delta();
                 reset = token.is_misc(misc::TIME_RESET);
                 if !(reset || token.is_misc(misc::TIME) || token.kind() == kind::TIMESTAMP) {
-                    tokens.long.extend((token.bytes() > 4).then_some(token.0));
+                    if token.bytes() > 4 {
+                        tokens.long.push(token.0);
+                    }
                     tokens.push(token.0 as u32, self.elapsed);
                 }
             }
@@ -119,14 +125,15 @@ impl Scanner {
 
     /// Looks ahead for the partner of a TIME_RESET, and corrects the clock if that is a TIMESTAMP.
     fn reset_time(&mut self, source: &mut dyn Source, tokens: &mut Tokens) -> Flow {
-        let Some((offset, stamp)) = find_partner(source, self.offset, self.rules)? else { return Ok(()) };
-        self.struck = Some(offset);
-        let Some(stamp) = stamp else { return Ok(()) };
+        let Some(partner) = find_partner(source, self.offset, self.rules)? else { return Ok(()) };
+        self.struck = Some(partner.offset);
+        let Some(stamp) = partner.stamp else { return Ok(()) };
         if self.origin == 0 {
             self.origin = stamp - (self.base + Cycles::from(self.elapsed)) + Cycles::from(TICK);
         }
         if stamp > self.origin {
-            (self.base, self.elapsed) = ((stamp - self.origin) & !3, 0);
+            self.base = (stamp - self.origin) & !Cycles::from(TICK - 1);
+            self.elapsed = 0;
             tokens.long.push(self.base as u64);
             tokens.push(kind::TIMESTAMP.into(), 0);
         }
@@ -135,27 +142,42 @@ impl Scanner {
 }
 
 fn check_slot(token: Token, offset: u64) -> Result<(), Fault> {
-    token.bad_slot().map_or(Ok(()), |slot| Err(Fault::NoSuchSlot { offset, slot }))
+    match token.bad_slot() {
+        Some(slot) => Err(Fault::NoSuchSlot { offset, slot }),
+        None => Ok(()),
+    }
 }
 
-/// The offset of the next TIMESTAMP, with its value, or of the next TIME_RESET.
-fn find_partner(source: &mut dyn Source, mut offset: u64, rules: Rules) -> Flow<Option<(u64, Option<Cycles>)>> {
+/// The token that a TIME_RESET uses up: the next TIMESTAMP or TIME_RESET.
+struct Partner {
+    offset: u64,
+    /// The value, if it is a TIMESTAMP.
+    stamp: Option<Cycles>,
+}
+
+/// Rules 0.1 read only the low 46 bits of a TIMESTAMP, and take them for a signed number.
+fn as_signed_46_bits(stamp: Cycles) -> Cycles {
+    const UNREAD_BITS: u32 = Cycles::BITS - 46;
+    stamp << UNREAD_BITS >> UNREAD_BITS
+}
+
+fn find_partner(source: &mut dyn Source, mut offset: u64, rules: Rules) -> Flow<Option<Partner>> {
     let size = source.size();
     while offset < size {
         let token = Token(word_at(source.window(offset, 8)?, 0));
         let next = offset + token.bytes() as u64;
-        if next > size && !rules.is_old() {
+        if next > size && rules != Rules::V0_1 {
             // AMD's decoder takes a token that is cut short for a TIMESTAMP of 0.
-            return Ok(Some((offset, Some(0))));
+            return Ok(Some(Partner { offset, stamp: Some(0) }));
         }
         check_slot(token, offset)?;
         if token.kind() == kind::TIMESTAMP {
-            // Rules 0.1 read 46 of its 48 bits, with a sign.
             let value = TIMESTAMP_VALUE.of(token.0) as Cycles;
-            return Ok(Some((offset, Some(if rules.is_old() { value << 18 >> 18 } else { value }))));
+            let stamp = if rules == Rules::V0_1 { as_signed_46_bits(value) } else { value };
+            return Ok(Some(Partner { offset, stamp: Some(stamp) }));
         }
         if token.is_misc(misc::TIME_RESET) {
-            return Ok(Some((offset, None)));
+            return Ok(Some(Partner { offset, stamp: None }));
         }
         offset = next;
     }

@@ -11,8 +11,9 @@
 
 use std::arch::x86_64::*;
 
-use super::scan::{RunScanner, Timed, Tokens};
-use super::token::{SLOTS, TICK, kind};
+use super::scan::{RunScanner, TimedWord, Tokens};
+use super::token::{SLOTS, TICK, TYPE, inst, kind, misc, wave};
+use crate::bits::Field;
 
 const HALVES: usize = 32;
 /// A block, and the second half of a token that begins at its end.
@@ -20,11 +21,11 @@ const READ: usize = 2 * HALVES + 2;
 
 /// The run scanner, if this processor can execute it.
 pub fn detect() -> Option<RunScanner> {
-    (is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1"))
-        .then_some(
-            // SAFETY: the features that `scan_run` needs were just detected.
-            |bytes, length, elapsed, tokens| unsafe { scan_run(bytes, length, elapsed, tokens) },
-        )
+    if !(is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") && is_x86_feature_detected!("bmi1")) {
+        return None;
+    }
+    // SAFETY: the features that `scan_run` needs were just detected.
+    Some(|bytes, length, elapsed, tokens| unsafe { scan_run(bytes, length, elapsed, tokens) })
 }
 
 /// For each mask of eight lanes, the lanes that are set, in the order that interleaving two vectors wants.
@@ -32,7 +33,8 @@ static PACK: [[u32; 8]; 256] = {
     let mut table = [[0; 8]; 256];
     let mut entry = 0;
     while entry < 256 * 8 {
-        let (mask, lane) = (entry / 8, entry % 8);
+        let mask = entry / 8;
+        let lane = entry % 8;
         if mask >> lane & 1 == 1 {
             table[mask][[0, 1, 4, 5, 2, 3, 6, 7][(mask & ((1 << lane) - 1)).count_ones() as usize]] = lane as u32;
         }
@@ -50,12 +52,13 @@ fn load(block: &[u8; READ], at: usize) -> __m256i {
 
 /// Stores the lanes of `words` and `times` that `order` names.
 #[target_feature(enable = "avx2")]
-fn store_packed(to: &mut [Timed], words: __m256i, times: __m256i, order: &[u32; 8]) {
+fn store_packed(to: &mut [TimedWord], words: __m256i, times: __m256i, order: &[u32; 8]) {
     let to = to[..8].as_mut_ptr().cast::<__m256i>();
     // SAFETY: `order` is 32 bytes long, `to` is 64 bytes of plain integers, and no access needs alignment.
     unsafe {
         let order = _mm256_loadu_si256(order.as_ptr().cast());
-        let (words, times) = (_mm256_permutevar8x32_epi32(words, order), _mm256_permutevar8x32_epi32(times, order));
+        let words = _mm256_permutevar8x32_epi32(words, order);
+        let times = _mm256_permutevar8x32_epi32(times, order);
         _mm256_storeu_si256(to, _mm256_unpacklo_epi32(words, times));
         _mm256_storeu_si256(to.add(1), _mm256_unpackhi_epi32(words, times));
     }
@@ -74,19 +77,43 @@ struct Guess {
     common: __m256i,
 }
 
+/// The bits of a field that lies in the first half of its token.
+const fn mask_of(field: Field) -> u16 {
+    (field.of(u64::MAX) << field.0) as u16
+}
+
+/// All ones in the lanes that equal `value` in the bits of `mask`.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn masked_equals(halves: __m256i, mask: u16, value: u16) -> __m256i {
+    _mm256_cmpeq_epi16(_mm256_and_si256(halves, splat(mask)), splat(value))
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn is_kind(halves: __m256i, kind: u8) -> __m256i {
+    masked_equals(halves, mask_of(TYPE), kind.into())
+}
+
+#[target_feature(enable = "avx2")]
+#[inline]
+fn slot_exists(halves: __m256i, slot: Field) -> __m256i {
+    _mm256_cmpgt_epi16(splat(u16::from(SLOTS) << slot.0), _mm256_and_si256(halves, splat(mask_of(slot))))
+}
+
 #[target_feature(enable = "avx2")]
 fn guess(halves: __m256i) -> Guess {
-    let masked_is = |mask, value| _mm256_cmpeq_epi16(_mm256_and_si256(halves, splat(mask)), splat(value));
-    let is = |kind: u8| masked_is(15, kind.into());
-    let slot_exists =
-        |low: u16| _mm256_cmpgt_epi16(splat(u16::from(SLOTS) << low), _mm256_and_si256(halves, splat(15 << low)));
-    let time = masked_is(0xE00F, 0);
-    let inst = _mm256_and_si256(is(kind::INST), slot_exists(5));
-    let wave = _mm256_and_si256(_mm256_or_si256(is(kind::WAVE_START), is(kind::WAVE_END)), slot_exists(10));
+    // A TIME token is a MISC token of kind TIME, and both numbers are 0.
+    let time = masked_equals(halves, mask_of(TYPE) | mask_of(misc::KIND), 0);
+    let inst = _mm256_and_si256(is_kind(halves, kind::INST), slot_exists(halves, inst::SLOT));
+    let start = is_kind(halves, kind::WAVE_START);
+    let start_or_end = _mm256_or_si256(start, is_kind(halves, kind::WAVE_END));
+    let wave = _mm256_and_si256(start_or_end, slot_exists(halves, wave::SLOT));
+    let issue = is_kind(halves, kind::ISSUE);
     Guess {
         time,
-        two_halves: _mm256_or_si256(is(kind::ISSUE), is(kind::WAVE_START)),
-        common: _mm256_or_si256(_mm256_or_si256(time, is(kind::ISSUE)), _mm256_or_si256(inst, wave)),
+        two_halves: _mm256_or_si256(issue, start),
+        common: _mm256_or_si256(_mm256_or_si256(time, issue), _mm256_or_si256(inst, wave)),
     }
 }
 
@@ -110,31 +137,41 @@ fn second_halves(two_halves: u64, continued: u64) -> u64 {
     ((firsts << 1 | ODD).wrapping_sub(firsts) ^ ODD) ^ (two_halves | continued)
 }
 
-/// Appends the tokens among sixteen halves. `starts` begin a token, and of those `kept` do more than move the clock.
+/// Sixteen halves of a block, and what is known of them.
+struct HalfBlock {
+    halves: __m256i,
+    /// In each lane, the half after that lane's.
+    following: __m256i,
+    /// All ones in the lanes that look like a TIME token.
+    time: __m256i,
+}
+
+/// Appends the tokens among sixteen halves, and returns how many they are. `starts` has a bit for each half that begins
+/// a token, and `kept` for each of those tokens that does more than move the clock.
 #[target_feature(enable = "avx2,popcnt")]
-fn append(
-    (halves, following, time): (__m256i, __m256i, __m256i),
-    (starts, kept): (u16, u16),
-    clock: &mut __m256i,
-    room: &mut [Timed],
-) -> usize {
+fn append(half_block: HalfBlock, starts: u16, kept: u16, clock: &mut __m256i, room: &mut [TimedWord]) -> usize {
+    let HalfBlock { halves, following, time } = half_block;
+    // A token's delta begins at bit 4. It has eight bits in a TIME token, and one in any other.
     let delta_bits = _mm256_and_si256(_mm256_or_si256(splat(1), _mm256_srli_epi16::<8>(time)), to_lanes(starts));
     let mut ticks = _mm256_and_si256(_mm256_srli_epi16::<4>(halves), delta_bits);
+    // A prefix sum within each group of eight lanes.
     ticks = _mm256_add_epi16(ticks, _mm256_slli_si256::<2>(ticks));
     ticks = _mm256_add_epi16(ticks, _mm256_slli_si256::<4>(ticks));
     ticks = _mm256_add_epi16(ticks, _mm256_slli_si256::<8>(ticks));
     let cycles = _mm256_mullo_epi16(ticks, splat(TICK as u16));
-    let (low, high) = (_mm256_unpacklo_epi16(halves, following), _mm256_unpackhi_epi16(halves, following));
-    let eights = [
-        (_mm256_permute2x128_si256::<0x20>(low, high), _mm256_castsi256_si128(cycles), kept as u8),
-        (_mm256_permute2x128_si256::<0x31>(low, high), _mm256_extracti128_si256::<1>(cycles), (kept >> 8) as u8),
-    ];
+    let low = _mm256_unpacklo_epi16(halves, following);
+    let high = _mm256_unpackhi_epi16(halves, following);
+    // The two groups of eight lanes are stored one after the other.
+    let words = [_mm256_permute2x128_si256::<0x20>(low, high), _mm256_permute2x128_si256::<0x31>(low, high)];
+    let cycles = [_mm256_castsi256_si128(cycles), _mm256_extracti128_si256::<1>(cycles)];
+    let kept = [kept as u8, (kept >> 8) as u8];
     let mut count = 0;
-    for (eight_words, cycles, kept) in eights {
-        let cycles = _mm256_cvtepu16_epi32(cycles);
-        store_packed(&mut room[count..], eight_words, _mm256_add_epi32(*clock, cycles), &PACK[usize::from(kept)]);
+    for group in 0..2 {
+        let cycles = _mm256_cvtepu16_epi32(cycles[group]);
+        let order = &PACK[usize::from(kept[group])];
+        store_packed(&mut room[count..], words[group], _mm256_add_epi32(*clock, cycles), order);
         *clock = _mm256_add_epi32(*clock, _mm256_permutevar8x32_epi32(cycles, _mm256_set1_epi32(7)));
-        count += kept.count_ones() as usize;
+        count += kept[group].count_ones() as usize;
     }
     count
 }
@@ -142,26 +179,35 @@ fn append(
 #[target_feature(enable = "avx2,popcnt,bmi1")]
 fn scan_run(bytes: &[u8], length: usize, elapsed: &mut u32, tokens: &mut Tokens) -> usize {
     let mut clock = _mm256_set1_epi32(*elapsed as i32);
-    let (mut at, mut continued, mut count) = (0, 0, tokens.count);
+    let mut at = 0;
+    let mut continued = 0;
+    let mut count = tokens.count;
     while let Some(block) = bytes.get(at..).and_then(<[u8]>::first_chunk::<READ>).filter(|_| at < length) {
-        let (low, high) = (load(block, 0), load(block, 32));
-        let (low_guess, high_guess) = (guess(low), guess(high));
+        let low = load(block, 0);
+        let high = load(block, 32);
+        let low_guess = guess(low);
+        let high_guess = guess(high);
         let seconds = second_halves(to_mask(low_guess.two_halves, high_guess.two_halves), continued);
         let rare = !(seconds | to_mask(low_guess.common, high_guess.common)) as u32;
         let starts = !seconds as u32 & !rare & rare.wrapping_sub(1);
         let kept = starts & !to_mask(low_guess.time, high_guess.time) as u32;
 
         let room = &mut tokens.room[count..][..HALVES];
-        let first = append((low, load(block, 2), low_guess.time), (starts as u16, kept as u16), &mut clock, room);
-        let masks = ((starts >> 16) as u16, (kept >> 16) as u16);
-        count += first + append((high, load(block, 34), high_guess.time), masks, &mut clock, &mut room[first..]);
+        let first = HalfBlock { halves: low, following: load(block, 2), time: low_guess.time };
+        let in_first = append(first, starts as u16, kept as u16, &mut clock, room);
+        let second = HalfBlock { halves: high, following: load(block, 34), time: high_guess.time };
+        let in_second = append(second, (starts >> 16) as u16, (kept >> 16) as u16, &mut clock, &mut room[in_first..]);
+        count += in_first + in_second;
         if rare != 0 {
-            (at, continued) = (at + 2 * rare.trailing_zeros() as usize, 0);
+            at += 2 * rare.trailing_zeros() as usize;
+            continued = 0;
             break;
         }
-        (at, continued) = (at + 2 * HALVES, seconds >> HALVES & 1);
+        at += 2 * HALVES;
+        continued = seconds >> HALVES & 1;
     }
-    (*elapsed, tokens.count) = (_mm256_cvtsi256_si32(clock) as u32, count);
+    *elapsed = _mm256_cvtsi256_si32(clock) as u32;
+    tokens.count = count;
     at + 2 * continued as usize
 }
 

@@ -11,6 +11,9 @@ pub const TICK: u32 = 4;
 pub const SLOTS: u8 = 10;
 
 pub const TYPE: Field = Field(0, 3);
+/// The ticks that a token adds to the clock. A MISC token has room for more.
+const DELTA: Field = Field::bit(4);
+const MISC_DELTA: Field = Field(4, 11);
 
 pub mod kind {
     pub const MISC: u8 = 0;
@@ -28,6 +31,7 @@ pub mod kind {
     pub const REG_CS_PRIV: u8 = 15;
 }
 
+/// The length of each kind of token.
 const BYTES: [u8; 16] = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6];
 
 pub mod misc {
@@ -91,7 +95,9 @@ pub mod issue {
     pub const SIMD: Field = Field(5, 6);
     /// Two bits for each slot: 1 stalled, 2 issued, 3 finished an instruction that reaches no pipe.
     pub const CODES: Field = Field(8, 27);
+    pub const CODE_MASK: u32 = 0b11;
     pub const STALLED: u32 = 1;
+    /// The low bit of each slot's code.
     pub const LOW_BITS: u32 = 0x5_5555;
 }
 
@@ -120,7 +126,7 @@ impl Token {
     /// The cycles that it adds to the clock.
     #[inline]
     pub fn delta(self) -> u32 {
-        TICK * if self.kind() == kind::MISC { Field(4, 11).u32(self.0) } else { Field::bit(4).u32(self.0) }
+        TICK * if self.kind() == kind::MISC { MISC_DELTA.u32(self.0) } else { DELTA.u32(self.0) }
     }
 
     #[inline]

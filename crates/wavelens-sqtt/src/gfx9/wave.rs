@@ -10,11 +10,13 @@ use crate::{Category, Cycles, Record, Rules, WaveState, prefetch};
 
 /// The shortest that an instruction takes.
 const MINIMUM: Cycles = 4;
+/// How many ops an INST token can name.
+const OPS: usize = 32;
 
 /// What the op of an INST token means.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Op {
-    /// With the number of cycles by which its token leads or trails.
+    /// An ordinary instruction, with the number of cycles by which its token leads or trails.
     Plain(Category, u8),
     WritePc,
     Trap,
@@ -36,7 +38,7 @@ impl Op {
             6 => Self::Plain(Category::LDS, 1),
             12 => Self::Plain(Category::JUMP, 1),
             13 => Self::Plain(Category::NEXT, 1),
-            15 if rules.is_old() => Self::HiddenMessage,
+            15 if rules == Rules::V0_1 => Self::HiddenMessage,
             15 => Self::Plain(Category::MESSAGE, 1),
             7 => Self::WritePc,
             29 => Self::Trap,
@@ -103,7 +105,10 @@ impl Stalls {
     /// Drops the later stalls that come before `time`, and returns the last of them.
     #[cold]
     fn skip_to(&mut self, time: Cycles) -> Option<Cycles> {
-        let last = std::iter::from_fn(|| self.later.pop_front_if(|stalled| *stalled < time)).last();
+        let mut last = None;
+        while let Some(stalled) = self.later.pop_front_if(|stalled| *stalled < time) {
+            last = Some(stalled);
+        }
         self.first = self.later.pop_front().unwrap_or(NEVER);
         last
     }
@@ -125,7 +130,7 @@ pub struct Place {
     /// When the last [`Op::HiddenMessage`] issued.
     message_time: Cycles,
     /// For each op, one more than the position of its latest record.
-    last_seen: [u32; 32],
+    last_seen: [u32; OPS],
 }
 
 /// How late the INST token of an op with this `lead` comes on a SIMD.
@@ -151,9 +156,13 @@ fn trim(record: &mut Record, time: Cycles) {
 
 impl Place {
     pub fn open(&mut self, wave: RawWave, rules: Rules) {
-        self.unresolved = if rules.is_old() { Category::NONE } else { Category::UNRESOLVED };
-        (self.mode, self.wave, self.message_time, self.last_seen) = (Mode::Normal, wave, 0, [0; 32]);
-        (self.first_issue, self.stalls.first) = (NEVER, NEVER);
+        self.unresolved = if rules == Rules::V0_1 { Category::NONE } else { Category::UNRESOLVED };
+        self.mode = Mode::Normal;
+        self.wave = wave;
+        self.message_time = 0;
+        self.last_seen = [0; OPS];
+        self.first_issue = NEVER;
+        self.stalls.first = NEVER;
         self.pending.clear();
         self.stalls.later.clear();
     }
@@ -181,7 +190,8 @@ impl Place {
 
     #[inline(always)]
     pub fn note_issue(&mut self, time: Cycles) {
-        (self.first_issue, self.last_issue) = (self.first_issue.min(time), time);
+        self.first_issue = self.first_issue.min(time);
+        self.last_issue = time;
     }
 
     pub fn append_issue(&mut self, time: Cycles) {
@@ -195,7 +205,7 @@ impl Place {
         let record = self.stalls.charge(record, free_from);
         self.wave.records.push(record);
         prefetch::beyond(&self.wave.records);
-        self.last_seen[usize::from(code & 31)] = self.wave.records.len() as u32;
+        self.last_seen[usize::from(code) % OPS] = self.wave.records.len() as u32;
         record.end()
     }
 
@@ -212,7 +222,8 @@ impl Place {
             trim(last, time);
             start = last.end().min(time);
         }
-        let (start, end) = (start.max(self.message_time), time + MINIMUM);
+        let start = start.max(self.message_time);
+        let end = time + MINIMUM;
         let record = Record::new(Category::IMMED, start, end - start, end - start);
         self.wave.records.push(record);
         self.catch_up();
@@ -238,12 +249,14 @@ impl Place {
     /// Gives the oldest issue that waits its category and its times. Returns its position.
     fn resolve(
         &mut self,
-        (code, category, lead): (u8, Category, u8),
+        code: u8,
+        category: Category,
+        lead: u8,
         time: Cycles,
         phase: &mut u8,
     ) -> Result<Option<usize>, LostIssue> {
         let Some((position, free_from)) = self.take_issue(phase)? else { return Ok(None) };
-        self.last_seen[usize::from(code & 31)] = (position as u32).wrapping_add(1);
+        self.last_seen[usize::from(code) % OPS] = (position as u32).wrapping_add(1);
         let record = &mut self.wave.records[position];
         let duration = duration(record.time, time, lag(lead, self.wave.header.simd, *phase));
         *record = self.stalls.charge(Record::new(category, record.time, record.stall(), duration), free_from);
@@ -254,14 +267,16 @@ impl Place {
     pub fn inst(&mut self, code: u8, op: Op, time: Cycles, phase: &mut u8) -> Result<(), LostIssue> {
         match (self.mode, op) {
             (Mode::Returning, Op::WritePc) => self.resume(time),
-            (Mode::Normal, Op::Plain(category, lead)) => _ = self.resolve((code, category, lead), time, phase)?,
+            (Mode::Normal, Op::Plain(category, lead)) => {
+                self.resolve(code, category, lead, time, phase)?;
+            }
             (Mode::Normal, Op::WritePc) => {
-                if let Some(position) = self.resolve((code, Category::SALU, 0), time, phase)? {
+                if let Some(position) = self.resolve(code, Category::SALU, 0, time, phase)? {
                     self.wave.expect_pc(position + 1);
                 }
             }
             (Mode::Normal, Op::Trap) => {
-                let resolved = self.resolve((code, Category::CONTEXT, 0), time, phase)?;
+                let resolved = self.resolve(code, Category::CONTEXT, 0, time, phase)?;
                 if resolved.is_some() {
                     self.enter_trap();
                 }
@@ -297,10 +312,14 @@ impl Place {
     }
 
     fn enter_trap(&mut self) {
-        (self.mode, self.wave.interrupted) = (Mode::Returning, true);
+        self.mode = Mode::Returning;
+        self.wave.interrupted = true;
         let last = self.wave.records.len() - 1;
-        let recent = self.wave.anchors.iter_mut().rev().take(FURTHEST_BACK);
-        recent.filter(|anchor| anchor.position == last).for_each(|anchor| anchor.position += 1);
+        for anchor in self.wave.anchors.iter_mut().rev().take(FURTHEST_BACK) {
+            if anchor.position == last {
+                anchor.position += 1;
+            }
+        }
     }
 
     fn resume(&mut self, time: Cycles) {
@@ -315,7 +334,8 @@ impl Place {
     pub fn context_marker(&mut self, time: Cycles) {
         match self.mode {
             Mode::SaveRequested => {
-                (self.mode, self.wave.interrupted) = (Mode::Saved, true);
+                self.mode = Mode::Saved;
+                self.wave.interrupted = true;
                 self.wave.header.contexts = self.wave.header.contexts.saturating_add(1);
                 self.wave.records.push(Record::new(Category::CONTEXT, time, 0, MINIMUM));
             }
@@ -328,10 +348,11 @@ impl Place {
         self.catch_up();
         self.wave.timeline.flush();
         self.wave.header.ended = true;
-        if rules.is_old() {
+        if rules == Rules::V0_1 {
             return self.end_with_made_up_message(time);
         }
-        let (timeline, end) = (&mut self.wave.timeline, time + MINIMUM);
+        let timeline = &mut self.wave.timeline;
+        let end = time + MINIMUM;
         self.wave.header.end = end;
         if !self.wave.records.is_empty() && !timeline.spans.is_empty() && end > timeline.mark {
             timeline.append(timeline.state, timeline.mark, end);
@@ -343,12 +364,11 @@ impl Place {
         self.wave.header.end = time;
         let timeline = &mut self.wave.timeline;
         if let Some(last) = self.wave.records.last().filter(|last| last.time < self.message_time) {
-            let (start, stall, state) = match self.stalls.last() {
-                stalled if (last.end()..=self.message_time).contains(&stalled) => {
-                    (stalled, self.message_time - stalled, WaveState::STALL)
-                }
-                _ => (last.end(), 0, WaveState::WAIT),
-            };
+            let stalled = self.stalls.last();
+            let was_stalled = (last.end()..=self.message_time).contains(&stalled);
+            let start = if was_stalled { stalled } else { last.end() };
+            let stall = if was_stalled { self.message_time - stalled } else { 0 };
+            let state = if was_stalled { WaveState::STALL } else { WaveState::WAIT };
             let end = self.message_time + MINIMUM;
             self.wave.records.push(Record::new(Category::MESSAGE, start, stall, end - start));
             if let Some(span) = timeline.spans.last_mut() {
@@ -374,19 +394,23 @@ mod tests {
     use super::*;
     use crate::{Pool, Span, WaveHeader};
 
+    fn inst(place: &mut Place, code: u8, time: Cycles, phase: &mut u8) {
+        place.inst(code, Op::of(code, Rules::V0_2), time, phase).unwrap();
+    }
+
     #[test]
     fn stalls_and_waits_become_records_and_states() {
-        let (mut place, mut phase) = (Place::default(), 15);
+        let mut place = Place::default();
+        let mut phase = 15;
         place.open(Pool::new().open(WaveHeader { simd: 3, ..WaveHeader::default() }, true), Rules::V0_2);
-        let mut inst = |place: &mut Place, op, time| place.inst(op, Op::of(op, Rules::V0_2), time, &mut phase).unwrap();
         place.stalled(908);
         place.issued(916);
         place.issued(920);
-        inst(&mut place, 0, 920);
+        inst(&mut place, 0, 920, &mut phase);
         place.stalled(924);
-        inst(&mut place, 0, 924);
+        inst(&mut place, 0, 924, &mut phase);
         place.issued(944);
-        inst(&mut place, 5, 944);
+        inst(&mut place, 5, 944, &mut phase);
         place.immediate(2844);
 
         let times: Vec<_> =

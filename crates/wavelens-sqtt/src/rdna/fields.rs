@@ -14,6 +14,21 @@ pub const START_COUNT: Field = Field(25, 31);
 pub const START_NO_WORKGROUP: Field = Field::bit(32);
 pub const START_WORKGROUP: Field = Field(33, 37);
 
+/// The fields of a HEADER token that every generation has in the same place.
+mod header {
+    use super::Field;
+
+    pub const TARGET_SIMD: Field = Field(13, 14);
+    pub const TARGET_ARRAY: Field = Field::bit(19);
+    /// One more than the base-2 logarithm of the cycles of a double-precision operation.
+    pub const DOUBLE_RATE: Field = Field(28, 30);
+    pub const GFX10_DOUBLE_RATE: Field = Field(28, 31);
+    pub const DERATE: Field = Field(33, 35);
+    pub const DOUBLE_BUFFERED: Field = Field::bit(43);
+    pub const SILENT_BARRIERS: Field = Field::bit(59);
+    pub const FAST_TRANSCENDENTALS: Field = Field::bit(60);
+}
+
 pub mod reg {
     use super::{Field, QueueFields};
 
@@ -30,8 +45,13 @@ pub mod event {
     pub const QUEUE: QueueFields = QueueFields { me: Field(16, 17), pipe: Field(14, 15) };
     pub const BOTTOM_OF_PIPE: Field = Field::bit(11);
     pub const ID: Field = Field(18, 23);
-    /// A REG_INIT of type 2 whose data is odd launches a kernel.
-    pub const LAUNCH: (Field, u64) = (Field(18, 20), 0b110);
+    /// The type of a REG_INIT, and above it the lowest bit of its data.
+    const TYPE_AND_ENABLE: Field = Field(18, 20);
+
+    /// Whether a REG_INIT launches a kernel, as one of type 2 whose data is odd does.
+    pub fn is_launch(bits: u64) -> bool {
+        TYPE_AND_ENABLE.of(bits) == 0b110
+    }
 }
 
 pub mod cluster {
@@ -54,19 +74,30 @@ impl QueueFields {
     }
 }
 
-/// The bit of the shader array, which the SIMD and the WGP follow; the WGP's width; the slot's lowest bit.
+/// Where a token says which wave slot of the engine it is about.
 #[derive(Debug, Clone, Copy)]
-pub struct LocationFields(u8, u8, u8);
+pub struct LocationFields {
+    /// The bit of the shader array. Two bits of the SIMD follow it, and then the WGP.
+    array: u8,
+    wgp_bits: u8,
+    /// The lowest of the slot's five bits.
+    slot: u8,
+}
 
 impl LocationFields {
     pub fn of(self, bits: u64) -> Location {
-        let Self(array, wgp_bits, slot) = self;
+        let Self { array, wgp_bits, slot } = self;
         Location {
-            cu: Field::bit(array).u8(bits) << 7 | Field(array + 3, array + 2 + wgp_bits).u8(bits),
+            cu: compute_unit(Field::bit(array).u8(bits), Field(array + 3, array + 2 + wgp_bits).u8(bits)),
             simd: Field(array + 1, array + 2).u8(bits),
             slot: Field(slot, slot + 4).u8(bits),
         }
     }
+}
+
+/// The number by which records name a WGP of a shader array.
+fn compute_unit(array: u8, wgp: u8) -> u8 {
+    128 * array + wgp
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -109,10 +140,10 @@ const GFX11: Fields = Fields {
     immediate_slot: 7,
     pc_slot: Field(11, 15),
     pc_words: Field(16, 61),
-    start: LocationFields(7, 3, 13),
+    start: LocationFields { array: 7, wgp_bits: 3, slot: 13 },
     start_queue: QueueFields { me: Field::bit(23), pipe: Field(21, 22) },
-    end: LocationFields(8, 3, 15),
-    data: LocationFields(8, 3, 15),
+    end: LocationFields { array: 8, wgp_bits: 3, slot: 15 },
+    data: LocationFields { array: 8, wgp_bits: 3, slot: 15 },
     data_value: 20,
     misc: &misc_bits(19, 17, 16),
     target_wgp: Field(15, 17),
@@ -134,10 +165,10 @@ const GFX12: Fields = Fields {
     // The scanner has dropped the token's first byte.
     pc_slot: Field(3, 7),
     pc_words: Field(8, 62),
-    start: LocationFields(7, 4, 15),
+    start: LocationFields { array: 7, wgp_bits: 4, slot: 15 },
     start_queue: QueueFields { me: Field::bit(22), pipe: Field(20, 21) },
-    end: LocationFields(8, 4, 15),
-    data: LocationFields(10, 4, 17),
+    end: LocationFields { array: 8, wgp_bits: 4, slot: 15 },
+    data: LocationFields { array: 10, wgp_bits: 4, slot: 17 },
     data_value: 22,
     ..GFX11
 };
@@ -145,7 +176,7 @@ const GFX12: Fields = Fields {
 const GFX1250: Fields = Fields {
     inst_op: Field(12, 20),
     immediate_slot: 10,
-    end: LocationFields(10, 4, 17),
+    end: LocationFields { array: 10, wgp_bits: 4, slot: 17 },
     misc: &misc_bits(12, 11, 10),
     target_wgp: Field(15, 18),
     granules: Granules { vgprs: 16, sgprs: None, lds_bytes: 1024 },
@@ -182,31 +213,37 @@ impl Settings {
             Generation::Gfx12 => GFX12,
             Generation::Gfx1250 => GFX1250,
         };
-        let effects =
-            fields.misc.iter().filter(|(_, kind)| matches!(*kind, EventKind::PACKET_LOSS | EventKind::SAVE_CONTEXT));
-        let clusters = if generation == Generation::Gfx1250 { 1 << cluster::FIRST.0 | 1 << cluster::LAST.0 } else { 0 };
-        let rate = Field(28, if generation == Generation::Gfx10 { 31 } else { 30 }).u32(header);
+        let mut misc_effects = 0;
+        for &(bit, kind) in fields.misc {
+            if matches!(kind, EventKind::PACKET_LOSS | EventKind::SAVE_CONTEXT) {
+                misc_effects |= 1 << bit;
+            }
+        }
+        if generation == Generation::Gfx1250 {
+            misc_effects |= 1 << cluster::FIRST.0 | 1 << cluster::LAST.0;
+        }
+        let rate = if generation == Generation::Gfx10 { header::GFX10_DOUBLE_RATE } else { header::DOUBLE_RATE };
         Self {
             generation,
             fields,
             op_mask: fields.inst_op.u32(u64::MAX),
-            misc_effects: effects.fold(clusters, |bits, (bit, _)| bits | 1 << bit),
+            misc_effects,
             granules: if version == 1 {
                 Granules { vgprs: 8, sgprs: Some(16), lds_bytes: 1280 }
             } else {
                 fields.granules
             },
-            target_cu: Field::bit(19).u8(header) << 7 | fields.target_wgp.u8(header),
-            target_simd: Field(13, 14).u8(header),
-            double_cycles: 1 << rate.saturating_sub(1),
-            derate: 1 << Field(33, 35).u32(header),
-            double_buffered: generation >= Generation::Gfx12 && Field::bit(43).is_set(header),
-            silent_barriers: generation == Generation::Gfx12 && Field::bit(59).is_set(header),
-            fast_transcendentals: Field::bit(60).is_set(header),
+            target_cu: compute_unit(header::TARGET_ARRAY.u8(header), fields.target_wgp.u8(header)),
+            target_simd: header::TARGET_SIMD.u8(header),
+            double_cycles: 1 << rate.u32(header).saturating_sub(1),
+            derate: 1 << header::DERATE.u32(header),
+            double_buffered: generation >= Generation::Gfx12 && header::DOUBLE_BUFFERED.is_set(header),
+            silent_barriers: generation == Generation::Gfx12 && header::SILENT_BARRIERS.is_set(header),
+            fast_transcendentals: header::FAST_TRANSCENDENTALS.is_set(header),
         }
     }
 
     pub fn is_target(&self, location: Location) -> bool {
-        (location.cu, location.simd) == (self.target_cu, self.target_simd)
+        location.cu == self.target_cu && location.simd == self.target_simd
     }
 }

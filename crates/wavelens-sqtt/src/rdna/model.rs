@@ -4,7 +4,7 @@ use super::fields::{self, Settings, cluster, event, reg};
 use super::ops::{Op, Ops};
 use super::order::Tokens;
 use super::recency::Recency;
-use super::token::{Kind, Packed, Token, rank_and_delta};
+use super::token::{Kind, PackedToken, Token, rank_and_delta};
 use super::wave::OpenWave;
 use crate::bits::{Field, set_bits};
 use crate::markers::USERDATA2;
@@ -12,12 +12,20 @@ use crate::occupancy::{Location, Residents};
 use crate::outlet::{BATCH, Engine};
 use crate::report::Flow;
 use crate::{
-    Category, Cycles, Event, EventKind, Fault, Generation, Occupancy, OtherSimd, Pc, Realtime, ShaderData, Wants,
-    WaveHeader, pipeline,
+    Category, Cycles, Event, EventKind, Fault, Generation, Occupancy, OtherSimd, Pc, Realtime, Rules, ShaderData,
+    Wants, WaveHeader, pipeline,
 };
 
 const SLOTS: usize = 32;
 const MOST_OPEN_WAVES: usize = 65_536;
+
+/// The gfx1250 cluster that launched waves belong to.
+#[derive(Debug, Default)]
+struct Cluster {
+    id: u8,
+    /// Whether one more launch ends it.
+    is_ending: bool,
+}
 
 pub struct Model {
     settings: Settings,
@@ -25,6 +33,7 @@ pub struct Model {
     plain: bool,
     /// Rules 0.1 count an instruction of a wave with 64 lanes twice.
     doubles_wave64: bool,
+    /// Whether a barrier lasts until its wave's next token, as before gfx12 under rules 0.2.
     long_barriers: bool,
     /// For each slot of the traced SIMD, the wave that takes its tokens, and the older ones not yet delivered.
     newest: [Option<OpenWave>; SLOTS],
@@ -32,8 +41,7 @@ pub struct Model {
     older_count: usize,
     saved: Residents,
     recency: Option<Recency>,
-    /// The current cluster, and whether one more launch ends it.
-    cluster: (u8, bool),
+    cluster: Cluster,
     /// Data was lost, and no inert token has reported it yet.
     loss_unreported: bool,
 }
@@ -46,14 +54,14 @@ impl Model {
             settings,
             ops: Ops::new(),
             plain,
-            doubles_wave64: engine.rules.is_old(),
-            long_barriers: generation < Generation::Gfx12 && !engine.rules.is_old(),
+            doubles_wave64: engine.rules == Rules::V0_1,
+            long_barriers: generation < Generation::Gfx12 && engine.rules != Rules::V0_1,
             newest: Default::default(),
             older: Default::default(),
             older_count: 0,
             saved: Residents::default(),
             recency: (generation == Generation::Gfx1250).then(Recency::new),
-            cluster: (0, false),
+            cluster: Cluster::default(),
             loss_unreported: false,
         }
     }
@@ -67,7 +75,9 @@ impl Model {
     }
 
     fn with_wave(&mut self, slot: u64, act: impl FnOnce(&mut OpenWave)) {
-        self.wave(slot).map(act);
+        if let Some(wave) = self.wave(slot) {
+            act(wave);
+        }
     }
 
     #[inline(always)]
@@ -78,9 +88,13 @@ impl Model {
     /// Acts on VALU tokens of steady waves, which are most of a trace, unless they have an `unusual` bit.
     /// Returns the first other token.
     #[inline(always)]
-    fn act_on_steady<'t>(&mut self, tokens: &mut std::slice::Iter<'t, Packed>, unusual: u64) -> Option<&'t Packed> {
+    fn act_on_steady<'t>(
+        &mut self,
+        tokens: &mut std::slice::Iter<'t, PackedToken>,
+        unusual: u64,
+    ) -> Option<&'t PackedToken> {
         tokens.find(|token| {
-            if token.kind_number() != Kind::Valu as u8 || token.bits & unusual != 0 {
+            if !token.is(Kind::Valu) || token.bits & unusual != 0 {
                 return true;
             }
             let wave = &mut self.newest[fields::VALU_SLOT.of(token.bits) as usize];
@@ -89,17 +103,22 @@ impl Model {
     }
 
     #[inline(always)]
-    fn act_on_any(&mut self, token: Packed, offset: u64, engine: &mut Engine<'_>) -> Flow {
-        let (bits, time, is) = (token.bits, token.time(), |kind: Kind| token.kind_number() == kind as u8);
-        match () {
-            () if is(Kind::Inst) => self.inst(bits, time, engine)?,
-            () if is(Kind::Ready) => {
-                set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.ready(slot.into(), time))
+    fn act_on_any(&mut self, token: PackedToken, offset: u64, engine: &mut Engine<'_>) -> Flow {
+        let bits = token.bits;
+        let time = token.time();
+        // Only the common kinds are handled here, so that the loop around this stays small.
+        if token.is(Kind::Inst) {
+            self.inst(bits, time, engine)?;
+        } else if token.is(Kind::Ready) {
+            for slot in set_bits(fields::SLOT_MASK.u32(bits)) {
+                self.ready(slot.into(), time);
             }
-            () if is(Kind::Valu) => self.valu(fields::VALU_SLOT.of(bits), self.passes(fields::VALU_WAVE64, bits), time),
-            () if is(Kind::ImmediateOne) => self.immediate(bits >> self.settings.fields.immediate_slot, time),
-            () if is(Kind::Misc) && bits & self.settings.misc_effects == 0 && !engine.reports_events() => {}
-            () => self.act_on_rare(token, offset, engine)?,
+        } else if token.is(Kind::Valu) {
+            self.valu(fields::VALU_SLOT.of(bits), self.passes(fields::VALU_WAVE64, bits), time);
+        } else if token.is(Kind::ImmediateOne) {
+            self.immediate(bits >> self.settings.fields.immediate_slot, time);
+        } else if !token.is(Kind::Misc) || bits & self.settings.misc_effects != 0 || engine.reports_events() {
+            self.act_on_rare(token, offset, engine)?;
         }
         Ok(())
     }
@@ -128,9 +147,12 @@ impl Model {
     #[inline(always)]
     fn inst(&mut self, bits: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
         let fields = &self.settings.fields;
-        let (slot, code) =
-            ((bits >> fields.inst_slot) as usize % SLOTS, (bits >> fields.inst_op.0) as u32 & self.settings.op_mask);
-        if let Some(recency) = self.recency.as_mut().filter(|_| matches!(code as u8, 10..=14)) {
+        let slot = (bits >> fields.inst_slot) as usize % SLOTS;
+        let code = (bits >> fields.inst_op.0) as u32 & self.settings.op_mask;
+        // On gfx1250 these ops, which are vector instructions, make their wave the most recent.
+        if let Some(recency) = &mut self.recency
+            && matches!(code as u8, 10..=14)
+        {
             recency.promote(slot as u8);
         }
         let passes = self.passes(fields.inst_wave64, bits);
@@ -145,7 +167,7 @@ impl Model {
     }
 
     #[inline(never)]
-    fn act_on_rare(&mut self, token: Packed, offset: u64, engine: &mut Engine<'_>) -> Flow {
+    fn act_on_rare(&mut self, token: PackedToken, offset: u64, engine: &mut Engine<'_>) -> Flow {
         let token @ Token { bits, time, kind } = token.unpack();
         match kind {
             Kind::ValuByRank => {
@@ -153,7 +175,9 @@ impl Model {
                 self.valu(slot as u64, 1, time);
             }
             Kind::ImmediateMask => {
-                set_bits(fields::SLOT_MASK.u32(bits)).for_each(|slot| self.immediate(slot.into(), time))
+                for slot in set_bits(fields::SLOT_MASK.u32(bits)) {
+                    self.immediate(slot.into(), time);
+                }
             }
             Kind::Misc => self.misc(token, engine)?,
             Kind::Reg => self.register(token, engine)?,
@@ -161,26 +185,30 @@ impl Model {
                 let pc = engine.markers.translate(4 * self.settings.fields.pc_words.of(bits));
                 self.with_wave(self.settings.fields.pc_slot.of(bits), |wave| wave.new_pc(pc, time));
             }
-            Kind::StartExt if engine.rules.is_old() => {}
+            Kind::StartExt if engine.rules == Rules::V0_1 => {}
             Kind::Start | Kind::StartExt if self.older_count >= MOST_OPEN_WAVES => {
-                Err(Fault::TooManyOpenWaves { offset })?
+                return Err(Fault::TooManyOpenWaves { offset }.into());
             }
             Kind::Start | Kind::StartExt => self.start(token, engine)?,
             Kind::End => self.end(token, engine)?,
             Kind::Data | Kind::DataShort => self.shader_data(token, engine)?,
-            Kind::Event => queue_event(bits, time).map_or(Ok(()), |event| engine.event(event))?,
-            Kind::RegInit if event::LAUNCH.0.of(bits) == event::LAUNCH.1 => {
+            Kind::Event => {
+                if let Some(event) = queue_event(bits, time) {
+                    engine.event(event)?;
+                }
+            }
+            Kind::RegInit if event::is_launch(bits) => {
                 let queue = event::QUEUE.of(bits);
                 engine.dispatch(engine.registers.dispatch(time, queue, self.settings.granules, &engine.markers))?;
             }
             Kind::Header => {
                 self.settings = Settings::of_header(bits);
                 self.ops = Ops::new();
-                self.long_barriers = self.settings.generation < Generation::Gfx12 && !engine.rules.is_old();
+                self.long_barriers = self.settings.generation < Generation::Gfx12 && engine.rules != Rules::V0_1;
             }
             Kind::Loss => {
                 engine.report.note_loss(time);
-                self.loss_unreported = !engine.rules.is_old();
+                self.loss_unreported = engine.rules != Rules::V0_1;
             }
             Kind::AppendRealtime | Kind::MergeRealtime if engine.wants.any(Wants::REALTIME) => {
                 add_reading(&mut engine.realtime, token);
@@ -200,22 +228,25 @@ impl Model {
     }
 
     fn start(&mut self, Token { bits, time, kind }: Token, engine: &mut Engine<'_>) -> Flow {
-        let (location, queue) = (self.settings.fields.start.of(bits), self.settings.fields.start_queue.of(bits));
+        let location = self.settings.fields.start.of(bits);
+        let queue = self.settings.fields.start_queue.of(bits);
         let has_workgroup = kind == Kind::StartExt
             && self.settings.generation >= Generation::Gfx12
             && !fields::START_NO_WORKGROUP.is_set(bits);
         let workgroup = has_workgroup.then(|| fields::START_WORKGROUP.u8(bits));
         let record = Occupancy { me: queue.me, pipe: queue.pipe, workgroup, ..location.record(Pc::NULL, time, true) };
         let Location { cu, simd, slot } = location;
-        let (dispatcher, workgroup) = (queue.dispatcher(), workgroup.unwrap_or(0));
+        let dispatcher = queue.dispatcher();
+        let workgroup = workgroup.unwrap_or(0);
         let header = WaveHeader { cu, simd, slot, dispatcher, workgroup, begin: time, ..WaveHeader::default() };
         // Counts that no launch has mark the steps of a context switch.
         match fields::START_COUNT.of(bits) {
             66 | 67 | 70 | 71 => self.save(location, record, engine),
             68 | 69 | 72..=75 => self.restore(location, record, header, engine),
-            76..=89 if !engine.rules.is_old() => Ok(()),
+            76..=89 if engine.rules != Rules::V0_1 => Ok(()),
             _ => {
-                let (pc, cluster) = (engine.registers.start_pc(queue, &engine.markers), self.cluster.0);
+                let pc = engine.registers.start_pc(queue, &engine.markers);
+                let cluster = self.cluster.id;
                 self.launch(
                     location,
                     Occupancy { pc, cluster, ..record },
@@ -227,8 +258,8 @@ impl Model {
     }
 
     fn launch(&mut self, location: Location, record: Occupancy, header: WaveHeader, engine: &mut Engine<'_>) -> Flow {
-        if self.cluster.1 {
-            self.cluster = (0, false);
+        if self.cluster.is_ending {
+            self.cluster = Cluster::default();
         }
         engine.report.launches += 1;
         if engine.running.insert(location, record.pc).is_some() && self.loss_unreported {
@@ -269,8 +300,8 @@ impl Model {
     fn open(&mut self, header: WaveHeader, engine: &Engine<'_>) {
         // A gfx1250 replay reads the timeline to find where the stall began.
         let keep_timeline = engine.wants.any(Wants::TIMELINES) || self.settings.generation == Generation::Gfx1250;
-        let (slot, wave) =
-            (usize::from(header.slot), OpenWave::new(engine.open_wave(header, keep_timeline), engine.rules));
+        let slot = usize::from(header.slot);
+        let wave = OpenWave::new(engine.open_wave(header, keep_timeline), engine.rules);
         if let Some(older) = self.newest[slot].replace(wave) {
             self.older[slot].push(older);
             self.older_count += 1;
@@ -280,7 +311,10 @@ impl Model {
     /// Delivers a slot's waves, newest first, as far as they have ended.
     fn deliver_ended(&mut self, slot: usize, engine: &mut Engine<'_>) -> Flow {
         while let Some(wave) = self.newest[slot].take_if(|wave| wave.raw.header.ended) {
-            self.newest[slot] = self.older[slot].pop().inspect(|_| self.older_count -= 1);
+            if let Some(older) = self.older[slot].pop() {
+                self.newest[slot] = Some(older);
+                self.older_count -= 1;
+            }
             engine.deliver_wave(wave.raw, self.settings.silent_barriers)?;
         }
         Ok(())
@@ -289,18 +323,19 @@ impl Model {
     fn end(&mut self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
         let location = self.settings.fields.end.of(bits);
         if self.settings.is_target(location) {
-            if engine.rules.is_old() && self.newest[usize::from(location.slot)].is_none() {
+            if engine.rules == Rules::V0_1 && self.newest[usize::from(location.slot)].is_none() {
                 return Ok(());
             }
             self.with_wave(location.slot.into(), |wave| wave.end(time));
-            if engine.rules.is_old() {
+            if engine.rules == Rules::V0_1 {
                 self.deliver_ended(location.slot.into(), engine)?;
             }
         }
-        let pc = engine.running.remove(location).unwrap_or_else(|| {
+        let pc = engine.running.remove(location);
+        if pc.is_none() {
             engine.untraced_start(location.record(Pc::NULL, 0, true));
-            Pc::NULL
-        });
+        }
+        let pc = pc.unwrap_or(Pc::NULL);
         engine.occupancy(location.record(pc, time, false))
     }
 
@@ -330,7 +365,9 @@ impl Model {
             match kind {
                 EventKind::PACKET_LOSS => engine.report.note_loss(time),
                 EventKind::SAVE_CONTEXT => {
-                    (0..SLOTS as u64).for_each(|slot| self.with_wave(slot, |wave| wave.trapped = true))
+                    for slot in 0..SLOTS as u64 {
+                        self.with_wave(slot, |wave| wave.trapped = true);
+                    }
                 }
                 _ => {}
             }
@@ -338,13 +375,15 @@ impl Model {
         }
         let last = cluster::LAST.is_set(bits);
         if self.settings.generation == Generation::Gfx1250 && (last || cluster::FIRST.is_set(bits)) {
-            self.cluster = (cluster::ID.u8(bits), last);
+            self.cluster = Cluster { id: cluster::ID.u8(bits), is_ending: last };
         }
         Ok(())
     }
 
     fn register(&self, Token { bits, time, .. }: Token, engine: &mut Engine<'_>) -> Flow {
-        let (address, data, queue) = (reg::ADDRESS.u32(bits), reg::DATA.u32(bits), reg::QUEUE.of(bits));
+        let address = reg::ADDRESS.u32(bits);
+        let data = reg::DATA.u32(bits);
+        let queue = reg::QUEUE.of(bits);
         let compute = reg::COMPUTE.is_set(bits);
         if compute {
             engine.registers.write(address, data, queue);
@@ -352,8 +391,10 @@ impl Model {
         if address != USERDATA2 || (compute && self.settings.generation != Generation::Gfx10) {
             return Ok(());
         }
-        let event = engine.markers.write(data, queue).and_then(|marker| marker.event(time, queue, 0));
-        event.map_or(Ok(()), |event| engine.event(event))
+        match engine.markers.write(data, queue).and_then(|marker| marker.event(time, queue, 0)) {
+            Some(event) => engine.event(event),
+            None => Ok(()),
+        }
     }
 }
 

@@ -21,7 +21,7 @@ pub enum Op {
     ScalePrefix,
     /// Gives no record.
     Silent,
-    /// Only within [`Ops`].
+    /// Stands in [`Ops`] for an op whose meaning has not been worked out yet.
     NotMet,
 }
 
@@ -59,7 +59,7 @@ fn vector_alu(code: u32, settings: &Settings, rules: Rules) -> Option<u32> {
     let double = settings.double_cycles;
     Some(match (settings.generation, code) {
         (Gfx10, 16 | 17) | (Gfx12, 146) => double,
-        (Gfx11, 10 | 15) if !rules.is_old() => double,
+        (Gfx11, 10 | 15) if rules != Rules::V0_1 => double,
         (Gfx10, 12..=15) => double * pick([1, 2, 4, 16], code - 12),
         (Gfx1250, 11) if settings.fast_transcendentals => 2,
         (_, 10..=15) => pick([1, 4, 1, 2, 4, 16], code - 10),
@@ -97,10 +97,10 @@ fn memory(code: u32, settings: &Settings, rules: Rules) -> Option<Op> {
         (_, 68..=71) => Issue(VMEM, code - 67),
         (_, 72..=78) => Issue(VMEM, code - 70),
         (_, 80..=84) => OtherSimd(LDS, code - 79),
-        (Gfx12, 85..=89) if rules.is_old() => OtherSimd(LDS, code - 83),
+        (Gfx12, 85..=89) if rules == Rules::V0_1 => OtherSimd(LDS, code - 83),
         (_, 85..=89) => OtherSimd(FLAT, code - 83),
         (Gfx11, 90..=101) => OtherSimd(VMEM, code - 89),
-        (Gfx11, 102) if rules.is_old() => OtherSimd(VMEM, 13),
+        (Gfx11, 102) if rules == Rules::V0_1 => OtherSimd(VMEM, 13),
         (_, 103..=106) => Issue(Category::BVH, pick([8, 9, 11, 12], code - 103)),
         (Gfx11, 118) => Issue(LDS, 6),
         (Gfx12, 118) => Issue(Category::BVH, 6),

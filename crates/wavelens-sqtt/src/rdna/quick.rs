@@ -12,12 +12,16 @@ use crate::{Generation, Rules};
 const REG_PREFIX: (Field, u32) = (Field(0, 3), 0b1001);
 
 pub fn scan(chunk: &[u8], generation: Generation) -> Vec<(usize, Step)> {
-    let (window, shapes) = (Window { bytes: chunk, start: 0 }, shapes(generation, Rules::V0_2));
-    let (mut steps, mut extending) = (Vec::new(), false);
-    // In nibbles.
-    let (mut position, end) = (0, 2 * chunk.len() as u64);
+    let window = Window { bytes: chunk, start: 0 };
+    let shapes = shapes(generation, Rules::V0_2);
+    let mut steps = Vec::new();
+    let mut extending = false;
+    // Positions are in nibbles.
+    let mut position = 0;
+    let end = 2 * chunk.len() as u64;
     while position < end {
-        let (offset, bits) = ((position / 2) as usize, window.bits(position));
+        let offset = (position / 2) as usize;
+        let bits = window.bits(position);
         if extending && bits & 1 == 1 {
             position += 2;
             continue;
@@ -25,8 +29,11 @@ pub fn scan(chunk: &[u8], generation: Generation) -> Vec<(usize, Step)> {
         let shape = &shapes[usize::from(bits as u8)];
         position += u64::from(shape.bits / 4);
         extending = shape.kind == Kind::StartExt || (extending && shape.kind == Kind::Nop);
-        if matches!(shape.kind, Kind::Event | Kind::Reg | Kind::RegInit) && position <= end {
-            steps.extend(step(shape.kind, bits).map(|step| (offset, step)));
+        if matches!(shape.kind, Kind::Event | Kind::Reg | Kind::RegInit)
+            && position <= end
+            && let Some(step) = step(shape.kind, bits)
+        {
+            steps.push((offset, step));
         }
     }
     steps
@@ -35,12 +42,17 @@ pub fn scan(chunk: &[u8], generation: Generation) -> Vec<(usize, Step)> {
 fn step(kind: Kind, bits: u64) -> Option<Step> {
     match kind {
         Kind::Event => queue_event(bits, 0).map(Step::Event),
-        Kind::RegInit => (event::LAUNCH.0.of(bits) == event::LAUNCH.1).then(|| Step::Launch(event::QUEUE.of(bits))),
-        _ => {
-            let (address, compute) = (reg::ADDRESS.u32(bits), reg::COMPUTE.is_set(bits));
-            let (queue, register, data) = (reg::QUEUE.of(bits), compute.then_some(address), reg::DATA.u32(bits));
-            (compute || address == USERDATA2).then_some(Step::Write(Write { queue, register, data }))
+        Kind::RegInit if event::is_launch(bits) => Some(Step::Launch(event::QUEUE.of(bits))),
+        Kind::Reg => {
+            let address = reg::ADDRESS.u32(bits);
+            let register = match address {
+                _ if reg::COMPUTE.is_set(bits) => Some(address),
+                USERDATA2 => None,
+                _ => return None,
+            };
+            Some(Step::Write(Write { queue: reg::QUEUE.of(bits), register, data: reg::DATA.u32(bits) }))
         }
+        _ => None,
     }
 }
 

@@ -1,6 +1,6 @@
 //! The five wave slots that last issued a vector instruction, by which gfx1250 VALU tokens name their wave.
 
-/// Named before anything has taken its place, it means the last slot.
+/// Fills the ranks that no wave has taken yet. A token that names such a rank means the last slot.
 const BLANK: u8 = u8::MAX;
 
 #[derive(Debug)]

@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use super::order::Tokens;
 use super::strides::{BLOCK, Lookup, Measure, OVERHANG, Strides, lookup};
-use super::token::{Kind, Packed, Shape, Token, shapes};
+use super::token::{Kind, PackedToken, Shape, Token, shapes};
 use crate::bits::{Field, word_at};
 use crate::outlet::BATCH;
 use crate::report::Flow;
@@ -21,7 +21,44 @@ const RUN_MARGIN: usize = 48;
 const ROOM: usize = (BLOCK + 1).next_power_of_two();
 /// Leaves room to add up the times of many waves.
 const CLOCK_LIMIT: Cycles = 1 << 54;
-const HEADER_PREFIX: (Field, u64) = (Field(0, 6), 0x11);
+/// The low bits of a HEADER token, and their value.
+const PREFIX: Field = Field(0, 6);
+const HEADER_PREFIX: u64 = 0x11;
+
+/// What a TIMESTAMP token says.
+struct TimeStamp {
+    /// Whether the value is a reading of the realtime clock, and not cycles to add to the shader clock.
+    realtime: bool,
+    /// Whether the hardware dropped data before it.
+    lost: bool,
+    value: u64,
+}
+
+impl TimeStamp {
+    /// `None` for the types of a gfx10 time stamp that carry neither clock.
+    fn of(bits: u64, generation: Generation) -> Option<Self> {
+        const GFX10_TYPE: Field = Field(14, 15);
+        const GFX10_VALUE: Field = Field(16, 63);
+        const GFX11_REALTIME: Field = Field::bit(9);
+        const GFX11_VALUE: Field = Field(12, 47);
+        const REALTIME: Field = Field::bit(7);
+        const LOST: Field = Field::bit(8);
+        const VALUE: Field = Field(12, 63);
+        match generation {
+            Generation::Gfx10 => match GFX10_TYPE.of(bits) {
+                1 => Some(Self { realtime: false, lost: false, value: GFX10_VALUE.of(bits) }),
+                2 => Some(Self { realtime: true, lost: false, value: GFX10_VALUE.of(bits) }),
+                _ => None,
+            },
+            Generation::Gfx11 => Some(Self {
+                realtime: GFX11_REALTIME.is_set(bits),
+                lost: LOST.is_set(bits),
+                value: GFX11_VALUE.of(bits),
+            }),
+            _ => Some(Self { realtime: REALTIME.is_set(bits), lost: LOST.is_set(bits), value: VALUE.of(bits) }),
+        }
+    }
+}
 
 /// Positions are in nibbles from the start of the trace.
 #[derive(Debug)]
@@ -42,7 +79,7 @@ pub struct Scanner {
     in_body: bool,
     /// After a START_EXT, until a token begins with a 0 bit.
     extending: bool,
-    held: Vec<Packed>,
+    held: Vec<PackedToken>,
     loss_seen: bool,
     readings: usize,
     cut_token: Option<u64>,
@@ -70,7 +107,7 @@ impl Window<'_> {
 
 impl Scanner {
     pub fn new(generation: Generation, rules: Rules, header: u64, size: u64, window: usize, plain: bool) -> Self {
-        let odd_header = HEADER_PREFIX.0.of(header) != HEADER_PREFIX.1;
+        let odd_header = PREFIX.of(header) != HEADER_PREFIX;
         Self {
             generation,
             rules,
@@ -107,7 +144,7 @@ impl Scanner {
 
     /// Whether a loss still to come could give an inert token an effect, by being raised while the token is held.
     fn inert_may_matter(&self) -> bool {
-        self.generation == Generation::Gfx11 && !self.rules.is_old()
+        self.generation == Generation::Gfx11 && self.rules != Rules::V0_1
     }
 
     /// The last kind that the model has no use for at present.
@@ -137,11 +174,15 @@ impl Scanner {
     #[inline(never)]
     fn take_strides(&mut self, tokens: &mut Tokens) {
         let stop = ((self.measured.end - self.measured.start) as usize).min(2 * BLOCK);
-        let (mut at, mut stamp) = ((self.position - self.measured.start) as usize, self.clock << 8);
-        let (strides, steps, mut count) = (&*self.strides, &self.lookup.steps, 0);
+        let mut at = (self.position - self.measured.start) as usize;
+        let mut stamp = self.clock << 8;
+        let strides = &*self.strides;
+        let steps = &self.lookup.steps;
+        let mut count = 0;
         let Some(room) = tokens.room[tokens.count..].first_chunk_mut::<ROOM>() else { return };
         while at < stop {
-            let (skipped, length) = (strides.skipped[at], strides.length[at]);
+            let skipped = strides.skipped[at];
+            let length = strides.length[at];
             let last = at + usize::from(skipped);
             let mut bits = word_at(&strides.bytes, last / 2) >> (last % 2 * 4);
             stamp += i64::from(strides.cycles[at]) << 8;
@@ -156,16 +197,18 @@ impl Scanner {
                 at += usize::from(shape.bits / 4);
             }
             let [stamp_offset, kept] = steps[usize::from(bits as u8)];
-            room[count % ROOM] = Packed { stamp: stamp + i64::from(stamp_offset), bits };
+            room[count % ROOM] = PackedToken { stamp: stamp + i64::from(stamp_offset), bits };
             count += kept as usize;
         }
-        (self.position, self.clock) = (self.measured.start + at as u64, stamp >> 8);
+        self.position = self.measured.start + at as u64;
+        self.clock = stamp >> 8;
         tokens.count += count;
     }
 
     /// Takes one token or extension byte of any kind, anywhere. Returns false if the rest is not to be read.
     fn scan_one(&mut self, window: Window<'_>, tokens: &mut Tokens) -> Result<bool, Fault> {
-        let (start, bits) = (self.position, window.bits(self.position));
+        let start = self.position;
+        let bits = window.bits(self.position);
         let shape = self.shapes[usize::from(bits as u8)];
         let is_extension = self.extending && bits & 1 == 1;
         self.position += if is_extension { 2 } else { u64::from(shape.bits / 4) };
@@ -173,13 +216,13 @@ impl Scanner {
         if !is_extension && shape.kind != Kind::Nop {
             if self.position > self.end {
                 self.cut_token = Some(start / 2);
-                if self.generation == Generation::Gfx12 && !self.rules.is_old() {
+                if self.generation == Generation::Gfx12 && self.rules != Rules::V0_1 {
                     return Ok(false);
                 }
             }
             self.extending = shape.kind == Kind::StartExt && !self.reorders();
             self.clock += shape.delta(bits);
-            let mut token = Packed { stamp: (self.clock << 8) + i64::from(shape.stamp_offset), bits }.unpack();
+            let mut token = PackedToken { stamp: (self.clock << 8) + i64::from(shape.stamp_offset), bits }.unpack();
             if shape.kind == Kind::NewPc && self.reads_long_pc_whole(start) {
                 token.bits = window.bits(start + 2);
                 counts_from += if self.generation == Generation::Gfx12 { 2 } else { 0 };
@@ -228,12 +271,7 @@ impl Scanner {
     }
 
     fn time_stamp(&mut self, bits: u64, tokens: &mut Tokens) {
-        let (realtime, lost, value) = match self.generation {
-            Generation::Gfx10 if matches!(Field(14, 15).of(bits), 0 | 3) => return,
-            Generation::Gfx10 => (Field::bit(15).is_set(bits), false, Field(16, 63).of(bits)),
-            Generation::Gfx11 => (Field::bit(9).is_set(bits), Field::bit(8).is_set(bits), Field(12, 47).of(bits)),
-            _ => (Field::bit(7).is_set(bits), Field::bit(8).is_set(bits), Field(12, 63).of(bits)),
-        };
+        let Some(TimeStamp { realtime, lost, value }) = TimeStamp::of(bits, self.generation) else { return };
         if !realtime {
             self.clock += value as Cycles;
         }
@@ -320,6 +358,7 @@ impl pipeline::Scanner for Scanner {
 
     fn describe(&self, report: &mut TraceReport) {
         report.cut_token = self.cut_token;
-        (report.undefined_tokens, report.first_undefined) = (self.undefined_tokens, self.first_undefined);
+        report.undefined_tokens = self.undefined_tokens;
+        report.first_undefined = self.first_undefined;
     }
 }

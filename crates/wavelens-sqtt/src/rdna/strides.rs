@@ -5,6 +5,7 @@
 //! then takes one step for each token that matters. Without AVX2 each stride is a single token, which is also how the
 //! plain scanner, this module's oracle in the tests, goes.
 
+use std::array::from_fn;
 use std::sync::OnceLock;
 
 use super::token::{Kind, Shape, shapes};
@@ -48,7 +49,7 @@ pub struct Lookup {
 /// The lookup for a scan that drops the kinds up to `last_dropped`, which either takes in inert tokens or does not.
 pub fn lookup(generation: Generation, rules: Rules, last_dropped: Kind) -> &'static Lookup {
     static TABLES: [OnceLock<Lookup>; 5 * 4] = [const { OnceLock::new() }; 5 * 4];
-    TABLES[4 * generation as usize + 2 * usize::from(rules.is_old()) + usize::from(last_dropped >= Kind::Inert)]
+    TABLES[4 * generation as usize + 2 * usize::from(rules == Rules::V0_1) + usize::from(last_dropped >= Kind::Inert)]
         .get_or_init(|| Lookup::new(shapes(generation, rules), last_dropped))
 }
 
@@ -57,27 +58,40 @@ impl Lookup {
         let steps = shapes.map(|shape| [shape.stamp_offset, (shape.kind > last_dropped).into()]);
         let mut lookup = Self { length: [0; 16], dropped: [0; 16], cycles: [[0; 16]; 5], steps };
         for low in 0..16 {
-            let shape = |high: usize| shapes[high << 4 | low];
-            let delta = |high: usize| shape(high).delta((high << 4 | low) as u64) as u8;
-            let weights = [0, 1, 2, 3].map(|bit| delta(1 << bit).wrapping_sub(delta(0)));
-            let sum = |high: usize| {
-                (0..4).filter(|bit| high >> bit & 1 == 1).fold(delta(0), |sum, bit| sum.wrapping_add(weights[bit]))
-            };
-            if (0..16)
-                .all(|high| shape(high).is_common() && shape(high).bits == shape(0).bits && delta(high) == sum(high))
-            {
-                lookup.length[low] = shape(0).bits / 4;
-                let dropped = shape(0).bits <= 8 && (0..16).all(|high| shape(high).kind <= last_dropped);
-                lookup.dropped[low] = if dropped { lookup.length[low] } else { 0 };
-                [delta(0)]
-                    .iter()
-                    .chain(&weights)
-                    .zip(&mut lookup.cycles)
-                    .for_each(|(cycles, table)| table[low] = *cycles);
+            // The sixteen first bytes with this low nibble, by their high nibble.
+            let family: [Shape; 16] = from_fn(|high| shapes[high << 4 | low]);
+            let bits = family[0].bits;
+            if !family.iter().all(|shape| shape.is_common() && shape.bits == bits) {
+                continue;
+            }
+            let deltas: [u8; 16] = from_fn(|high| family[high].delta((high << 4 | low) as u64) as u8);
+            let base = deltas[0];
+            let weights = from_fn(|bit| deltas[1 << bit].wrapping_sub(base));
+            let is_linear = (0..16).all(|high| deltas[usize::from(high)] == weighted_sum(base, weights, high));
+            if !is_linear {
+                continue;
+            }
+            lookup.length[low] = bits / 4;
+            if bits <= 8 && family.iter().all(|shape| shape.kind <= last_dropped) {
+                lookup.dropped[low] = bits / 4;
+            }
+            lookup.cycles[0][low] = base;
+            for (table, weight) in lookup.cycles[1..].iter_mut().zip(weights) {
+                table[low] = weight;
             }
         }
         lookup
     }
+}
+
+/// `base` plus the weight of each bit that is set in `nibble`.
+#[inline]
+fn weighted_sum(base: u8, weights: [u8; 4], nibble: u8) -> u8 {
+    let mut sum = base;
+    for (bit, weight) in weights.into_iter().enumerate() {
+        sum = sum.wrapping_add(weight & (nibble >> bit & 1).wrapping_neg());
+    }
+    sum
 }
 
 /// Fills the entries for this many of the block's bytes, a multiple of 16, but for the last 16.
@@ -107,12 +121,10 @@ impl Strides {
 fn single_tokens(count: usize, lookup: &Lookup, strides: &mut Strides) {
     for (at, pair) in strides.bytes[..count].array_windows().enumerate() {
         for (nibble, first) in [(2 * at, pair[0]), (2 * at + 1, (u16::from_le_bytes(*pair) >> 4) as u8)] {
-            let (low, [base, weights @ ..]) = (usize::from(first & 15), &lookup.cycles);
-            let add = |sum: u8, (bit, weights): (u8, &[u8; 16])| {
-                sum.wrapping_add(weights[low] & (first >> bit & 1).wrapping_neg())
-            };
-            (strides.length[nibble], strides.cycles[nibble]) =
-                (lookup.length[low], (4..).zip(weights).fold(base[low], add));
+            let low = usize::from(first % 16);
+            let weights = from_fn(|bit| lookup.cycles[1 + bit][low]);
+            strides.length[nibble] = lookup.length[low];
+            strides.cycles[nibble] = weighted_sum(lookup.cycles[0][low], weights, first / 16);
         }
     }
 }

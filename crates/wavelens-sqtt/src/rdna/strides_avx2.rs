@@ -10,10 +10,11 @@ use super::strides::{BLOCK, ENTRIES, Lookup, Measure, OVERHANG, Strides};
 
 /// The function that measures, if this processor can execute it.
 pub fn detect() -> Option<Measure> {
-    is_x86_feature_detected!("avx2").then_some(
-        // SAFETY: AVX2 was just detected.
-        |count, lookup, strides| unsafe { measure(count, lookup, strides) },
-    )
+    if !is_x86_feature_detected!("avx2") {
+        return None;
+    }
+    // SAFETY: AVX2 was just detected.
+    Some(|count, lookup, strides| unsafe { measure(count, lookup, strides) })
 }
 
 #[target_feature(enable = "avx2")]
@@ -38,19 +39,39 @@ fn store(table: &mut [u8; ENTRIES], at: usize, values: __m256i) {
 #[target_feature(enable = "avx2")]
 #[inline]
 fn nibbles(bytes: &[u8]) -> (__m256i, __m256i) {
-    let (own, next) = (_mm256_cvtepu8_epi16(load_half(bytes)), _mm256_cvtepu8_epi16(load_half(&bytes[1..])));
+    let own = _mm256_cvtepu8_epi16(load_half(bytes));
+    let next = _mm256_cvtepu8_epi16(load_half(&bytes[1..]));
     let low = _mm256_and_si256(_mm256_or_si256(own, _mm256_slli_epi16::<4>(own)), _mm256_set1_epi8(15));
     (low, _mm256_or_si256(_mm256_srli_epi16::<4>(own), _mm256_slli_epi16::<8>(next)))
 }
 
+/// A table of sixteen entries in both halves of a vector, as a shuffle needs it.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn shuffle_table(entries: &[u8; 16]) -> __m256i {
+    _mm256_broadcastsi128_si256(load_half(entries))
+}
+
+/// The first entry of each vector of the tables, for a block of `count` bytes.
+#[inline]
+fn vectors(count: usize) -> impl Iterator<Item = usize> {
+    (0..count.min(BLOCK + OVERHANG) / 16).map(|vector| 32 * vector)
+}
+
+/// All ones for each of the 32 tokens from `at` that can be skipped and is this many nibbles long.
+#[target_feature(enable = "avx2")]
+#[inline]
+fn skips(strides: &Strides, at: usize, nibbles: i8) -> __m256i {
+    _mm256_cmpeq_epi8(load(&strides.scratch, at), _mm256_set1_epi8(nibbles))
+}
+
 #[target_feature(enable = "avx2")]
 fn measure(count: usize, lookup: &Lookup, strides: &mut Strides) {
-    let table = |entries: &[u8; 16]| _mm256_broadcastsi128_si256(load_half(entries));
-    let (lengths, dropped, [base, weights @ ..]) =
-        (table(&lookup.length), table(&lookup.dropped), lookup.cycles.each_ref().map(table));
-    let vectors = || (0..count.min(BLOCK + OVERHANG) / 16).map(|vector| 32 * vector);
-    // Each token alone, and in the scratch table its length if it can be skipped.
-    for at in vectors() {
+    let lengths = shuffle_table(&lookup.length);
+    let dropped = shuffle_table(&lookup.dropped);
+    let [base, weights @ ..] = lookup.cycles.each_ref().map(|entries| shuffle_table(entries));
+    // Each stride starts as one token. The scratch table gets that token's length if it can be skipped.
+    for at in vectors(count) {
         let (low, high) = nibbles(&strides.bytes[at / 2..]);
         let mut cycles = _mm256_shuffle_epi8(base, low);
         for (bit, weight) in weights.into_iter().enumerate() {
@@ -62,17 +83,15 @@ fn measure(count: usize, lookup: &Lookup, strides: &mut Strides) {
         store(&mut strides.scratch, at, _mm256_shuffle_epi8(dropped, low));
     }
     // A skipped byte joins the stride after it; then two skipped bytes do; then a skipped nibble does.
-    let skips =
-        |strides: &Strides, at, nibbles| _mm256_cmpeq_epi8(load(&strides.scratch, at), _mm256_set1_epi8(nibbles));
-    for at in vectors() {
+    for at in vectors(count) {
         let joins = skips(strides, at, 2);
         store(&mut strides.skipped, at, _mm256_and_si256(joins, _mm256_set1_epi8(2)));
         join(strides, at, 2, joins);
     }
-    for at in vectors() {
+    for at in vectors(count) {
         skip(strides, at, 4, _mm256_and_si256(skips(strides, at, 2), skips(strides, at + 2, 2)));
     }
-    for at in vectors() {
+    for at in vectors(count) {
         skip(strides, at, 1, skips(strides, at, 1));
     }
 }

@@ -29,7 +29,7 @@ impl OpenWave {
             raw,
             trapped: false,
             steady: false,
-            hides_traps: rules.is_old(),
+            hides_traps: rules == Rules::V0_1,
             at_barrier: false,
             scaled: false,
             deaf_until: Cycles::MIN,
@@ -131,7 +131,10 @@ impl OpenWave {
     fn unsteady_inst(&mut self, op: Op, passes: Cycles, time: Cycles, long_barriers: bool) {
         self.steady = false;
         match op {
-            Op::ScalePrefix => return self.scaled = true,
+            Op::ScalePrefix => {
+                self.scaled = true;
+                return;
+            }
             Op::Replay => return self.replay(),
             _ => {}
         }
@@ -149,7 +152,8 @@ impl OpenWave {
             }
             Op::Barrier => {
                 self.immediate(time);
-                (self.at_barrier, self.steady) = (long_barriers, false);
+                self.at_barrier = long_barriers;
+                self.steady = false;
             }
             _ => {}
         }
@@ -165,13 +169,16 @@ impl OpenWave {
     }
 
     fn trap(&mut self, time: Cycles) {
-        self.raw.records.extend((!self.hides_traps).then(|| Record::new(Category::CONTEXT, time, 0, 1)));
+        if !self.hides_traps {
+            self.raw.records.push(Record::new(Category::CONTEXT, time, 0, 1));
+        }
         self.trapped = true;
     }
 
     fn stretch_context(&mut self, time: Cycles) {
-        if let Some(last) =
-            self.raw.records.last_mut().filter(|last| last.category() == Category::CONTEXT && !self.hides_traps)
+        if !self.hides_traps
+            && let Some(last) = self.raw.records.last_mut()
+            && last.category() == Category::CONTEXT
         {
             last.duration = Cycles::from(last.duration).max(time + 1 - last.time) as i32;
         }
@@ -209,10 +216,14 @@ impl OpenWave {
 
     pub fn end(&mut self, time: Cycles) {
         self.raw.timeline.enter(WaveState::EMPTY, time);
-        (self.raw.header.end, self.raw.header.ended) = (time, true);
+        self.raw.header.end = time;
+        self.raw.header.ended = true;
         // `s_endpgm` has no token of its own.
         let ran_to_its_end = !self.trapped || self.hides_traps;
-        if let Some(start) = self.raw.records.last().map(Record::end).filter(|start| *start < time && ran_to_its_end) {
+        if ran_to_its_end
+            && let Some(start) = self.raw.records.last().map(Record::end)
+            && start < time
+        {
             self.raw.records.push(Record::new(Category::MESSAGE, start, 0, time - start));
         }
     }

@@ -18,10 +18,15 @@ pub struct Gap {
 ///
 /// This is AMD's trial, which goes through the records twice as fast as through the lines.
 pub fn fits_without(records: &[Record], first: Option<LineId>, code: &mut Code<'_>) -> bool {
-    let (mut position, mut cursor, mut last_telling) = (0, first, None);
-    while let (Some(category), Some(line)) =
-        (records.get(position).map(Record::category), cursor.map(|id| code.line(id)))
+    let mut position = 0;
+    let mut cursor = first;
+    // The class of the last line whose match was good evidence. Two of different classes settle the trial.
+    let mut last_telling = None;
+    while let Some(record) = records.get(position)
+        && let Some(id) = cursor
     {
+        let category = record.category();
+        let line = code.line(id);
         let class = line.traits.class;
         cursor = code.fetch(if category == Category::JUMP { line.target } else { line.following });
         if cursor.is_none() || matches!(class, Class::Skip | Class::Unknown) {
@@ -52,7 +57,8 @@ pub fn fill_gaps(gaps: &[Gap], wave: &mut RawWave, lines: &mut Vec<LineId>) {
         let start = wave.records[gap.position - 1].end();
         let after = &mut wave.records[gap.position];
         if after.time == start && after.duration > 1 {
-            (after.time, after.duration) = (after.time + 1, after.duration - 1);
+            after.time += 1;
+            after.duration -= 1;
         }
         waits.push((*gap, Record::new(Category::IMMED, start, 0, after.time - start)));
         timeline.insert_wait(start, after.time);
@@ -76,6 +82,11 @@ fn insert_all<T: Copy + Default>(
     }
 }
 
+/// A span whose duration stops at the limits of 32 bits instead of wrapping.
+fn saturated(state: WaveState, cycles: Cycles) -> Span {
+    Span::new(state, cycles.clamp(i32::MIN.into(), i32::MAX.into()))
+}
+
 /// Copies a timeline, cutting waits out of its spans.
 struct Splitter {
     old: std::vec::IntoIter<Span>,
@@ -96,7 +107,6 @@ impl Splitter {
             self.clock += Cycles::from(span.duration);
             self.new.push(span);
         }
-        let saturated = |state, cycles: Cycles| Span::new(state, cycles.clamp(i32::MIN.into(), i32::MAX.into()));
         if let Some(last) =
             self.new.pop_if(|last| Cycles::from(last.duration) >= self.clock - start && self.clock >= end)
         {

@@ -11,7 +11,7 @@ mod walk;
 
 use program::{Code, Program};
 use repeat::{LastWalk, Start};
-use walk::{Walk, Walked};
+use walk::{Walk, WalkResult};
 
 use crate::wave::{Anchor, RawWave};
 use crate::{Fault, Generation, Pc, Record, Rules};
@@ -53,9 +53,10 @@ impl LineId {
 #[derive(Debug)]
 pub(crate) struct Stitcher {
     program: Program,
-    /// For each record of the last wave that was walked, and what else came of that walk.
+    /// The line of each record of the last wave that was walked.
     lines: Vec<LineId>,
-    walked: Walked,
+    /// What else came of that walk.
+    result: WalkResult,
     last: LastWalk,
     /// The same lines, once gaps are filled.
     filled: Vec<LineId>,
@@ -64,8 +65,14 @@ pub(crate) struct Stitcher {
 
 impl Stitcher {
     pub fn new(rules: Rules, plain: bool) -> Self {
-        let (lines, walked, last, filled) = Default::default();
-        Self { program: Program::new(rules), lines, walked, last, filled, plain }
+        Self {
+            program: Program::new(rules),
+            lines: Vec::new(),
+            result: WalkResult::default(),
+            last: LastWalk::default(),
+            filled: Vec::new(),
+            plain,
+        }
     }
 
     /// Finds the line of each record. Returns whether the walk reached exactly the end of the wave.
@@ -76,9 +83,10 @@ impl Stitcher {
         silent_barriers: bool,
         source: &mut dyn InstructionSource,
     ) -> Result<bool, Fault> {
-        let (count, start) = (wave.records.len(), Start::of(wave, generation, silent_barriers));
+        let count = wave.records.len();
+        let start = Start::of(wave, generation, silent_barriers);
         if self.last.repeat(start, &wave.records) {
-            for position in &self.walked.corrected {
+            for position in &self.result.corrected {
                 walk::correct(&mut wave.records, *position, generation, wave.header.end);
             }
         } else {
@@ -87,23 +95,25 @@ impl Stitcher {
             self.lines.clear();
             self.lines.resize(count, LineId::UNMATCHED);
             let code = Code::new(&mut self.program, generation, source);
-            self.walked = Walk::new(code, wave, &mut self.lines, silent_barriers, self.plain).run()?;
-            if let Some(start) =
-                start.filter(|_| !self.plain && self.walked.reached == count && self.walked.is_repeatable())
+            self.result = Walk::new(code, wave, &mut self.lines, silent_barriers, self.plain).run()?;
+            if let Some(start) = start
+                && !self.plain
+                && self.result.reached == count
+                && self.result.is_repeatable()
             {
                 self.last.remember(start, &wave.records);
             }
         }
-        if !self.walked.gaps.is_empty() {
+        if !self.result.gaps.is_empty() {
             self.filled.clone_from(&self.lines);
-            barrier::fill_gaps(&self.walked.gaps, wave, &mut self.filled);
+            barrier::fill_gaps(&self.result.gaps, wave, &mut self.filled);
         }
-        Ok(self.walked.reached == count)
+        Ok(self.result.reached == count)
     }
 
-    /// For each record of the last wave.
+    /// The line of each record of the last wave.
     pub fn lines(&self) -> &[LineId] {
-        if self.walked.gaps.is_empty() { &self.lines } else { &self.filled }
+        if self.result.gaps.is_empty() { &self.lines } else { &self.filled }
     }
 
     pub fn pcs(&self) -> &[Pc] {
@@ -123,7 +133,8 @@ pub fn matched_from(
     let mut wave = RawWave::default();
     wave.records.extend_from_slice(records);
     wave.anchors.push(Anchor { position: 0, pc: start });
-    let (mut program, mut lines) = (Program::new(rules), vec![LineId::UNMATCHED; records.len()]);
+    let mut program = Program::new(rules);
+    let mut lines = vec![LineId::UNMATCHED; records.len()];
     let code = Code::new(&mut program, generation, source);
     Walk::new(code, &mut wave, &mut lines, false, true).agreement()
 }

@@ -43,8 +43,8 @@ pub struct Program {
 
 impl Program {
     pub fn new(rules: Rules) -> Self {
-        let (lines, shortcuts, pcs, ids) = Default::default();
-        let mut program = Self { rules, lines, shortcuts, pcs, ids };
+        let mut program =
+            Self { rules, lines: Vec::new(), shortcuts: Vec::new(), pcs: Vec::new(), ids: FxHashMap::default() };
         program.id_of(Pc::NULL);
         program
     }
@@ -102,12 +102,14 @@ impl<'a> Code<'a> {
     fn ask(&mut self, pc: Pc) -> Option<Line> {
         let rules = self.program.rules;
         let (text, size) =
-            if pc == Pc::NULL && rules.is_old() { (&b"s_delay"[..], 4) } else { self.source.instruction(pc)? };
+            if pc == Pc::NULL && rules == Rules::V0_1 { (&b"s_delay"[..], 4) } else { self.source.instruction(pc)? };
         let traits = Traits::of(text, self.generation, rules);
         let distance = if traits.class == Class::Branch { Some(branch_distance(text)?) } else { None };
-        let mut id_at = |address| self.program.id_of(Pc { address, ..pc });
-        let following = id_at(pc.address.wrapping_add(size.max(4)));
-        let target = distance.map_or(following, |distance| id_at(pc.address.wrapping_add_signed(distance)));
+        let following = self.program.id_of(Pc::new(pc.code_object, pc.address.wrapping_add(size.max(4))));
+        let target = match distance {
+            Some(distance) => self.program.id_of(Pc::new(pc.code_object, pc.address.wrapping_add_signed(distance))),
+            None => following,
+        };
         Some(Line { traits, matched: false, following, target })
     }
 }

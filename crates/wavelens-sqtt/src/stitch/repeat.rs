@@ -5,7 +5,7 @@
 use super::LineId;
 use super::program::Program;
 use crate::wave::{Anchor, RawWave};
-use crate::{Category, Generation, Record};
+use crate::{Category, Generation, Record, Rules};
 
 /// Everything besides the categories on which a walk depends.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,6 +32,15 @@ pub struct LastWalk {
     repeats: u64,
 }
 
+/// Whether any record is of another category. It has no early exit, so that it compiles to vector instructions.
+fn differs(records: &[Record], categories: &[Category]) -> bool {
+    let mut differences = 0;
+    for (record, category) in records.iter().zip(categories) {
+        differences |= record.category().0 ^ category.0;
+    }
+    differences != 0
+}
+
 impl LastWalk {
     pub fn remember(&mut self, start: Start, records: &[Record]) {
         self.start = Some(start);
@@ -41,13 +50,12 @@ impl LastWalk {
 
     /// Whether this wave repeats it, in which case it is counted.
     pub fn repeat(&mut self, start: Option<Start>, records: &[Record]) -> bool {
-        let differs = |(records, categories): (&[Record], &[Category])| {
-            records.iter().zip(categories).fold(0, |bits, (record, category)| bits | record.category().0 ^ category.0)
-                != 0
-        };
-        let repeats = start.is_some()
-            && (start, records.len()) == (self.start, self.categories.len())
-            && !records.chunks(256).zip(self.categories.chunks(256)).any(differs);
+        const CHUNK: usize = 256;
+        if start.is_none() || start != self.start || records.len() != self.categories.len() {
+            return false;
+        }
+        let mut chunks = records.chunks(CHUNK).zip(self.categories.chunks(CHUNK));
+        let repeats = !chunks.any(|(records, categories)| differs(records, categories));
         self.repeats += u64::from(repeats);
         repeats
     }
@@ -56,7 +64,7 @@ impl LastWalk {
     pub fn forget(&mut self, lines: &[LineId], program: &mut Program) {
         self.start = None;
         let repeats = std::mem::take(&mut self.repeats);
-        if repeats > 0 && !program.rules.is_old() {
+        if repeats > 0 && program.rules != Rules::V0_1 {
             // The first record is anchored, and so not counted.
             for (category, line) in self.categories.iter().zip(lines).skip(1) {
                 if matches!(*category, Category::JUMP | Category::NEXT) {

@@ -5,7 +5,7 @@ use super::barrier::{self, Gap};
 use super::class::Class;
 use super::program::{Code, Line, Shortcut};
 use crate::wave::RawWave;
-use crate::{Category, Cycles, Fault, Generation, Record};
+use crate::{Category, Cycles, Fault, Generation, Record, Rules};
 
 const MOST_MISSES: u32 = 1000;
 /// AMD's decoder never stops passing over lines. No program has this many in a row that leave no token.
@@ -28,12 +28,12 @@ pub struct Walk<'a> {
     passes: u32,
     /// Instructions that the hardware reported as immediate, whose waits may then have no record.
     credits: u64,
-    walked: Walked,
+    result: WalkResult,
 }
 
 /// What a walk found, besides the lines.
 #[derive(Debug, Default)]
-pub struct Walked {
+pub struct WalkResult {
     /// The position at which it ended.
     pub reached: usize,
     /// Where barrier waits left no record.
@@ -47,7 +47,7 @@ pub struct Walked {
     judged_barrier: bool,
 }
 
-impl Walked {
+impl WalkResult {
     /// Whether the same categories would give the same walk again. A verdict changes what later trials find.
     pub fn is_repeatable(&self) -> bool {
         !(self.strayed || (self.tried_barrier && self.judged_barrier))
@@ -62,8 +62,11 @@ enum Verdict {
     Match,
     /// The line leaves no token.
     Skip,
+    /// The line is taken to have run without leaving a record, this time.
     Pass,
+    /// The line should have left a record, and this one is not it.
     Miss,
+    /// The walk cannot go on.
     Stop,
 }
 
@@ -72,7 +75,7 @@ pub fn agrees(class: Class, category: Category, code: &Code<'_>) -> bool {
     let Class::Is(expected) = class else { return false };
     match (expected, category) {
         (Category::IMMED, Category::MESSAGE) | (Category::VMEM, Category::FLAT) => true,
-        (Category::FLAT, Category::VMEM) => !code.program.rules.is_old(),
+        (Category::FLAT, Category::VMEM) => code.program.rules != Rules::V0_1,
         _ => expected == category,
     }
 }
@@ -82,7 +85,7 @@ pub fn was_not_run(class: Class, category: Category, code: &Code<'_>) -> bool {
     category == Category::IMMED
         && code.generation != Generation::Gfx9
         && match class {
-            Class::Is(Category::SMEM) => !code.program.rules.is_old(),
+            Class::Is(Category::SMEM) => code.program.rules != Rules::V0_1,
             Class::Is(Category::VMEM | Category::FLAT | Category::LDS | Category::VALU) => true,
             _ => false,
         }
@@ -109,17 +112,18 @@ pub fn correct(records: &mut [Record], position: usize, generation: Generation, 
 /// Gives records their lines for as long as shortcuts know them. Returns how many it gave one.
 #[inline(always)]
 fn follow(records: &[Record], lines: &mut [LineId], shortcuts: &mut [Shortcut], cursor: &mut LineId) -> usize {
-    let is_unknown = |(record, line): (&Record, &mut LineId)| {
+    for (position, (record, line)) in records.iter().zip(lines).enumerate() {
         let shortcut = &mut shortcuts[cursor.index()];
         if u32::from(shortcut.categories) & 1u32.wrapping_shl(record.category().0.into()) == 0 {
-            return true;
+            return position;
         }
         let taken = usize::from(record.category() == Category::JUMP);
         shortcut.outcomes[taken] += 1;
-        (*line, *cursor) = (shortcut.line, shortcut.next[taken]);
-        false
-    };
-    records.iter().zip(lines).position(is_unknown).unwrap_or(records.len())
+        let next = shortcut.next[taken];
+        *line = shortcut.line;
+        *cursor = next;
+    }
+    records.len()
 }
 
 impl<'a> Walk<'a> {
@@ -130,34 +134,35 @@ impl<'a> Walk<'a> {
         silent_barriers: bool,
         plain: bool,
     ) -> Self {
-        let (position, next_anchor, cursor, arrived_at, misses, passes, credits, walked) = Default::default();
-        let take_shortcuts = !plain;
         Self {
             code,
             wave,
             lines,
             silent_barriers,
-            take_shortcuts,
-            position,
-            next_anchor,
-            cursor,
-            arrived_at,
-            misses,
-            passes,
-            credits,
-            walked,
+            take_shortcuts: !plain,
+            position: 0,
+            next_anchor: 0,
+            cursor: None,
+            arrived_at: None,
+            misses: 0,
+            passes: 0,
+            credits: 0,
+            result: WalkResult::default(),
         }
     }
 
-    pub fn run(mut self) -> Result<Walked, Fault> {
+    pub fn run(mut self) -> Result<WalkResult, Fault> {
         while self.step()?.is_some() {}
-        Ok(Walked { reached: self.position, ..self.walked })
+        Ok(WalkResult { reached: self.position, ..self.result })
     }
 
     /// Records matched less lines missed, at its highest, until the misses clearly outweigh the matches.
     pub fn agreement(mut self) -> usize {
-        let (mut score, mut best) = (0isize, 0);
-        while let (Ok(Some(verdict)), true) = (self.step(), score > best - 16) {
+        let mut score = 0isize;
+        let mut best = 0;
+        while let Ok(Some(verdict)) = self.step()
+            && score > best - 16
+        {
             score += match verdict {
                 Verdict::SureMatch => 1,
                 Verdict::Miss => -1,
@@ -185,7 +190,8 @@ impl<'a> Walk<'a> {
         } else {
             return Ok(Some(self.compare_with_cursor(category)?).filter(|verdict| *verdict != Verdict::Stop));
         }
-        (self.arrived_at, self.passes) = (None, 0);
+        self.arrived_at = None;
+        self.passes = 0;
         Ok(Some(Verdict::Match))
     }
 
@@ -194,8 +200,10 @@ impl<'a> Walk<'a> {
     fn follow_shortcuts(&mut self) {
         let Some(mut cursor) = self.cursor else { return };
         let next_anchor = self.wave.anchors.get(self.next_anchor).map_or(usize::MAX, |anchor| anchor.position);
-        let (records, shortcuts) = (&mut self.wave.records[..], &mut self.code.program.shortcuts[..]);
-        let (mut position, stop) = (self.position, next_anchor.min(records.len()));
+        let records = &mut self.wave.records[..];
+        let shortcuts = &mut self.code.program.shortcuts[..];
+        let mut position = self.position;
+        let stop = next_anchor.min(records.len());
         while position < stop {
             position += follow(&records[position..stop], &mut self.lines[position..stop], shortcuts, &mut cursor);
             let shortcut = &shortcuts[cursor.index()];
@@ -203,12 +211,16 @@ impl<'a> Walk<'a> {
                 break;
             }
             correct(records, position, self.code.generation, self.wave.header.end);
-            self.walked.corrected.push(position);
-            (self.lines[position], cursor) = (shortcut.line, shortcut.next[0]);
+            self.result.corrected.push(position);
+            self.lines[position] = shortcut.line;
+            cursor = shortcut.next[0];
             position += 1;
         }
         if position > self.position {
-            (self.position, self.cursor, self.arrived_at, self.misses) = (position, Some(cursor), None, 0);
+            self.position = position;
+            self.cursor = Some(cursor);
+            self.arrived_at = None;
+            self.misses = 0;
         }
     }
 
@@ -246,23 +258,29 @@ impl<'a> Walk<'a> {
         }
         self.lines[self.position] = id;
         self.position += 1;
-        self.cursor = fetched.map(|id| self.code.line(id)).and_then(|line| {
-            if line.traits.class == Class::Barrier && self.position < self.lines.len() {
-                self.lines[self.position] = id;
-                self.position += 1;
-            }
-            self.code.fetch(if category == Category::JUMP { line.target } else { line.following })
-        });
+        if fetched.is_none() {
+            self.cursor = None;
+            return;
+        }
+        let line = self.code.line(id);
+        if line.traits.class == Class::Barrier && self.position < self.lines.len() {
+            self.lines[self.position] = id;
+            self.position += 1;
+        }
+        self.cursor = self.code.fetch(if category == Category::JUMP { line.target } else { line.following });
     }
 
     fn compare_with_cursor(&mut self, category: Category) -> Result<Verdict, Fault> {
-        let resolved = !matches!(category, Category::UNRESOLVED | Category::NONE);
-        let Some(id) = self.cursor.filter(|_| resolved) else { return Ok(Verdict::Stop) };
-        let line = self.code.line(id);
-        if line.traits.is_empty && !self.code.program.rules.is_old() {
+        if matches!(category, Category::UNRESOLVED | Category::NONE) {
             return Ok(Verdict::Stop);
         }
-        let (position, arrived_at) = (self.position, self.arrived_at.take().unwrap_or(id));
+        let Some(id) = self.cursor else { return Ok(Verdict::Stop) };
+        let line = self.code.line(id);
+        if line.traits.is_empty && self.code.program.rules != Rules::V0_1 {
+            return Ok(Verdict::Stop);
+        }
+        let position = self.position;
+        let arrived_at = self.arrived_at.take().unwrap_or(id);
         self.cursor = self.code.fetch(line.following);
         let verdict = match line.traits.class {
             Class::Skip | Class::Unknown => Verdict::Skip,
@@ -272,12 +290,17 @@ impl<'a> Walk<'a> {
         };
         match verdict {
             Verdict::SureMatch | Verdict::Match => {
-                (self.lines[position], self.misses, self.passes) = (id, 0, 0);
+                self.lines[position] = id;
+                self.misses = 0;
+                self.passes = 0;
                 self.position += 1;
                 self.code.program.lines[id.index()].matched = true;
             }
             Verdict::Skip | Verdict::Pass => self.passes += 1,
-            Verdict::Miss => (self.misses, self.walked.strayed) = (self.misses + 1, true),
+            Verdict::Miss => {
+                self.misses += 1;
+                self.result.strayed = true;
+            }
             Verdict::Stop => {}
         }
         match (verdict, self.cursor) {
@@ -288,7 +311,8 @@ impl<'a> Walk<'a> {
                 let shortcut = &mut self.code.program.shortcuts[from.index()];
                 shortcut.corrects = matches!(line.traits.class, Class::MfmaScale | Class::MovB64);
                 shortcut.categories |= u16::from(!shortcut.corrects) << category.0;
-                (shortcut.line, shortcut.next[usize::from(category == Category::JUMP)]) = (id, next);
+                shortcut.line = id;
+                shortcut.next[usize::from(category == Category::JUMP)] = next;
             }
             _ => {}
         }
@@ -304,23 +328,23 @@ impl<'a> Walk<'a> {
         }
         let needs_trial = records[0].category() == Category::IMMED;
         let silent = !needs_trial || barrier::fits_without(records, self.cursor, &mut self.code);
-        self.walked.tried_barrier |= needs_trial;
-        self.walked.judged_barrier |= undecided;
+        self.result.tried_barrier |= needs_trial;
+        self.result.judged_barrier |= undecided;
         if silent {
             self.code.program.lines[id.index()].traits.class = Class::SilentBarrier;
-            self.walked.gaps.push(Gap { position: self.position, line: id });
+            self.result.gaps.push(Gap { position: self.position, line: id });
         }
         silent
     }
 
     fn compare_branch(&mut self, id: LineId, line: Line, category: Category) -> Result<Verdict, Fault> {
         let [not_taken, taken] = self.code.program.shortcuts[id.index()].outcomes;
-        self.walked.strayed |= !matches!(category, Category::NEXT | Category::JUMP);
+        self.result.strayed |= !matches!(category, Category::NEXT | Category::JUMP);
         // After lost data, rules 0.2 guess that the branch went the way that it mostly has.
         let (verdict, jumps) = match category {
             Category::NEXT => (Verdict::SureMatch, false),
             Category::JUMP => (Verdict::SureMatch, true),
-            _ if self.code.program.rules.is_old() => return Ok(Verdict::Stop),
+            _ if self.code.program.rules == Rules::V0_1 => return Ok(Verdict::Stop),
             _ if line.traits.is_unconditional || taken > not_taken => (Verdict::Match, true),
             _ if not_taken == 0 => return Ok(Verdict::Stop),
             _ => return Ok(Verdict::Pass),
@@ -336,12 +360,13 @@ impl<'a> Walk<'a> {
         Ok(verdict)
     }
 
+    #[inline(always)]
     fn compare(&mut self, id: LineId, line: Line, category: Category) -> Result<Verdict, Fault> {
         Ok(match (line.traits.class, category) {
             (class, _) if agrees(class, category, &self.code) => Verdict::SureMatch,
             (Class::MfmaScale | Class::MovB64, Category::VALU) => {
                 correct(&mut self.wave.records, self.position, self.code.generation, self.wave.header.end);
-                self.walked.corrected.push(self.position);
+                self.result.corrected.push(self.position);
                 Verdict::SureMatch
             }
             (Class::Barrier, Category::MESSAGE) => {
@@ -369,14 +394,14 @@ impl<'a> Walk<'a> {
 
     /// gfx9 sometimes reports two neighbours in the wrong order.
     fn swap_neighbours(&mut self, id: LineId, line: Line) -> Result<bool, Fault> {
-        let (Generation::Gfx9, [first, second, ..]) = (self.code.generation, &mut self.wave.records[self.position..])
-        else {
+        if self.code.generation != Generation::Gfx9 {
             return Ok(false);
-        };
+        }
+        let [first, second, ..] = &mut self.wave.records[self.position..] else { return Ok(false) };
         let swapped = match self.cursor {
             _ if line.traits.class != Class::Is(second.category()) => false,
             Some(following) => self.code.line(following).traits.class == Class::Is(first.category()),
-            None if self.code.program.rules.is_old() => {
+            None if self.code.program.rules == Rules::V0_1 => {
                 return Err(Fault::NoNextInstruction { last: self.code.program.pcs()[id.index()] });
             }
             None => false,

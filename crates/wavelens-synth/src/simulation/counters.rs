@@ -21,7 +21,7 @@ impl Outstanding {
 
     /// When the counters are as low as `wait` asks.
     pub fn satisfied(&self, wait: &Instruction) -> Cycles {
-        let fall = |(counter, left): (Counter, u16)| self.0[counter as usize].iter().rev().nth(usize::from(left));
-        wait.waits().filter_map(fall).copied().max().unwrap_or(0)
+        let falls = wait.waits().filter_map(|(counter, left)| self.0[counter as usize].iter().rev().nth(left.into()));
+        falls.copied().max().unwrap_or(0)
     }
 }

@@ -9,46 +9,77 @@ use crate::Program;
 use crate::program::{Kind, Line};
 use crate::tokens::{Gfx9, Issue, Place, Rdna, Registers};
 
-/// How an issued instruction is traced: its op, and the category and cycles that the op stands for.
+/// How an issued instruction is traced.
 #[derive(Debug, Clone, Copy)]
-pub struct Op(pub u8, pub Category, pub Cycles);
+pub struct Op {
+    /// The op of its INST token.
+    pub code: u8,
+    /// The category and the cycles that the code stands for.
+    pub category: Category,
+    pub cycles: Cycles,
+}
 
 /// From gfx10, a vector instruction of one cycle has a token of its own.
 const VALU_TOKEN: u8 = u8::MAX;
 
 impl Op {
+    fn new(code: u8, category: Category, cycles: Cycles) -> Self {
+        Self { code, category, cycles }
+    }
+
     pub fn of(line: &Line, taken: bool, generation: Generation) -> Self {
-        use Generation::{Gfx10, Gfx12, Gfx1250};
-        let (gfx9, later) = match line.kind {
-            Kind::Smem => ((0, Category::SMEM), Self(1, Category::SMEM, 1)),
-            Kind::Valu => ((5, Category::VALU), Self(VALU_TOKEN, Category::VALU, 1)),
-            Kind::Matrix => (
-                (28, Category::VALU),
-                match (generation, line.busy) {
-                    (Gfx12, 32..) => Self(142, Category::VALU, 32),
-                    (Gfx12, 16..) => Self(141, Category::VALU, 16),
-                    (Gfx12, _) => Self(140, Category::VALU, 8),
-                    (Gfx1250, _) => Self(178, Category::VALU, 8),
-                    _ => Self(11, Category::VALU, 4),
-                },
-            ),
-            Kind::BufferLoad => ((2, Category::VMEM), Self(47, Category::VMEM, 1)),
-            Kind::BufferStore => ((3, Category::VMEM), Self(50, Category::VMEM, 2)),
-            Kind::GlobalLoad => ((14, Category::FLAT), Self(35, Category::VMEM, 1)),
-            Kind::GlobalStore => {
-                ((4, Category::FLAT), Self(if generation == Gfx10 { 37 } else { 36 }, Category::VMEM, 2))
-            }
-            Kind::Flat => ((14, Category::FLAT), Self(if generation == Gfx10 { 31 } else { 28 }, Category::FLAT, 2)),
-            Kind::LdsRead => ((6, Category::LDS), Self(41, Category::LDS, 1)),
-            Kind::LdsWrite => ((6, Category::LDS), Self(43, Category::LDS, 2)),
-            Kind::Branch if taken => ((12, Category::JUMP), Self(3, Category::JUMP, 1)),
-            Kind::Branch => ((13, Category::NEXT), Self(4, Category::NEXT, 1)),
-            Kind::Indirect => ((7, Category::SALU), Self(5, Category::SALU, 1)),
-            Kind::Signal => ((15, Category::MESSAGE), Self(122, Category::MESSAGE, 1)),
-            Kind::Barrier | Kind::End => ((15, Category::MESSAGE), Self(19, Category::IMMED, 1)),
-            Kind::Salu | Kind::Immediate | Kind::Untraced => ((1, Category::SALU), Self(0, Category::SALU, 1)),
+        if generation == Generation::Gfx9 {
+            Self::on_gfx9(line.kind, taken)
+        } else {
+            Self::on_rdna(line, taken, generation)
+        }
+    }
+
+    fn on_gfx9(kind: Kind, taken: bool) -> Self {
+        let (code, category) = match kind {
+            Kind::Smem => (0, Category::SMEM),
+            Kind::Valu => (5, Category::VALU),
+            Kind::Matrix => (28, Category::VALU),
+            Kind::BufferLoad => (2, Category::VMEM),
+            Kind::BufferStore => (3, Category::VMEM),
+            Kind::GlobalLoad | Kind::Flat => (14, Category::FLAT),
+            Kind::GlobalStore => (4, Category::FLAT),
+            Kind::LdsRead | Kind::LdsWrite => (6, Category::LDS),
+            Kind::Branch if taken => (12, Category::JUMP),
+            Kind::Branch => (13, Category::NEXT),
+            Kind::Indirect => (7, Category::SALU),
+            Kind::Signal | Kind::Barrier | Kind::End => (15, Category::MESSAGE),
+            Kind::Salu | Kind::Immediate | Kind::Untraced => (1, Category::SALU),
         };
-        if generation == Generation::Gfx9 { Self(gfx9.0, gfx9.1, 4) } else { later }
+        Self::new(code, category, 4)
+    }
+
+    fn on_rdna(line: &Line, taken: bool, generation: Generation) -> Self {
+        use Generation::{Gfx10, Gfx12, Gfx1250};
+        match line.kind {
+            Kind::Smem => Self::new(1, Category::SMEM, 1),
+            Kind::Valu => Self::new(VALU_TOKEN, Category::VALU, 1),
+            Kind::Matrix => match (generation, line.busy) {
+                (Gfx12, 32..) => Self::new(142, Category::VALU, 32),
+                (Gfx12, 16..) => Self::new(141, Category::VALU, 16),
+                (Gfx12, _) => Self::new(140, Category::VALU, 8),
+                (Gfx1250, _) => Self::new(178, Category::VALU, 8),
+                _ => Self::new(11, Category::VALU, 4),
+            },
+            Kind::BufferLoad => Self::new(47, Category::VMEM, 1),
+            Kind::BufferStore => Self::new(50, Category::VMEM, 2),
+            Kind::GlobalLoad => Self::new(35, Category::VMEM, 1),
+            Kind::GlobalStore => Self::new(if generation == Gfx10 { 37 } else { 36 }, Category::VMEM, 2),
+            Kind::Flat => Self::new(if generation == Gfx10 { 31 } else { 28 }, Category::FLAT, 2),
+            Kind::LdsRead => Self::new(41, Category::LDS, 1),
+            Kind::LdsWrite => Self::new(43, Category::LDS, 2),
+            Kind::Branch if taken => Self::new(3, Category::JUMP, 1),
+            Kind::Branch => Self::new(4, Category::NEXT, 1),
+            Kind::Indirect => Self::new(5, Category::SALU, 1),
+            Kind::Signal => Self::new(122, Category::MESSAGE, 1),
+            Kind::Barrier | Kind::End => Self::new(19, Category::IMMED, 1),
+            Kind::Salu | Kind::Immediate | Kind::Untraced => Self::new(0, Category::SALU, 1),
+        }
     }
 }
 
@@ -117,8 +148,14 @@ fn prologue(stream: &mut impl Registers, generation: Generation, launch: &Launch
     }
     let lanes = if generation == Generation::Gfx9 { 64 } else { 32 };
     let granule = if generation == Generation::Gfx1250 { 2 } else { 1 };
-    let resources = [(launch.vgprs / (8 * granule) - 1) | 2 << 7, (launch.lds_bytes / (512 * granule)) << 15 | 4 << 1];
-    stream.entry(LOAD.base + Program::ENTRY).dispatch([lanes * launch.waves_per_workgroup as u32, 1, 1], resources);
+    // RSRC1 counts blocks of vector and scalar registers; RSRC2 counts user registers and blocks of LDS.
+    const SGPR_BLOCKS_BIT: u32 = 7;
+    const USER_SGPRS_BIT: u32 = 1;
+    const LDS_BLOCKS_BIT: u32 = 15;
+    let rsrc1 = (launch.vgprs / (8 * granule) - 1) | 2 << SGPR_BLOCKS_BIT;
+    let rsrc2 = (launch.lds_bytes / (512 * granule)) << LDS_BLOCKS_BIT | 4 << USER_SGPRS_BIT;
+    let threads = [lanes * launch.waves_per_workgroup as u32, 1, 1];
+    stream.entry(LOAD.base + Program::ENTRY).dispatch(threads, [rsrc1, rsrc2]);
 }
 
 impl Encoder {
@@ -162,14 +199,14 @@ impl Encoder {
         }
     }
 
-    pub fn issued(&mut self, place: Place, Op(op, ..): Op) {
+    pub fn issued(&mut self, place: Place, op: Op) {
         match self {
             Self::Gfx9(ticks) => {
                 ticks.issue(place, Issue::Issued);
-                ticks.ops.push((place, op));
+                ticks.ops.push((place, op.code));
             }
-            Self::Rdna(stream) if op == VALU_TOKEN => _ = stream.valu(place.slot),
-            Self::Rdna(stream) => _ = stream.inst(place.slot, op.into()),
+            Self::Rdna(stream) if op.code == VALU_TOKEN => _ = stream.valu(place.slot),
+            Self::Rdna(stream) => _ = stream.inst(place.slot, op.code.into()),
         }
     }
 

@@ -8,7 +8,7 @@ use wavelens_sqtt::{Category, Cycles, Generation, Realtime, Record, Rules, Shade
 
 use super::counters::Outstanding;
 use super::encoder::{Encoder, Op};
-use super::tally::Tally;
+use super::tally::{Tally, Times};
 use super::{Launch, Row, Simulated, SimulatedWave};
 use crate::program::{Flow, Kind, Line};
 use crate::tokens::{Place, TRACED_CU};
@@ -36,6 +36,14 @@ enum Step {
     ReadClock,
 }
 
+/// A step that is due. The order of the fields is the order in which steps are taken.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Appointment {
+    time: Cycles,
+    step: Step,
+    seat: u8,
+}
+
 #[derive(Debug, Default)]
 struct Wave {
     line: usize,
@@ -54,6 +62,10 @@ struct Workgroup {
     at_barrier: Vec<usize>,
 }
 
+fn empty_row(line: &Line) -> Row {
+    Row { pc: line.pc(), text: line.text.clone(), source: line.source.clone(), ..Row::default() }
+}
+
 pub struct Machine<'a> {
     lines: &'a [Line],
     launch: &'a Launch,
@@ -61,7 +73,7 @@ pub struct Machine<'a> {
     tick: Cycles,
     silent_barriers: bool,
     now: Cycles,
-    agenda: BinaryHeap<Reverse<(Cycles, Step, u8)>>,
+    agenda: BinaryHeap<Reverse<Appointment>>,
     /// By seat: the waves of each resident workgroup, one after the other.
     waves: Vec<Wave>,
     resident: Vec<Workgroup>,
@@ -76,12 +88,11 @@ pub struct Machine<'a> {
 impl<'a> Machine<'a> {
     pub fn new(program: &'a Program, launch: &'a Launch) -> Self {
         let generation = program.generation;
-        let (tick, slots) = if generation == Generation::Gfx9 { (4, 40) } else { (1, 16) };
+        let tick = if generation == Generation::Gfx9 { 4 } else { 1 };
+        let slots = if generation == Generation::Gfx9 { 40 } else { 16 };
         let seats = launch.resident_workgroups * launch.waves_per_workgroup;
         assert!(seats <= slots && launch.other_units < 8, "more waves or compute units than the GPU has");
         let silent_barriers = launch.silent_barriers && generation == Generation::Gfx12;
-        let row =
-            |line: &Line| Row { pc: line.pc(), text: line.text.clone(), source: line.source.clone(), ..Row::default() };
         Self {
             lines: &program.lines,
             launch,
@@ -96,18 +107,20 @@ impl<'a> Machine<'a> {
             free_from: Default::default(),
             random: Random::new(launch.seed),
             encoder: Encoder::new(generation, launch, silent_barriers),
-            result: Simulated { rows: program.lines.iter().map(row).collect(), ..Simulated::default() },
+            result: Simulated { rows: program.lines.iter().map(empty_row).collect(), ..Simulated::default() },
         }
     }
 
     pub fn run(mut self, out: &mut dyn Write) -> io::Result<Simulated> {
-        (0..self.resident.len()).for_each(|group| self.launch_workgroup(group));
+        for group in 0..self.resident.len() {
+            self.launch_workgroup(group);
+        }
         if self.launch.realtime_period.is_some() {
             self.plan(self.tick, Step::ReadClock, 0);
         }
-        while let Some(Reverse((now, step, seat))) = self.agenda.pop() {
-            self.now = now;
-            self.encoder.at(now);
+        while let Some(Reverse(Appointment { time, step, seat })) = self.agenda.pop() {
+            self.now = time;
+            self.encoder.at(time);
             self.take(step, usize::from(seat));
             self.result.bytes += self.encoder.drain(1 << 18, out)?;
         }
@@ -117,7 +130,7 @@ impl<'a> Machine<'a> {
     }
 
     fn plan(&mut self, time: Cycles, step: Step, seat: usize) {
-        self.agenda.push(Reverse((time, step, seat as u8)));
+        self.agenda.push(Reverse(Appointment { time, step, seat: seat as u8 }));
     }
 
     fn take(&mut self, step: Step, seat: usize) {
@@ -158,7 +171,9 @@ impl<'a> Machine<'a> {
         if self.launch.keep_records {
             self.result.realtime.push(Realtime { shader_clock: self.now, realtime_clock });
         }
-        if let Some(period) = self.launch.realtime_period.filter(|_| !self.agenda.is_empty()) {
+        if let Some(period) = self.launch.realtime_period
+            && !self.agenda.is_empty()
+        {
             self.plan(self.now + self.in_ticks(period.into()), Step::ReadClock, 0);
         }
     }
@@ -193,7 +208,8 @@ impl<'a> Machine<'a> {
     }
 
     fn start(&mut self, seat: usize) {
-        let (place, number) = (self.place(seat), seat % self.launch.waves_per_workgroup);
+        let place = self.place(seat);
+        let number = seat % self.launch.waves_per_workgroup;
         let workgroup = self.resident[self.group_of(seat)].index;
         let wave = SimulatedWave { place, workgroup, number, begin: self.now, ..SimulatedWave::default() };
         self.waves[seat].tally = Tally::new(wave, self.launch.keep_records);
@@ -210,7 +226,7 @@ impl<'a> Machine<'a> {
         self.plan(free_from + idle, Step::Try, seat);
     }
 
-    fn record(&mut self, seat: usize, category: Category, times: [Cycles; 3]) {
+    fn record(&mut self, seat: usize, category: Category, times: Times) {
         let wave = &mut self.waves[seat];
         wave.tally.add(&mut self.result.rows[wave.line], category, times);
     }
@@ -232,7 +248,8 @@ impl<'a> Machine<'a> {
             Kind::BufferLoad | Kind::BufferStore | Kind::GlobalLoad | Kind::GlobalStore | Kind::Flat => 3,
             Kind::Salu | Kind::Smem | Kind::Branch | Kind::Indirect | Kind::Signal | Kind::Untraced => 4,
         };
-        let (simd, busy) = (usize::from(self.place(seat).simd), self.in_ticks(line.busy.into()));
+        let simd = usize::from(self.place(seat).simd);
+        let busy = self.in_ticks(line.busy.into());
         let free_from = &mut self.free_from[simd][unit];
         // A stall of the wave's own leaves the unit to the others meanwhile.
         let turn = self.now.max(*free_from);
@@ -249,25 +266,34 @@ impl<'a> Machine<'a> {
     /// The line that a jump leads to, if this is a jump.
     fn destination(&mut self, seat: usize, flow: Flow) -> Option<usize> {
         let Wave { line, loops, tally, .. } = &mut self.waves[seat];
-        let mut draw = |amount: Amount| amount.draw(tally.wave.number, &mut self.random);
+        let number = tally.wave.number;
         match flow {
             Flow::Next => None,
-            Flow::JumpUnless { target, condition } => (draw(condition) == 0).then_some(target),
+            Flow::JumpUnless { target, condition } => (condition.draw(number, &mut self.random) == 0).then_some(target),
             Flow::Loop { head, trips } => {
-                let left = loops.pop_if(|(branch, _)| branch == line).map_or_else(|| draw(trips), |(_, left)| left);
-                (left > 1).then(|| loops.push((*line, left - 1))).map(|()| head)
+                let left = match loops.pop_if(|(branch, _)| branch == line) {
+                    Some((_, left)) => left,
+                    None => trips.draw(number, &mut self.random),
+                };
+                if left <= 1 {
+                    return None;
+                }
+                loops.push((*line, left - 1));
+                Some(head)
             }
         }
     }
 
     fn issue(&mut self, seat: usize) {
-        let (place, Wave { line: index, tried, .. }) = (self.place(seat), &self.waves[seat]);
-        let (index, tried, line) = (*index, *tried, &self.lines[*index]);
+        let place = self.place(seat);
+        let Wave { line: index, tried, .. } = self.waves[seat];
+        let line = &self.lines[index];
         let destination = self.destination(seat, line.flow);
-        let op @ Op(_, category, cycles) = Op::of(line, destination.is_some(), self.generation);
+        let op = Op::of(line, destination.is_some(), self.generation);
         self.encoder.issued(place, op);
         self.leave_barrier(seat, tried, tried < self.now);
-        self.record(seat, category, [tried, self.now, self.now + cycles]);
+        let end = self.now + op.cycles;
+        self.record(seat, op.category, Times { tried, issued: self.now, end });
         if line.instruction.increments().next().is_some() {
             let done = self.now + self.draw_cycles(line.latency, seat);
             self.waves[seat].outstanding.add(&line.instruction, self.now, done);
@@ -276,23 +302,28 @@ impl<'a> Machine<'a> {
         if line.kind == Kind::Indirect {
             self.encoder.jumped(place, self.lines[next].address);
         }
-        self.go_to(seat, next, self.now + cycles);
+        self.go_to(seat, next, end);
     }
 
     fn immediate(&mut self, seat: usize) {
-        let (place, now, index) = (self.place(seat), self.now, self.waves[seat].line);
+        let place = self.place(seat);
+        let now = self.now;
+        let index = self.waves[seat].line;
         self.encoder.immediate(place);
         self.leave_barrier(seat, now, false);
-        let (mut from, end) = (self.waves[seat].tally.end_or(now), now + self.tick);
+        let mut from = self.waves[seat].tally.end_or(now);
+        let end = now + self.tick;
         if self.generation == Generation::Gfx9 && self.lines[index].kind == Kind::Barrier {
             from = from.min(now).max(self.waves[seat].tried);
         }
-        self.record(seat, Category::IMMED, [from, if self.generation == Generation::Gfx9 { end } else { now }, end]);
+        let issued = if self.generation == Generation::Gfx9 { end } else { now };
+        self.record(seat, Category::IMMED, Times { tried: from, issued, end });
         if let Some(value) = self.lines[index].data {
             self.encoder.data(place, value);
             let Place { cu, simd, slot } = place;
-            let record = ShaderData { time: now, value, cu, simd, slot, flags: 0 };
-            self.result.shader_data.extend(self.launch.keep_records.then_some(record));
+            if self.launch.keep_records {
+                self.result.shader_data.push(ShaderData { time: now, value, cu, simd, slot, flags: 0 });
+            }
         }
         self.go_to(seat, index + 1, end);
     }
@@ -301,7 +332,7 @@ impl<'a> Machine<'a> {
     fn send_message(&mut self, seat: usize, line: &Line) {
         self.encoder.issued(self.place(seat), Op::of(line, false, self.generation));
         if self.launch.rules != Rules::V0_1 {
-            self.record(seat, Category::MESSAGE, [self.now, self.now, self.now + 4]);
+            self.record(seat, Category::MESSAGE, Times { tried: self.now, issued: self.now, end: self.now + 4 });
         }
     }
 
@@ -311,12 +342,14 @@ impl<'a> Machine<'a> {
             Generation::Gfx10 | Generation::Gfx11 => {
                 self.encoder.issued(self.place(seat), Op::of(line, false, self.generation));
                 self.leave_barrier(seat, self.now, false);
-                let (from, wave) = (self.waves[seat].tally.end_or(self.now), &mut self.waves[seat]);
+                let from = self.waves[seat].tally.end_or(self.now);
+                let wave = &mut self.waves[seat];
                 let arrival = Record::new(Category::IMMED, from, self.now - from, self.now - from + 1);
                 wave.tally.unfinished = Some((arrival, wave.line));
             }
             _ if self.silent_barriers => {
-                let (from, wave) = (self.waves[seat].tally.end_or(self.now), &mut self.waves[seat]);
+                let from = self.waves[seat].tally.end_or(self.now);
+                let wave = &mut self.waves[seat];
                 wave.tally.unfinished = Some((Record::new(Category::IMMED, from, 0, 0), wave.line));
             }
             _ => {}
@@ -349,7 +382,7 @@ impl<'a> Machine<'a> {
             Rules::V0_1 => (Category::IMMED, arrival.end()),
             _ => (Category::MESSAGE, time - Cycles::from(seen_stalled)),
         };
-        tally.add(&mut self.result.rows[line], category, [arrival.time, arrival.time + arrival.stall(), end]);
+        tally.add(&mut self.result.rows[line], category, Times { end, ..Times::of(arrival) });
     }
 
     fn end_program(&mut self, seat: usize, line: &Line) {
@@ -360,21 +393,23 @@ impl<'a> Machine<'a> {
     }
 
     fn end(&mut self, seat: usize) {
-        let (now, gfx9) = (self.now, self.generation == Generation::Gfx9);
+        let now = self.now;
+        let gfx9 = self.generation == Generation::Gfx9;
         let tally = &mut self.waves[seat].tally;
         if let Some((arrival, line)) = tally.unfinished.take() {
-            let times = [arrival.time, arrival.time + arrival.stall(), arrival.end()];
-            tally.add(&mut self.result.rows[line], Category::IMMED, times);
+            tally.add(&mut self.result.rows[line], Category::IMMED, Times::of(arrival));
         }
         let has_message = gfx9 && self.launch.rules != Rules::V0_1;
         tally.wave.end = if has_message { now + 4 } else { now };
         let from = tally.end_or(now);
         if !has_message && from < now {
-            self.record(seat, Category::MESSAGE, [from, from, now]);
+            self.record(seat, Category::MESSAGE, Times { tried: from, issued: from, end: now });
         }
         let wave = std::mem::take(&mut self.waves[seat].tally.wave);
         self.occupy(wave.place, seat, false);
-        self.result.waves.extend(self.launch.keep_records.then_some(wave));
+        if self.launch.keep_records {
+            self.result.waves.push(wave);
+        }
         let group = self.group_of(seat);
         self.resident[group].running -= 1;
         if self.resident[group].running == 0 { self.launch_workgroup(group) } else { self.release_barrier(group) }

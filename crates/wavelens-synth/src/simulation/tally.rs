@@ -4,6 +4,20 @@ use wavelens_sqtt::{Category, Cycles, Record};
 
 use super::{Row, SimulatedWave};
 
+/// When an instruction was first tried, when it issued, and when it ended.
+#[derive(Debug, Clone, Copy)]
+pub struct Times {
+    pub tried: Cycles,
+    pub issued: Cycles,
+    pub end: Cycles,
+}
+
+impl Times {
+    pub fn of(record: Record) -> Self {
+        Self { tried: record.time, issued: record.time + record.stall(), end: record.end() }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Tally {
     pub wave: SimulatedWave,
@@ -24,15 +38,16 @@ impl Tally {
         self.end.unwrap_or(otherwise)
     }
 
-    /// Records an instruction that was first tried at `from`, was held up until `issued`, and ended at `end`.
-    pub fn add(&mut self, row: &mut Row, category: Category, [from, issued, end]: [Cycles; 3]) {
+    /// Records an instruction, and adds it to the totals of its row.
+    pub fn add(&mut self, row: &mut Row, category: Category, times: Times) {
+        let Times { tried, issued, end } = times;
         row.hits += 1;
-        row.latency += end - from;
-        row.stall += issued - from;
-        row.idle += from - self.end_or(self.wave.begin);
+        row.latency += end - tried;
+        row.stall += issued - tried;
+        row.idle += tried - self.end_or(self.wave.begin);
         self.end = Some(end);
         if self.keep_records {
-            self.wave.instructions.push((Record::new(category, from, issued - from, end - from), row.pc));
+            self.wave.instructions.push((Record::new(category, tried, issued - tried, end - tried), row.pc));
         }
     }
 }

@@ -57,7 +57,8 @@ impl Gfx9 {
 
     /// Sets the queue of the register writes and wave starts that follow.
     pub fn queue(&mut self, me: u8, pipe: u8) -> &mut Self {
-        (self.me, self.pipe) = (me, pipe);
+        self.me = me;
+        self.pipe = pipe;
         self
     }
 

@@ -70,7 +70,8 @@ pub trait Registers {
 
     /// Announces a code object, which was there before the trace began if `from_start`.
     fn load(&mut self, load: Load, from_start: bool) -> &mut Self {
-        for (low, high, value) in [(1, 4, load.size), (2, 3, load.base), (5, 6, load.code_object)] {
+        // Each of these has one field for its low half and one for its high half.
+        for ([low, high], value) in [([1, 4], load.size), ([2, 3], load.base), ([5, 6], load.code_object)] {
             self.code_object_field(low, value as u32).code_object_field(high, (value >> 32) as u32);
         }
         self.code_object_field(0, u32::from(from_start) << 1)

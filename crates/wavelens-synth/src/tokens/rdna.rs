@@ -1,5 +1,7 @@
 //! The tokens of gfx10, gfx11, gfx12 and gfx1250.
 
+use std::ops::RangeInclusive;
+
 use wavelens_sqtt::Cycles;
 use wavelens_sqtt::Generation::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
 
@@ -51,7 +53,8 @@ impl Rdna {
 
     /// Sets the queue of the register writes, events and wave starts that follow.
     pub fn queue(&mut self, me: u8, pipe: u8) -> &mut Self {
-        (self.me, self.pipe) = (me, pipe);
+        self.me = me;
+        self.pipe = pipe;
         self
     }
 
@@ -62,7 +65,8 @@ impl Rdna {
             Some(low) => (u128::from(word) << 4 | u128::from(low), bits + 4),
             None => (u128::from(word), bits),
         };
-        let (bytes, length) = (word.to_le_bytes(), self.bytes.len() + bits / 8);
+        let bytes = word.to_le_bytes();
+        let length = self.bytes.len() + bits / 8;
         self.bytes.extend_from_slice(&bytes);
         self.bytes.truncate(length);
         self.nibble = (bits % 8 != 0).then(|| bytes[bits / 8] & 15);
@@ -109,8 +113,9 @@ impl Rdna {
         cycles
     }
 
-    /// Any token of up to 64 bits: its prefix and fields, its length, and the first and last bit of its delta.
-    pub fn token(&mut self, word: u64, bits: usize, (low, high): (u32, u32)) -> &mut Self {
+    /// Any token of up to 64 bits: its prefix and fields, its length, and the bits of its delta.
+    pub fn token(&mut self, word: u64, bits: usize, delta_bits: RangeInclusive<u32>) -> &mut Self {
+        let (low, high) = delta_bits.into_inner();
         let delta = self.delta((2 << (high - low)) - 1);
         self.raw(word | delta << low, bits)
     }
@@ -121,26 +126,27 @@ impl Rdna {
     }
 
     fn start_fields(&self, place: Place, count: u8) -> u64 {
-        let (slot, pipe) = if self.generation < Gfx12 { (13, 21) } else { (15, 20) };
+        let slot = if self.generation < Gfx12 { 13 } else { 15 };
+        let pipe = if self.generation < Gfx12 { 21 } else { 20 };
         Self::place_fields(place, 7, slot) | field(self.pipe, pipe) | field(self.me & 1, pipe + 2) | field(count, 25)
     }
 
     /// A START. A `count` of 96 is a launch, 66 a save and 68 a restore.
     pub fn start(&mut self, place: Place, count: u8) -> &mut Self {
-        self.token(0b01100 | self.start_fields(place, count), 32, (5, 6))
+        self.token(0b01100 | self.start_fields(place, count), 32, 5..=6)
     }
 
     /// A START_EXT, which has a workgroup from gfx12. There, the next token must begin with a 0 bit.
     pub fn start_in_workgroup(&mut self, place: Place, count: u8, workgroup: u8) -> &mut Self {
         let bits = if self.generation < Gfx12 { 48 } else { 40 };
-        self.token(0b11100 | self.start_fields(place, count) | field(workgroup & 31, 33), bits, (5, 6))
+        self.token(0b11100 | self.start_fields(place, count) | field(workgroup & 31, 33), bits, 5..=6)
     }
 
     /// An END.
     pub fn end(&mut self, place: Place) -> &mut Self {
         match self.generation {
-            Gfx1250 => self.token(0b100_0001 | Self::place_fields(place, 10, 17), 24, (7, 9)),
-            _ => self.token(0b10101 | Self::place_fields(place, 8, 15), 20, (5, 7)),
+            Gfx1250 => self.token(0b100_0001 | Self::place_fields(place, 10, 17), 24, 7..=9),
+            _ => self.token(0b10101 | Self::place_fields(place, 8, 15), 20, 5..=7),
         }
     }
 
@@ -153,30 +159,30 @@ impl Rdna {
     /// An INST.
     pub fn inst(&mut self, slot: u8, op: u16) -> &mut Self {
         match self.generation {
-            Gfx12 => self.token(0b010 | field(slot, 7) | field(op, 12), 20, (3, 5)),
+            Gfx12 => self.token(0b010 | field(slot, 7) | field(op, 12), 20, 3..=5),
             Gfx1250 => {
                 if (10..=14).contains(&(op & 255)) {
                     self.promote(slot);
                 }
-                self.token(0b0010 | field(slot, 7) | field(op, 12), 24, (4, 5))
+                self.token(0b0010 | field(slot, 7) | field(op, 12), 24, 4..=5)
             }
-            _ => self.token(0b010 | field(slot, 8) | field(op, 13), 20, (4, 6)),
+            _ => self.token(0b010 | field(slot, 8) | field(op, 13), 20, 4..=6),
         }
     }
 
     /// An INST of a wave with 64 lanes, which gfx1250 does not have.
     pub fn wave64_inst(&mut self, slot: u8, op: u16) -> &mut Self {
         match self.generation {
-            Gfx12 => self.token(0b010 | 1 << 6 | field(slot, 7) | field(op, 12), 20, (3, 5)),
+            Gfx12 => self.token(0b010 | 1 << 6 | field(slot, 7) | field(op, 12), 20, 3..=5),
             Gfx1250 => self.inst(slot, op),
-            _ => self.token(0b010 | 1 << 7 | field(slot, 8) | field(op, 13), 20, (4, 6)),
+            _ => self.token(0b010 | 1 << 7 | field(slot, 8) | field(op, 13), 20, 4..=6),
         }
     }
 
     /// A vector instruction of one cycle: a VALU token, or on gfx1250 an INST where no VALU token can say it.
     pub fn valu(&mut self, slot: u8) -> &mut Self {
         if self.generation != Gfx1250 {
-            return self.token(0b011 | field(slot, 7), 12, (3, 5));
+            return self.token(0b011 | field(slot, 7), 12, 3..=5);
         }
         let rank = self.recent.iter().position(|known| *known == Some(slot));
         let delta = (self.time - self.clock).max(0).unsigned_abs();
@@ -193,46 +199,47 @@ impl Rdna {
     /// An IMM_ONE.
     pub fn immediate(&mut self, slot: u8) -> &mut Self {
         match self.generation {
-            Gfx1250 => self.token(0b1101 | field(slot, 10), 16, (7, 9)),
-            _ => self.token(0b1101 | field(slot, 7), 12, (4, 6)),
+            Gfx1250 => self.token(0b1101 | field(slot, 10), 16, 7..=9),
+            _ => self.token(0b1101 | field(slot, 7), 12, 4..=6),
         }
     }
 
     /// An IMM_MASK, with a bit for each slot.
     pub fn immediates(&mut self, slots: u16) -> &mut Self {
-        self.token(0b00100 | field(slots, 8), 24, (5, 7))
+        self.token(0b00100 | field(slots, 8), 24, 5..=7)
     }
 
     /// A READY, with a bit for each slot. On gfx10 and gfx11 it speaks of the cycle before its own.
     pub fn ready(&mut self, slots: u16) -> &mut Self {
-        self.token(0b10100 | field(slots, 8), 24, (5, 7))
+        self.token(0b10100 | field(slots, 8), 24, 5..=7)
     }
 
     /// A NEW_PC.
     pub fn pc(&mut self, slot: u8, address: u64) -> &mut Self {
-        self.token(0b010_0001 | field(slot, 11) | field(address / 4, 16), 64, (8, 10));
+        self.token(0b010_0001 | field(slot, 11) | field(address / 4, 16), 64, 8..=10);
         if self.generation >= Gfx12 { self.raw(address >> 50, 8) } else { self }
     }
 
     /// A DATA.
     pub fn data(&mut self, place: Place, value: u32) -> &mut Self {
         match self.generation {
-            Gfx10 | Gfx11 => self.token(0b00110 | Self::place_fields(place, 8, 15) | field(value, 20), 52, (5, 7)),
-            _ => self.token(0b000_0110 | Self::place_fields(place, 10, 17) | field(value, 22), 56, (7, 9)),
+            Gfx10 | Gfx11 => self.token(0b00110 | Self::place_fields(place, 8, 15) | field(value, 20), 52, 5..=7),
+            _ => self.token(0b000_0110 | Self::place_fields(place, 10, 17) | field(value, 22), 56, 7..=9),
         }
     }
 
     /// A DATA_SHORT.
     pub fn short_data(&mut self, place: Place, value: u8) -> &mut Self {
         match self.generation {
-            Gfx10 | Gfx11 => self.token(0b10110 | Self::place_fields(place, 8, 15) | field(value, 20), 28, (5, 7)),
-            _ => self.token(0b100_0110 | Self::place_fields(place, 10, 17) | field(value, 22), 32, (7, 9)),
+            Gfx10 | Gfx11 => self.token(0b10110 | Self::place_fields(place, 8, 15) | field(value, 20), 28, 5..=7),
+            _ => self.token(0b100_0110 | Self::place_fields(place, 10, 17) | field(value, 22), 32, 7..=9),
         }
     }
 
     /// A MISC, with its flags and cluster fields at their own bits.
     pub fn misc(&mut self, fields: u64) -> &mut Self {
-        self.token(0b101_0001 | fields, 24, (7, if self.generation == Gfx1250 { 9 } else { 15 }))
+        let delta_bits = if self.generation == Gfx1250 { 7..=9 } else { 7..=15 };
+        self.token(0b101_0001 | fields, 24, delta_bits)
     }
 
     /// The MISC that asks all waves to save their context.
@@ -243,12 +250,12 @@ impl Rdna {
     /// An EVENT.
     pub fn event(&mut self, id: u8, bottom_of_pipe: bool) -> &mut Self {
         let fields = field(bottom_of_pipe, 11) | field(self.pipe, 14) | field(self.me, 16) | field(id, 18);
-        self.token(0b0110_0001 | fields, 24, (8, 10))
+        self.token(0b0110_0001 | fields, 24, 8..=10)
     }
 
     /// An EVENT_SYNC, which means nothing to a decoder.
     pub fn inert(&mut self) -> &mut Self {
-        self.token(0b1110_0001, 32, (8, 10))
+        self.token(0b1110_0001, 32, 8..=10)
     }
 
     /// A report of lost packets.
@@ -268,7 +275,7 @@ impl Rdna {
 
     fn register_token(&mut self, compute: bool, address: u32, data: u32) -> &mut Self {
         let fields = field(self.pipe, 7) | field(self.me, 9) | field(compute, 15) | field(address, 16);
-        self.token(0b1001 | fields | field(data, 32), 64, (4, 6))
+        self.token(0b1001 | fields | field(data, 32), 64, 4..=6)
     }
 }
 
@@ -282,6 +289,6 @@ impl Registers for Rdna {
     }
 
     fn initiate_dispatch(&mut self) -> &mut Self {
-        self.token(0b111_0001 | field(self.pipe, 14) | field(self.me, 16) | 2 << 18 | 1 << 20, 64, (7, 9))
+        self.token(0b111_0001 | field(self.pipe, 14) | field(self.me, 16) | 2 << 18 | 1 << 20, 64, 7..=9)
     }
 }

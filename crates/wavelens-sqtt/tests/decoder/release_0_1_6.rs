@@ -97,7 +97,7 @@ fn only_a_cut_wave_learns_of_a_code_object_announced_late() {
 fn wave64_doubles_the_cycles_of_an_issue() {
     for generation in [Gfx10, Gfx11, Gfx12] {
         let mut stream = rdna(generation);
-        stream.at(6).token(0b011 | 1 << 6, 12, (3, 5)).at(20).wave64_inst(0, 46).at(30).wave64_inst(0, 19);
+        stream.at(6).token(0b011 | 1 << 6, 12, 3..=5).at(20).wave64_inst(0, 46).at(30).wave64_inst(0, 19);
         let records = old(stream.at(33).wave64_inst(0, 5)).records();
         assert_eq!(records, [(VALU, 6, 0, 2), (LDS, 20, 0, 10), (IMMED, 30, 0, 1), (SALU, 33, 0, 2)]);
     }

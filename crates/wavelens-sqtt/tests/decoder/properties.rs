@@ -17,7 +17,9 @@ fn without_window_offsets(mut decoded: Decoded) -> Decoded {
                 *offset = 0;
             }
             // The scanner may have run ahead of the fault.
-            (report.cut_token, report.undefined_tokens, report.first_undefined) = (None, 0, None);
+            report.cut_token = None;
+            report.undefined_tokens = 0;
+            report.first_undefined = None;
         }
     }
     decoded
@@ -43,7 +45,8 @@ fn restricted(all: &Decoded, wants: Wants) -> Decoded {
 /// Decodes by the plain path, and again in three ways that `random` chooses.
 fn assert_one_result(trace: &[u8], mut code: impl InstructionSource, rules: Rules, random: &mut Random, case: &str) {
     let mut run = |wants, options, from_file| {
-        let (collector, mut file) = (Collector::new(wants), Windowed::new(Cursor::new(trace), trace.len() as u64));
+        let collector = Collector::new(wants);
+        let mut file = Windowed::new(Cursor::new(trace), trace.len() as u64);
         without_window_offsets(match from_file {
             true => collector.run(&mut file, &mut code, options),
             false => collector.run(&mut &trace[..], &mut code, options),
@@ -53,7 +56,8 @@ fn assert_one_result(trace: &[u8], mut code: impl InstructionSource, rules: Rule
     assert!(run(Wants::ALL, options(rules), false) == expected, "{case}, tuned");
 
     let window = Some(1 + random.below(if trace.len() > 4096 { 5000 } else { 40 }));
-    let (plain, extra_threads) = (random.below(4) == 0, random.pick(&[0, 0, 0, 0, 1, 2]));
+    let plain = random.below(4) == 0;
+    let extra_threads = random.pick(&[0, 0, 0, 0, 1, 2]);
     let varied = Options { window, plain, extra_threads, ..options(rules) };
     assert!(run(Wants::ALL, varied.clone(), random.below(2) == 0) == expected, "{case}, {varied:?}");
 

@@ -24,7 +24,7 @@ fn tokens_without_a_meaning_move_the_clock() {
     for (prefix, lengths, delta) in table {
         for (generation, bits) in RDNA.into_iter().zip(lengths).filter(|(_, bits)| *bits > 0) {
             let ones = (u64::MAX >> (64 - bits)) >> delta.1 >> 1 << delta.1 << 1;
-            let decoded = rdna(generation).at(3).token(prefix | ones, bits, delta).end(WAVE).decoded();
+            let decoded = rdna(generation).at(3).token(prefix | ones, bits, delta.0..=delta.1).end(WAVE).decoded();
             assert_eq!(decoded.residents()[1..], [(3, 0, ENTRY, false)], "{prefix:#b} on {generation:?}");
         }
     }
@@ -54,7 +54,8 @@ fn an_extended_start_has_a_workgroup_from_gfx12_and_swallows_odd_bytes() {
             stream.raw(0xff, 8).raw(0, 8).raw(0x01, 8);
         }
         let decoded = stream.at(2).inst(0, 0).decoded();
-        let (start, wave) = (decoded.occupancy[0], &decoded.waves[0]);
+        let start = decoded.occupancy[0];
+        let wave = &decoded.waves[0];
         assert_eq!((start.me, start.pipe, start.workgroup), (1, 2, workgroup));
         assert_eq!((wave.header.dispatcher, wave.records()), (18, vec![(SALU, 2, 0, 1)]));
     }
@@ -100,7 +101,8 @@ fn in_the_tail_of_gfx1250_a_loss_reports_itself() {
 
 #[test]
 fn readings_are_merged_in_the_body_or_in_the_tail() {
-    let (apart, merged) = (vec![(10, 100), (13, 50)], vec![(11, 75)]);
+    let apart = vec![(10, 100), (13, 50)];
+    let merged = vec![(11, 75)];
     let expected = [(&apart, &merged), (&apart, &merged), (&merged, &apart), (&merged, &merged)];
     for (generation, (in_body, in_tail)) in RDNA.into_iter().zip(expected) {
         let mut stream = rdna(generation);
@@ -154,9 +156,9 @@ fn shader_data_has_its_place_and_flags() {
         let decoded = rdna(generation).at(4).data(place, u32::MAX).short_data(place, 200).decoded();
         assert_eq!(decoded.shader_data, [record(u32::MAX, 0), record(200, 1)]);
     }
-    let exec = |generation| rdna(generation).token(0b10110 | 1 << 14, 28, (5, 7)).decoded().shader_data.len();
+    let exec = |generation| rdna(generation).token(0b10110 | 1 << 14, 28, 5..=7).decoded().shader_data.len();
     assert_eq!([Gfx10, Gfx11].map(exec), [1, 0]);
-    assert_eq!(rdna(Gfx12).token(0b100_0110 | 2 << 30, 32, (7, 9)).decoded().shader_data[0].flags, 3);
+    assert_eq!(rdna(Gfx12).token(0b100_0110 | 2 << 30, 32, 7..=9).decoded().shader_data[0].flags, 3);
 }
 
 #[test]

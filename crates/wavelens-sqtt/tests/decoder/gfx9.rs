@@ -146,7 +146,8 @@ fn after_lost_data_an_end_without_a_start_is_dropped() {
 #[test]
 fn a_start_carries_its_queue_count_and_group() {
     let decoded = Gfx9::default().queue(1, 2).entry(0x1200).start(WAVE, 48, 5).at(8).end(WAVE).decoded();
-    let (header, start) = (decoded.waves[0].header, decoded.occupancy[0]);
+    let header = decoded.waves[0].header;
+    let start = decoded.occupancy[0];
     assert_eq!((header.dispatcher, header.workgroup, header.start_pc), (18, 48, Pc::new(0, 0x1200)));
     assert_eq!((start.me, start.pipe, start.workgroup), (1, 2, Some(5)));
     assert_eq!(decoded.waves[0].states(), []);
@@ -193,7 +194,9 @@ fn a_dispatch_reads_its_registers() {
         announce(stream.queue(1, 3)).at(8).dispatch([64, 2, 1], [3 | 2 << 7 | 1 << 10 | 1 << 14, 1 | 6 << 1 | 4 << 15]);
         let decoded =
             stream.compute_register(0, 2).at(12).compute_register(0x7F, 7).compute_register(0x7F, 8).decoded();
-        let (vgprs, sgprs, threads) = (32, 48, [64, 2, 1]);
+        let vgprs = 32;
+        let sgprs = 48;
+        let threads = [64, 2, 1];
         let expected = Dispatch {
             time: 8,
             me: 1,
@@ -213,7 +216,8 @@ fn a_dispatch_reads_its_registers() {
 #[test]
 fn code_objects_come_and_go() {
     let start_pc = |stream: &mut Gfx9| stream.start(ELSEWHERE, 64, 0).decoded().occupancy.last().unwrap().pc;
-    let (second, unknown) = (Load { code_object: 1 << 32 | 2, base: 0x1000, size: 0x200 }, Pc::new(0, 0x1100));
+    let second = Load { code_object: 1 << 32 | 2, base: 0x1000, size: 0x200 };
+    let unknown = Pc::new(0, 0x1100);
     assert_eq!(start_pc(Gfx9::default().load(second, true).entry(0x1100)), unknown, "markers are off");
     assert_eq!(start_pc(gfx9().load(second, false).entry(0x1100)), Pc::new(second.code_object, 0x100));
     assert_eq!(start_pc(gfx9().load(second, false).unload(0).entry(0x1100)), unknown);

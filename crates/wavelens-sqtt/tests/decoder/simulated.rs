@@ -62,7 +62,8 @@ fn random_programs_decode_to_what_they_did() {
 #[test]
 fn the_matrix_kernel_decodes_to_what_it_did() {
     for (generation, rules) in all_kinds() {
-        let (program, mut trace) = (tiled_matmul(generation, 20), Vec::new());
+        let program = tiled_matmul(generation, 20);
+        let mut trace = Vec::new();
         let launch = Launch {
             workgroups: 9,
             waves_per_workgroup: 4,
@@ -95,7 +96,8 @@ fn the_demo_has_the_counts_of_its_traces() {
 #[test]
 fn without_markers_waves_start_at_gpu_addresses_and_match_nothing() {
     for (generation, rules) in all_kinds() {
-        let (program, mut trace) = (tiled_matmul(generation, 1), Vec::new());
+        let program = tiled_matmul(generation, 1);
+        let mut trace = Vec::new();
         simulate(&program, &Launch { code_object_markers: false, ..Launch::default() }, &mut trace).unwrap();
         let decoded = decode(&trace, &program, rules);
         assert_eq!(decoded.waves[0].header.start_pc, Pc::new(0, LOAD.base + Program::ENTRY));

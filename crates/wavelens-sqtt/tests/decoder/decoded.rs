@@ -74,7 +74,8 @@ impl Sink for Collector {
         let delivery = match batch {
             Batch::Generation(_) => ("generation", 1),
             Batch::Wave(wave) => {
-                let (instructions, timeline) = (wave.instructions().collect(), wave.timeline.to_vec());
+                let instructions = wave.instructions().collect();
+                let timeline = wave.timeline.to_vec();
                 all.waves.push(Wave { header: wave.header, instructions, timeline });
                 ("wave", 1)
             }

@@ -173,7 +173,8 @@ fn an_immediate_is_the_barrier_wait_only_if_it_fits_nothing_after_it() {
 
 #[test]
 fn the_verdict_on_a_barrier_wait_sticks() {
-    let (lines, second) = ([S, "s_barrier_wait -1", S, S], Place::traced(0, 1));
+    let lines = [S, "s_barrier_wait -1", S, S];
+    let second = Place::traced(0, 1);
     let lines_of_second = |first: &[u8], waits: bool| {
         let mut stream = rdna_wave(with_silent_barriers(), first);
         stream.at(100).start(second, 96).at(110).inst(1, 0).at(120);
@@ -186,7 +187,8 @@ fn the_verdict_on_a_barrier_wait_sticks() {
 
 /// gfx9 waves that issue these ops, one wave after the other.
 fn gfx9_waves(waves: &[&[u8]]) -> Gfx9 {
-    let (mut stream, mut time) = (gfx9_wave(waves[0]), 1000);
+    let mut stream = gfx9_wave(waves[0]);
+    let mut time = 1000;
     for ops in &waves[1..] {
         stream.at(time).start(WAVE, 64, 0);
         for op in *ops {
@@ -207,8 +209,10 @@ fn lines_are_asked_for_once_and_one_ahead_and_failures_again_by_a_wave_that_diff
 
 #[test]
 fn the_branches_of_waves_that_repeat_another_count_in_later_guesses() {
-    let (lines, taken, not_taken, lost) =
-        ([V, "s_cbranch_scc0 1", S, V], &[5, 12, 5][..], &[5, 13, 1][..], &[5, 1][..]);
+    let lines = [V, "s_cbranch_scc0 1", S, V];
+    let taken = &[5, 12, 5][..];
+    let not_taken = &[5, 13, 1][..];
+    let lost = &[5, 1][..];
     let last_of = |waves: &[&[u8]]| gfx9_waves(waves).decoded_by(V0_2, &lines).waves.last().unwrap().lines();
     assert_eq!(last_of(&[not_taken, taken, lost]), [0, 2]);
     assert_eq!(last_of(&[not_taken, taken, taken, lost]), [0, 1]);

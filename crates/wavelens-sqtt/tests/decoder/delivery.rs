@@ -43,7 +43,8 @@ fn a_later_trace_ends_in_a_fixed_order() {
 
 #[test]
 fn waves_leave_when_their_slot_is_reused_or_under_rules_0_1_at_their_end() {
-    let (mut stream, other) = (rdna(Gfx11), Place::traced(0, 1));
+    let mut stream = rdna(Gfx11);
+    let other = Place::traced(0, 1);
     stream.at(1).start(other, 96).end(other).end(WAVE).at(2).start(WAVE, 96).at(3).start(WAVE, 96).end(WAVE);
     stream.at(4).start(WAVE, 96);
     let begins = |rules| stream.decoded_by(rules, &[]).waves.iter().map(|wave| wave.header.begin).collect::<Vec<_>>();
@@ -80,8 +81,9 @@ fn occupancy_leaves_early_only_with_double_buffering() {
 fn traces_of_one_parse_share_lines_and_warnings_and_nothing_else() {
     let first = gfx9().frequency(1).misc(2).at(400).execute(WAVE, 5).trace();
     let unannounced = Gfx9::default().start(WAVE, 64, 0).trace();
-    let (pool, mut sink, mut listing) =
-        (Pool::new(), Collector::new(Wants::ALL), Listing { lines: &["v_nop"; 2], asked: vec![] });
+    let pool = Pool::new();
+    let mut sink = Collector::new(Wants::ALL);
+    let mut listing = Listing { lines: &["v_nop"; 2], asked: vec![] };
     let mut parser = Parser::new(options(V0_2), &pool);
     for trace in [&first, &first, &unannounced] {
         _ = parser.decode(&mut &trace[..], &mut &mut listing, &mut sink).unwrap();
@@ -98,7 +100,8 @@ fn traces_of_one_parse_share_lines_and_warnings_and_nothing_else() {
 #[test]
 fn a_trace_without_a_usable_header_gives_an_error_and_no_record() {
     let refused = |mut trace: &[u8], rules| {
-        let (pool, mut sink) = (Pool::new(), Collector::new(Wants::ALL));
+        let pool = Pool::new();
+        let mut sink = Collector::new(Wants::ALL);
         let error = Parser::new(options(rules), &pool).decode(&mut trace, &mut NoInstructions, &mut sink).unwrap_err();
         assert_eq!(sink.decoded.order, []);
         error
@@ -113,8 +116,8 @@ fn a_trace_without_a_usable_header_gives_an_error_and_no_record() {
 fn assumed_loads_stand_in_for_markers() {
     let trace = Gfx9::default().entry(LOAD.base).start(WAVE, 64, 0).execute(WAVE, 5).end(WAVE).trace();
     for rules in [V0_1, V0_2] {
-        let (options, mut listing) =
-            (Options { assumed_loads: vec![LOAD], ..options(rules) }, Listing { lines: &["v_nop"], asked: vec![] });
+        let options = Options { assumed_loads: vec![LOAD], ..options(rules) };
+        let mut listing = Listing { lines: &["v_nop"], asked: vec![] };
         assert_eq!(Collector::new(Wants::WAVES).run(&mut &trace[..], &mut &mut listing, options).waves[0].lines(), [0]);
     }
 }

@@ -46,7 +46,8 @@ fn a_scan_finds_the_launches_and_flushes_of_a_full_decode() {
 fn a_chunk_continues_from_the_state_of_the_one_before() {
     for generation in SCANNED {
         let trace = capture(generation);
-        let (format, cut) = (ChunkFormat::of_first_chunk(&trace).unwrap(), first_launch(&trace));
+        let format = ChunkFormat::of_first_chunk(&trace).unwrap();
+        let cut = first_launch(&trace);
         let mut state = ChunkState::default();
         let mut found = state.advance(&format.scan(&trace[..cut], true));
         found.extend(state.advance(&format.scan(&trace[cut..], false)).into_iter().map(|(at, mark)| (cut + at, mark)));
@@ -64,7 +65,8 @@ fn a_cut_from_the_launch_decodes_to_the_same_waves() {
     };
     for generation in SCANNED {
         let trace = capture(generation);
-        let (format, cut) = (ChunkFormat::of_first_chunk(&trace).unwrap(), first_launch(&trace));
+        let format = ChunkFormat::of_first_chunk(&trace).unwrap();
+        let cut = first_launch(&trace);
         let mut state = ChunkState::default();
         state.advance(&format.scan(&trace[..cut], true));
         let whole = untimed(decode(&trace, generation));

@@ -34,7 +34,9 @@ fn block(program: &mut Program, random: &mut Random, depth: u32) {
             19 => program.call(|body| block(body, random, depth + 1)),
             _ => {
                 let mut sometimes = || Amount::between(0, random.pick(&[0, 0, 0, 3, 40, 3000]));
-                let (idle, stall, latency) = (sometimes(), sometimes(), sometimes());
+                let idle = sometimes();
+                let stall = sometimes();
+                let latency = sometimes();
                 program.push(random.pick(PLAIN)).idle(idle).stall(stall).latency(latency);
             }
         }
