@@ -30,7 +30,8 @@ unsafe extern "C" fn next_trace(bytes: *mut *mut u8, size: *mut u64, pieces: *mu
     // SAFETY: `pieces` is the vector below, and the library's two pointers are valid.
     unsafe {
         let piece = (*pieces.cast::<Vec<&[u8]>>()).pop().unwrap_or_default();
-        (*bytes, *size) = (piece.as_ptr().cast_mut(), piece.len() as u64);
+        *bytes = piece.as_ptr().cast_mut();
+        *size = piece.len() as u64;
         *size
     }
 }
@@ -44,16 +45,24 @@ unsafe extern "C" fn isa(text: *mut u8, size: *mut u64, length: *mut u64, pc: Pc
     // SAFETY: the library offers at least 64 bytes, and its other two pointers are valid.
     unsafe {
         text.copy_from(b"v_nop".as_ptr(), 5);
-        (*size, *length) = (pc.address % 3 * 4, [5, 5, 5, 0, 70, u64::MAX, 5][pc.address as usize % 7]);
+        *size = pc.address % 3 * 4;
+        *length = [5, 5, 5, 0, 70, u64::MAX, 5][pc.address as usize % 7];
         if pc.address % 5 == 0 { Status::OUT_OF_RESOURCES } else { Status::SUCCESS }
     }
 }
 
+/// An offset into `data`, from 0 for its start to 255 for its end.
+fn part(data: &[u8], share: u8) -> usize {
+    data.len() * usize::from(share) / 255
+}
+
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let Some((data, [split, begin, end, room])) = input.split_last_chunk::<4>() else { return };
-    let part = |share: &u8| data.len() * usize::from(*share) / 255;
-    let (first, second) = data.split_at(part(split));
-    let (mut handle, mut out) = (MaybeUninit::uninit(), vec![0; 32 * usize::from(*room)]);
+    let Some((data, &[split, begin, end, room])) = input.split_last_chunk::<4>() else { return };
+    let (first, second) = data.split_at(part(data, split));
+    let begin = part(data, begin) as u64;
+    let end = part(data, end) as u64;
+    let mut handle = MaybeUninit::uninit();
+    let mut out = vec![0; 32 * usize::from(room)];
     // SAFETY: every pointer comes with its own length, and the callbacks keep their contracts.
     unsafe {
         let mut pieces = vec![second, first];
@@ -63,14 +72,16 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         rocprof_trace_decoder_codeobj_load(handle, 1, 0, u64::MAX, second.as_ptr(), second.len() as u64);
         rocprof_trace_decoder_parse(handle, first.as_ptr(), first.len() as u64, Some(on_records), null_mut());
         for (index, chunk) in (0..).zip([first, second]) {
-            let (bytes, size, mut written) = (chunk.as_ptr(), chunk.len() as u64, out.len() as u64);
+            let bytes = chunk.as_ptr();
+            let size = chunk.len() as u64;
+            let mut written = out.len() as u64;
             if rocprof_trace_decoder_quick_scan(handle, index, bytes, size, Some(on_records), null_mut())
                 != Status::SUCCESS
                 || size == 0
             {
                 break;
             }
-            let (begin, end, to) = (part(begin) as u64, part(end) as u64, out.as_mut_ptr());
+            let to = out.as_mut_ptr();
             let status =
                 rocprof_trace_decoder_build_standalone(handle, index, bytes, size, begin, end, to, Some(&mut written));
             assert!(status != Status::SUCCESS || written <= out.len() as u64);

@@ -23,7 +23,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     code = &code[..code.len().min(512)];
     let as_text = String::from_utf8_lossy(code);
     let _ = (Instruction::parse(&as_text, processor.generation()), wavelens_isa::demangle(&as_text));
-    let (disassembler, mut text) = (Disassembler::new(processor), String::new());
+    let disassembler = Disassembler::new(processor);
+    let mut text = String::new();
     while let Some(size) = disassembler.write(code, &mut text) {
         Instruction::parse(&std::mem::take(&mut text), processor.generation());
         assert!(size > 0);

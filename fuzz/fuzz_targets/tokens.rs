@@ -32,39 +32,52 @@ struct Program(u64);
 
 impl InstructionSource for Program {
     fn instruction(&mut self, pc: Pc) -> Option<(&[u8], u64)> {
-        (pc.address % 1024 < 1000).then(|| (LINES[(self.0 >> (pc.address & 60)) as usize % 16].as_bytes(), 4))
+        if pc.address % 1024 >= 1000 {
+            return None;
+        }
+        let choice = (self.0 >> (pc.address & 60)) as usize % LINES.len();
+        Some((LINES[choice].as_bytes(), 4))
     }
 }
 
 #[derive(Default)]
-struct Digest(DefaultHasher, Tally);
+struct Digest {
+    hasher: DefaultHasher,
+    tally: Tally,
+}
 
 impl Sink for Digest {
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
         if let Batch::Wave(wave) = batch {
-            format!("{:?}", wave.header).hash(&mut self.0);
-            wave.timeline.iter().for_each(|span| (span.state.0, span.duration).hash(&mut self.0));
+            format!("{:?}", wave.header).hash(&mut self.hasher);
+            for span in wave.timeline {
+                (span.state.0, span.duration).hash(&mut self.hasher);
+            }
             for (record, pc) in wave.instructions() {
-                (record.category(), record.time, record.stall(), record.duration, pc).hash(&mut self.0);
+                (record.category(), record.time, record.stall(), record.duration, pc).hash(&mut self.hasher);
             }
         } else {
-            format!("{batch:?}").hash(&mut self.0);
+            format!("{batch:?}").hash(&mut self.hasher);
         }
-        self.1.accept(batch)
+        self.tally.accept(batch)
     }
+}
+
+/// Whether the trace was whole, unless it was refused, and a hash of its records.
+fn decode(mut trace: &[u8], mut program: Program, options: Options) -> (Option<bool>, u64) {
+    let pool = Pool::new();
+    let mut digest = Digest::default();
+    let report = Parser::new(options, &pool).decode(&mut trace, &mut program, &mut digest);
+    Merged::of([&digest.tally].into_iter());
+    (report.ok().map(|report| report.ending == Ending::Whole), digest.hasher.finish())
 }
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     // The settings come last, so that a real trace with anything appended is a seed.
     let Some((trace, [program @ .., window, rules])) = input.split_last_chunk::<10>() else { return };
-    let decode = |plain: bool| {
-        let (rules, pool) = (if rules % 2 == 0 { Rules::V0_2 } else { Rules::V0_1 }, Pool::new());
-        let window = (!plain).then_some(1 + 16 * usize::from(*window));
-        let mut parser = Parser::new(Options { rules, window, plain, ..Options::default() }, &pool);
-        let mut digest = Digest::default();
-        let report = parser.decode(&mut { trace }, &mut Program(u64::from_le_bytes(*program)), &mut digest);
-        Merged::of([&digest.1].into_iter());
-        (report.ok().map(|report| report.ending == Ending::Whole), digest.0.finish())
-    };
-    assert_eq!(decode(false), decode(true));
+    let program = u64::from_le_bytes(*program);
+    let rules = if rules % 2 == 0 { Rules::V0_2 } else { Rules::V0_1 };
+    let tuned = Options { rules, window: Some(1 + 16 * usize::from(*window)), ..Options::default() };
+    let plain = Options { rules, plain: true, ..Options::default() };
+    assert_eq!(decode(trace, Program(program), tuned), decode(trace, Program(program), plain));
 });

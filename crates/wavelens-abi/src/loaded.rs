@@ -8,12 +8,18 @@ use wavelens_sqtt::{InstructionSource, Load, Pc};
 
 /// Code objects by id. A clone shares them.
 #[derive(Debug, Clone, Default)]
-pub struct Loaded(BTreeMap<u64, (Load, Arc<CodeObject>)>);
+pub struct Loaded(BTreeMap<u64, Entry>);
+
+#[derive(Debug, Clone)]
+struct Entry {
+    load: Load,
+    object: Arc<CodeObject>,
+}
 
 impl Loaded {
     /// Adds a code object, in place of any that has its id.
     pub fn load(&mut self, load: Load, object: CodeObject) {
-        self.0.insert(load.code_object, (load, Arc::new(object)));
+        self.0.insert(load.code_object, Entry { load, object: Arc::new(object) });
     }
 
     /// Returns whether the id was loaded.
@@ -29,9 +35,9 @@ impl Loaded {
     /// The object and the ELF address that a PC stands for.
     fn locate(&self, pc: Pc) -> Option<(&CodeObject, u64)> {
         if pc.code_object != 0 {
-            return Some((&self.0.get(&pc.code_object)?.1, pc.address));
+            return Some((&self.0.get(&pc.code_object)?.object, pc.address));
         }
-        self.0.values().find_map(|(load, object)| Some((&**object, load.translate(pc.address)?.address)))
+        self.0.values().find_map(|entry| Some((&*entry.object, entry.load.translate(pc.address)?.address)))
     }
 }
 

@@ -3,7 +3,10 @@
 use rustc_hash::FxHashMap;
 use wavelens_sqtt::{LineId, Pc};
 
-/// Numbers PCs as they are met, after the null PC.
+/// Numbers PCs in the order in which they come, after the null PC.
+///
+/// [`wavelens_sqtt::Wave::pcs`] is a plain slice, which an `IndexSet` cannot lend, since it stores a hash beside each
+/// element.
 #[derive(Debug)]
 pub struct Numbering {
     pcs: Vec<Pc>,

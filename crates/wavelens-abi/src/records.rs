@@ -46,23 +46,54 @@ impl From<Pc> for sqtt::Pc {
 pub struct Occupancy {
     pc: Pc,
     time: i64,
-    /// Reserved, compute unit, SIMD, slot.
-    place: [u8; 4],
+    reserved: u8,
+    cu: u8,
+    simd: u8,
+    slot: u8,
     flags: u32,
 }
 
-impl Occupancy {
-    /// The lowest bit and the width of start, micro engine, pipe, "has a workgroup", workgroup and cluster.
-    const FLAGS: [(u32, u32); 6] = [(0, 1), (1, 3), (4, 4), (8, 1), (9, 7), (16, 5)];
+/// A bit field of [`Occupancy::flags`].
+#[derive(Clone, Copy)]
+struct Flag {
+    lowest_bit: u32,
+    width: u32,
+}
 
-    /// Before release 0.2, which is `extended`, all flags but the first were reserved.
+impl Flag {
+    const START: Self = Self { lowest_bit: 0, width: 1 };
+    const ME: Self = Self { lowest_bit: 1, width: 3 };
+    const PIPE: Self = Self { lowest_bit: 4, width: 4 };
+    const HAS_WORKGROUP: Self = Self { lowest_bit: 8, width: 1 };
+    const WORKGROUP: Self = Self { lowest_bit: 9, width: 7 };
+    const CLUSTER: Self = Self { lowest_bit: 16, width: 5 };
+
+    fn read(self, flags: u32) -> u8 {
+        (flags >> self.lowest_bit & ((1 << self.width) - 1)) as u8
+    }
+
+    #[inline]
+    fn with(self, value: u8) -> u32 {
+        u32::from(value) << self.lowest_bit
+    }
+}
+
+impl Occupancy {
+    /// Before release 0.2, which is `extended`, all flags but the start were reserved.
     pub fn read(&self, extended: bool) -> sqtt::Occupancy {
-        let flags = if extended { self.flags } else { self.flags & 1 };
-        let [start, me, pipe, has_workgroup, workgroup, cluster] =
-            Self::FLAGS.map(|(bit, width)| (flags >> bit & ((1 << width) - 1)) as u8);
-        let ([_, cu, simd, slot], workgroup) = (self.place, (has_workgroup != 0).then_some(workgroup));
-        let (pc, start) = (self.pc.into(), start != 0);
-        sqtt::Occupancy { pc, time: self.time, cu, simd, slot, start, me, pipe, workgroup, cluster }
+        let flags = if extended { self.flags } else { self.flags & Flag::START.with(1) };
+        sqtt::Occupancy {
+            pc: self.pc.into(),
+            time: self.time,
+            cu: self.cu,
+            simd: self.simd,
+            slot: self.slot,
+            start: Flag::START.read(flags) != 0,
+            me: Flag::ME.read(flags),
+            pipe: Flag::PIPE.read(flags),
+            workgroup: (Flag::HAS_WORKGROUP.read(flags) != 0).then_some(Flag::WORKGROUP.read(flags)),
+            cluster: Flag::CLUSTER.read(flags),
+        }
     }
 }
 
@@ -70,9 +101,13 @@ impl From<&sqtt::Occupancy> for Occupancy {
     #[inline]
     fn from(record: &sqtt::Occupancy) -> Self {
         let sqtt::Occupancy { pc, time, cu, simd, slot, start, me, pipe, workgroup, cluster } = *record;
-        let values = [start.into(), me, pipe, workgroup.is_some().into(), workgroup.unwrap_or(0), cluster];
-        let flags = values.into_iter().zip(Self::FLAGS).fold(0, |all, (value, (bit, _))| all | u32::from(value) << bit);
-        Self { pc: pc.into(), time, place: [0, cu, simd, slot], flags }
+        let flags = Flag::START.with(start.into())
+            | Flag::ME.with(me)
+            | Flag::PIPE.with(pipe)
+            | Flag::HAS_WORKGROUP.with(workgroup.is_some().into())
+            | Flag::WORKGROUP.with(workgroup.unwrap_or(0))
+            | Flag::CLUSTER.with(cluster);
+        Self { pc: pc.into(), time, reserved: 0, cu, simd, slot, flags }
     }
 }
 
@@ -150,7 +185,9 @@ impl Wave {
     pub fn header(&self, extended: bool, start_pc: sqtt::Pc) -> sqtt::WaveHeader {
         let [cu, simd, slot, contexts] = self.place;
         let [dispatcher, workgroup, cluster, _] = if extended { self.launch } else { [0; 4] };
-        let (begin, end, ended) = (self.begin_time, self.end_time, true);
+        let begin = self.begin_time;
+        let end = self.end_time;
+        let ended = true;
         sqtt::WaveHeader { cu, simd, slot, contexts, dispatcher, workgroup, cluster, ended, begin, end, start_pc }
     }
 }

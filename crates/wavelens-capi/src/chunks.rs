@@ -16,19 +16,21 @@ const PATIENCE: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Default)]
 pub struct Chunks {
-    known: Mutex<Known>,
+    known: Mutex<History>,
     learnt: Condvar,
 }
 
+/// What the chunks scanned so far have told.
 #[derive(Debug, Default)]
-struct Known {
+struct History {
     /// Set by chunk 0: its format, unless it has none that can be scanned.
     format: Option<Option<ChunkFormat>>,
     /// By place in the ring: a chunk's index and the state on entry to it.
     entries: BTreeMap<u64, (u64, ChunkState)>,
 }
 
-impl Known {
+impl History {
+    /// The state on entry to a chunk, if the one before it has been scanned and is still remembered.
     fn entry(&self, index: u64) -> Option<ChunkState> {
         match index {
             0 => Some(ChunkState::default()),
@@ -62,12 +64,12 @@ impl Chunks {
         Ok(state.preamble(format))
     }
 
-    fn learn(&self, change: impl FnOnce(&mut Known)) {
+    fn learn(&self, change: impl FnOnce(&mut History)) {
         change(&mut lock(&self.known));
         self.learnt.notify_all();
     }
 
-    fn wait_for<T>(&self, find: impl Fn(&Known) -> Option<T>) -> Result<T, Status> {
+    fn wait_for<T>(&self, find: impl Fn(&History) -> Option<T>) -> Result<T, Status> {
         let mut found = None;
         let waited = self.learnt.wait_timeout_while(lock(&self.known), PATIENCE, |known| {
             found = find(known);

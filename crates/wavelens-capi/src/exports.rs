@@ -38,7 +38,11 @@ unsafe fn bytes<'a>(data: *const u8, size: u64) -> Result<&'a [u8], Status> {
 
 /// Runs the body of an exported function. A panic must not unwind into C.
 fn guarded(body: impl FnOnce() -> Result<(), Status>) -> Status {
-    catch_unwind(AssertUnwindSafe(body)).unwrap_or(Err(Status::INVALID_SHADER_DATA)).err().unwrap_or(Status::SUCCESS)
+    match catch_unwind(AssertUnwindSafe(body)) {
+        Ok(Ok(())) => Status::SUCCESS,
+        Ok(Err(status)) => status,
+        Err(_) => Status::INVALID_SHADER_DATA,
+    }
 }
 
 /// Decodes every trace that `next_trace` supplies.
@@ -52,12 +56,15 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse_data(
     isa: Option<IsaFn>,
     userdata: *mut c_void,
 ) -> Status {
-    // SAFETY: the caller's contract.
-    let callbacks = unsafe {
-        (Callback::new(next_trace, userdata), Callback::new(on_records, userdata), Callback::new(isa, userdata))
-    };
-    let (Some(traces), Some(on_records), Some(isa)) = callbacks else { return Status::INVALID_ARGUMENT };
-    guarded(|| Parse::new(on_records)?.decode_all(traces, &mut IsaCallback::new(isa)))
+    guarded(|| {
+        // SAFETY: the caller's contract.
+        let traces = unsafe { Callback::new(next_trace, userdata) }.ok_or(Status::INVALID_ARGUMENT)?;
+        // SAFETY: the caller's contract.
+        let on_records = unsafe { Callback::new(on_records, userdata) }.ok_or(Status::INVALID_ARGUMENT)?;
+        // SAFETY: the caller's contract.
+        let isa = unsafe { Callback::new(isa, userdata) }.ok_or(Status::INVALID_ARGUMENT)?;
+        Parse::new(on_records)?.decode_all(traces, &mut IsaCallback::new(isa))
+    })
 }
 
 /// Makes a handle.
@@ -92,8 +99,9 @@ pub unsafe extern "C" fn rocprof_trace_decoder_codeobj_load(
     data_size: u64,
 ) -> Status {
     guarded(|| {
+        let handle = handle.get()?;
         // SAFETY: the caller's contract.
-        let (handle, elf) = (handle.get()?, unsafe { bytes(data, data_size) }?);
+        let elf = unsafe { bytes(data, data_size) }?;
         let object = CodeObject::parse(elf.to_vec()).map_err(|_| Status::ERROR)?;
         let load = Load { code_object: load_id, base: load_addr, size: load_size };
         handle.change(|settings| settings.loaded.load(load, object));
@@ -104,7 +112,10 @@ pub unsafe extern "C" fn rocprof_trace_decoder_codeobj_load(
 /// Removes a code object from a handle.
 #[unsafe(no_mangle)]
 pub extern "C" fn rocprof_trace_decoder_codeobj_unload(handle: HandleId, load_id: u64) -> Status {
-    guarded(|| handle.get()?.change(|settings| settings.loaded.unload(load_id)).then_some(()).ok_or(Status::ERROR))
+    guarded(|| {
+        let was_loaded = handle.get()?.change(|settings| settings.loaded.unload(load_id));
+        if was_loaded { Ok(()) } else { Err(Status::ERROR) }
+    })
 }
 
 /// Sets or clears the callback that answers in place of a handle's code objects.
@@ -151,22 +162,31 @@ pub unsafe extern "C" fn rocprof_trace_decoder_parse(
 ) -> Status {
     // SAFETY: the caller's contract.
     let Some(on_records) = (unsafe { Callback::new(on_records, userdata) }) else { return Status::INVALID_ARGUMENT };
-    let parse_with = |settings: &Settings| {
-        let mut parse = Parse::new(on_records)?;
-        let code: &mut dyn InstructionSource = match settings.isa {
-            Some(isa) => &mut IsaCallback::new(isa),
-            None => &mut settings.loaded.lookup(),
-        };
-        if let Some(traces) = settings.traces {
-            return parse.decode_all(traces, code);
-        }
-        // SAFETY: the caller's contract.
-        match unsafe { bytes(data, data_size) }? {
-            [] => Ok(()),
-            trace => parse.decode(trace, code),
-        }
+    // SAFETY: the caller's contract.
+    guarded(|| handle.get()?.parse(|settings| unsafe { parse_with(settings, data, data_size, on_records) }))
+}
+
+/// # Safety
+/// Unless the settings have a data callback, `data` must be null or have `size` readable bytes.
+unsafe fn parse_with(
+    settings: &Settings,
+    data: *const u8,
+    size: u64,
+    on_records: Callback<TraceFn>,
+) -> Result<(), Status> {
+    let mut parse = Parse::new(on_records)?;
+    let code: &mut dyn InstructionSource = match settings.isa {
+        Some(isa) => &mut IsaCallback::new(isa),
+        None => &mut settings.loaded.lookup(),
     };
-    guarded(|| handle.get()?.parse(parse_with))
+    if let Some(traces) = settings.traces {
+        return parse.decode_all(traces, code);
+    }
+    // SAFETY: the caller's contract.
+    match unsafe { bytes(data, size) }? {
+        [] => Ok(()),
+        trace => parse.decode(trace, code),
+    }
 }
 
 /// Reports the launches and flushes in one chunk of a continuous capture.
@@ -184,15 +204,21 @@ pub unsafe extern "C" fn rocprof_trace_decoder_quick_scan(
 ) -> Status {
     guarded(|| {
         // SAFETY: the caller's contract.
-        match unsafe { (bytes(data, data_size)?, Callback::new(on_records, userdata)) } {
+        let chunk = unsafe { bytes(data, data_size) }?;
+        if chunk.is_empty() {
             // Clients ask in this way whether scanning is supported.
-            ([], _) => Ok(()),
-            (chunk, Some(client)) if chunk.len() >= TOKEN_BYTES => {
-                let found = handle.get()?.chunks.scan(chunk_index, chunk)?;
-                found.into_iter().try_for_each(|(offset, landmark)| client.deliver_landmark(landmark, offset))
-            }
-            _ => Err(Status::INVALID_ARGUMENT),
+            return Ok(());
         }
+        // SAFETY: the caller's contract.
+        let client = unsafe { Callback::new(on_records, userdata) }.ok_or(Status::INVALID_ARGUMENT)?;
+        if chunk.len() < TOKEN_BYTES {
+            return Err(Status::INVALID_ARGUMENT);
+        }
+        let landmarks = handle.get()?.chunks.scan(chunk_index, chunk)?;
+        for (offset, landmark) in landmarks {
+            client.deliver_landmark(landmark, offset)?;
+        }
+        Ok(())
     })
 }
 
@@ -214,9 +240,13 @@ pub unsafe extern "C" fn rocprof_trace_decoder_build_standalone(
     guarded(|| {
         // SAFETY: the caller's contract.
         let chunk = unsafe { bytes(data, data_size) }?;
-        let [begin, end] = [offset_begin, offset_end].map(|offset| usize::try_from(offset).unwrap_or(usize::MAX));
-        let cut = chunk.get(begin..end).filter(|cut| cut.len() > TOKEN_BYTES && !data_out.is_null());
-        let (cut, size_out) = cut.zip(size_out).ok_or(Status::INVALID_ARGUMENT)?;
+        let begin = usize::try_from(offset_begin).unwrap_or(usize::MAX);
+        let end = usize::try_from(offset_end).unwrap_or(usize::MAX);
+        let cut = chunk.get(begin..end).ok_or(Status::INVALID_ARGUMENT)?;
+        let size_out = size_out.ok_or(Status::INVALID_ARGUMENT)?;
+        if cut.len() <= TOKEN_BYTES || data_out.is_null() {
+            return Err(Status::INVALID_ARGUMENT);
+        }
         let preamble = handle.get()?.chunks.preamble(chunk_index, chunk, begin)?;
         let size = (preamble.len() + cut.len()) as u64;
         if std::mem::replace(size_out, size) < size {

@@ -60,11 +60,12 @@ struct State {
     settings: Arc<Settings>,
     /// How often the settings have changed.
     revision: u64,
-    parses: Vec<Running>,
+    parses: Vec<ActiveParse>,
 }
 
+/// A parse that is running, and the revision of the settings that it uses.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-struct Running {
+struct ActiveParse {
     thread: usize,
     revision: u64,
 }
@@ -73,10 +74,11 @@ impl Handle {
     /// Runs a parse with the settings as they are now. Any number may run at once.
     pub fn parse<T>(&self, body: impl FnOnce(&Settings) -> T) -> T {
         let mut state = lock(&self.state);
-        let (settings, running) = (state.settings.clone(), Running { thread: this_thread(), revision: state.revision });
-        state.parses.push(running);
+        let settings = state.settings.clone();
+        let parse = ActiveParse { thread: this_thread(), revision: state.revision };
+        state.parses.push(parse);
         drop(state);
-        let _ends = Ending(self, running);
+        let _guard = ParseGuard { handle: self, parse };
         body(&settings)
     }
 
@@ -88,22 +90,27 @@ impl Handle {
         state.revision += 1;
         let revision = state.revision;
         if state.parses.iter().all(|parse| parse.thread != this_thread()) {
-            let older_run = |state: &mut State| state.parses.iter().any(|parse| parse.revision < revision);
-            drop(self.parse_ended.wait_while(state, older_run).unwrap_or_else(PoisonError::into_inner));
+            while state.parses.iter().any(|parse| parse.revision < revision) {
+                state = self.parse_ended.wait(state).unwrap_or_else(PoisonError::into_inner);
+            }
         }
         result
     }
 }
 
-struct Ending<'a>(&'a Handle, Running);
+/// Takes a parse off its handle's list when it ends, by a panic too.
+struct ParseGuard<'a> {
+    handle: &'a Handle,
+    parse: ActiveParse,
+}
 
-impl Drop for Ending<'_> {
+impl Drop for ParseGuard<'_> {
     fn drop(&mut self) {
-        let mut state = lock(&self.0.state);
-        if let Some(position) = state.parses.iter().position(|parse| *parse == self.1) {
+        let mut state = lock(&self.handle.state);
+        if let Some(position) = state.parses.iter().position(|parse| *parse == self.parse) {
             state.parses.swap_remove(position);
         }
-        self.0.parse_ended.notify_all();
+        self.handle.parse_ended.notify_all();
     }
 }
 

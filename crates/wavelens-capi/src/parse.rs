@@ -64,14 +64,28 @@ struct Client {
 impl Client {
     /// Fills `instructions`. Most waves run the lines of the one before, whose PCs can then stay.
     fn lay_out(&mut self, wave: &Wave<'_>) {
-        let differing = self.lines.iter().zip(wave.lines).fold(0, |bits, (old, new)| bits | old.0 ^ new.0);
-        if differing == 0 && [self.lines.len(), self.instructions.len()] == [wave.records.len(); 2] {
-            return self.instructions.iter_mut().zip(wave.records).for_each(|(inst, record)| inst.record = *record);
+        if self.has_lines_of(wave) {
+            for (inst, record) in self.instructions.iter_mut().zip(wave.records) {
+                inst.record = *record;
+            }
+            return;
         }
         self.lines.clear();
         self.lines.extend_from_slice(wave.lines);
         self.instructions.clear();
         self.instructions.extend(wave.instructions().map(|(record, pc)| abi::Inst { record, pc: pc.into() }));
+    }
+
+    fn has_lines_of(&self, wave: &Wave<'_>) -> bool {
+        if self.lines.len() != wave.records.len() || self.instructions.len() != wave.records.len() {
+            return false;
+        }
+        // With no early exit, the loop compiles to vector instructions.
+        let mut differences = 0;
+        for (old, new) in self.lines.iter().zip(wave.lines) {
+            differences |= old.0 ^ new.0;
+        }
+        differences == 0
     }
 
     fn convert<'a, R, T: From<&'a R>>(&self, kind: RecordType, records: &'a [R]) -> Status {

@@ -55,7 +55,8 @@ impl<'a> Client<'a> {
 
     fn guarded(&mut self, body: impl FnOnce(&mut Self) -> Status) -> Status {
         catch_unwind(AssertUnwindSafe(|| body(self))).unwrap_or_else(|panic| {
-            (self.stopped, self.panic) = (true, Some(panic));
+            self.stopped = true;
+            self.panic = Some(panic);
             Status::ERROR
         })
     }
@@ -63,55 +64,79 @@ impl<'a> Client<'a> {
     /// # Safety
     /// `records` must be as the interface describes it for `kind`.
     unsafe fn accept(&mut self, kind: RecordType, records: *const c_void, count: u64) -> ControlFlow<()> {
-        let (sink, extended) = (&mut *self.sink, self.extended);
-        let wanted = |kinds| if self.wants.any(kinds) { count } else { 0 };
+        if !self.is_wanted(kind) {
+            return ControlFlow::Continue(());
+        }
+        let sink = &mut *self.sink;
         // SAFETY: each arm reads the type that goes with its kind.
         unsafe {
             match kind {
-                RecordType::GFXIP => match generation(records.addr(), &self.padded) {
-                    Some(generation) => sink.accept(Batch::Generation(generation)),
-                    None => ControlFlow::Continue(()),
-                },
-                RecordType::WAVE => array::<abi::Wave>(records, count).iter().try_for_each(|wave| {
-                    let timeline = array(wave.timeline.cast(), wave.timeline_size);
-                    self.wave(wave, array(wave.instructions.cast(), wave.instructions_size), timeline)
-                }),
+                RecordType::GFXIP => {
+                    if let Some(generation) = generation(records.addr(), &self.padded) {
+                        sink.accept(Batch::Generation(generation))?;
+                    }
+                }
+                RecordType::WAVE => {
+                    for wave in array::<abi::Wave>(records, count) {
+                        let timeline = array(wave.timeline.cast(), wave.timeline_size);
+                        self.wave(wave, array(wave.instructions.cast(), wave.instructions_size), timeline)?;
+                    }
+                }
                 RecordType::INFO => {
-                    let known = [Info::DataLost, Info::StitchIncomplete, Info::WaveIncomplete];
-                    let named = |number: &u32| known.into_iter().find(|info| *info as u32 == *number);
-                    array(records, count).iter().filter_map(named).try_for_each(|info| sink.accept(Batch::Info(info)))
+                    for info in array(records, count).iter().copied().filter_map(info_of) {
+                        sink.accept(Batch::Info(info))?;
+                    }
                 }
                 RecordType::RT_FREQUENCY => {
-                    array(records, count).iter().try_for_each(|hertz| sink.accept(Batch::Frequency(*hertz)))
+                    for hertz in array(records, count) {
+                        sink.accept(Batch::Frequency(*hertz))?;
+                    }
                 }
-                RecordType::EVENT => array::<abi::Event>(records, wanted(Wants::EVENTS))
-                    .iter()
-                    .try_for_each(|event| sink.accept(Batch::Event(event.into()))),
-                RecordType::DISPATCH => array::<abi::Dispatch>(records, wanted(Wants::EVENTS))
-                    .iter()
-                    .try_for_each(|dispatch| sink.accept(Batch::Dispatch(dispatch.into()))),
+                RecordType::EVENT => {
+                    for event in array::<abi::Event>(records, count) {
+                        sink.accept(Batch::Event(event.into()))?;
+                    }
+                }
+                RecordType::DISPATCH => {
+                    for dispatch in array::<abi::Dispatch>(records, count) {
+                        sink.accept(Batch::Dispatch(dispatch.into()))?;
+                    }
+                }
                 RecordType::OCCUPANCY => {
-                    let given = array::<abi::Occupancy>(records, wanted(Wants::OCCUPANCY | Wants::OCCUPANCY_UNORDERED));
-                    convert(given, |record| record.read(extended), |all| sink.accept(Batch::Occupancy(all)))
+                    let given = array::<abi::Occupancy>(records, count);
+                    convert(given, |record| record.read(self.extended), |all| sink.accept(Batch::Occupancy(all)))?;
                 }
                 RecordType::PERFEVENT => {
-                    let given = array::<abi::PerfEvent>(records, wanted(Wants::COUNTERS));
-                    convert(given, Into::into, |all| sink.accept(Batch::Counters(all)))
+                    let given = array::<abi::PerfEvent>(records, count);
+                    convert(given, Into::into, |all| sink.accept(Batch::Counters(all)))?;
                 }
                 RecordType::SHADERDATA => {
-                    let given = array::<abi::ShaderData>(records, wanted(Wants::SHADER_DATA));
-                    convert(given, Into::into, |all| sink.accept(Batch::ShaderData(all)))
+                    let given = array::<abi::ShaderData>(records, count);
+                    convert(given, Into::into, |all| sink.accept(Batch::ShaderData(all)))?;
                 }
                 RecordType::REALTIME => {
-                    let given = array::<abi::Realtime>(records, wanted(Wants::REALTIME));
-                    convert(given, Into::into, |all| sink.accept(Batch::Realtime(all)))
+                    let given = array::<abi::Realtime>(records, count);
+                    convert(given, Into::into, |all| sink.accept(Batch::Realtime(all)))?;
                 }
                 RecordType::INST_OTHER_SIMD => {
-                    let given = array::<abi::OtherSimd>(records, wanted(Wants::OTHER_SIMD));
-                    convert(given, Into::into, |all| sink.accept(Batch::OtherSimd(all)))
+                    let given = array::<abi::OtherSimd>(records, count);
+                    convert(given, Into::into, |all| sink.accept(Batch::OtherSimd(all)))?;
                 }
-                _ => ControlFlow::Continue(()),
+                _ => {}
             }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn is_wanted(&self, kind: RecordType) -> bool {
+        match kind {
+            RecordType::EVENT | RecordType::DISPATCH => self.wants.any(Wants::EVENTS),
+            RecordType::OCCUPANCY => self.wants.any(Wants::OCCUPANCY | Wants::OCCUPANCY_UNORDERED),
+            RecordType::PERFEVENT => self.wants.any(Wants::COUNTERS),
+            RecordType::SHADERDATA => self.wants.any(Wants::SHADER_DATA),
+            RecordType::REALTIME => self.wants.any(Wants::REALTIME),
+            RecordType::INST_OTHER_SIMD => self.wants.any(Wants::OTHER_SIMD),
+            _ => true,
         }
     }
 
@@ -125,6 +150,11 @@ impl<'a> Client<'a> {
         let timeline = if self.wants.any(Wants::TIMELINES) { timeline } else { &[] };
         self.sink.accept(Batch::Wave(&Wave { header, records, lines, pcs: numbering.pcs(), timeline }))
     }
+}
+
+/// The warning with AMD's `number`, if it is one that we know.
+fn info_of(number: u32) -> Option<Info> {
+    [Info::DataLost, Info::StitchIncomplete, Info::WaveIncomplete].into_iter().find(|info| *info as u32 == number)
 }
 
 /// The library gives only the major version, which two generations share.
@@ -154,10 +184,15 @@ unsafe fn array<'r, T>(first: *const c_void, count: u64) -> &'r [T] {
 
 pub unsafe extern "C" fn next_trace(bytes: *mut *mut u8, size: *mut u64, client: *mut c_void) -> u64 {
     // SAFETY: see the module.
-    let (client, bytes, size) = unsafe { (&mut *client.cast::<Client<'_>>(), &mut *bytes, &mut *size) };
-    *bytes = client.padded.as_mut_ptr();
-    *size = if std::mem::replace(&mut client.served, true) { 0 } else { (client.padded.len() - PADDING) as u64 };
-    *size
+    let client = unsafe { &mut *client.cast::<Client<'_>>() };
+    let was_served = std::mem::replace(&mut client.served, true);
+    let length = if was_served { 0 } else { (client.padded.len() - PADDING) as u64 };
+    // SAFETY: see the module.
+    unsafe {
+        bytes.write(client.padded.as_mut_ptr());
+        size.write(length);
+    }
+    length
 }
 
 pub unsafe extern "C" fn on_records(kind: RecordType, records: *mut c_void, count: u64, client: *mut c_void) -> Status {
@@ -177,15 +212,18 @@ pub unsafe extern "C" fn instruction(
     client: *mut c_void,
 ) -> Status {
     // SAFETY: see the module.
-    let (client, size, length) = unsafe { (&mut *client.cast::<Client<'_>>(), &mut *size, &mut *length) };
-    client.guarded(|client| {
+    unsafe { &mut *client.cast::<Client<'_>>() }.guarded(|client| {
         let Some((found, bytes)) = client.code.instruction(pc.into()) else { return Status::INVALID_ARGUMENT };
-        if std::mem::replace(length, found.len() as u64) < found.len() as u64 {
+        // SAFETY: see the module. The length comes in as the room in `text`, and goes out as that of the text.
+        let room = unsafe { length.replace(found.len() as u64) };
+        if room < found.len() as u64 {
             return Status::OUT_OF_RESOURCES;
         }
-        // SAFETY: `text` has room for the length that came in, which is enough.
-        unsafe { text.copy_from_nonoverlapping(found.as_ptr(), found.len()) };
-        *size = bytes.max(4);
+        // SAFETY: see the module. `text` has enough room.
+        unsafe {
+            text.copy_from_nonoverlapping(found.as_ptr(), found.len());
+            size.write(bytes.max(4));
+        }
         Status::SUCCESS
     })
 }

@@ -106,9 +106,13 @@ impl Library {
     }
 
     fn text(&self, function: TextFn, number: u32) -> String {
-        // SAFETY: both string functions take any number, and return null or static text that ends with a NUL.
-        let text = unsafe { Some(function(number)).filter(|text| !text.is_null()).map(|text| CStr::from_ptr(text)) };
-        text.unwrap_or_default().to_string_lossy().into_owned()
+        // SAFETY: both string functions take any number.
+        let text = unsafe { function(number) };
+        if text.is_null() {
+            return String::new();
+        }
+        // SAFETY: what they return is static text that ends with a NUL.
+        unsafe { CStr::from_ptr(text) }.to_string_lossy().into_owned()
     }
 }
 
