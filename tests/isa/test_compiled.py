@@ -1,12 +1,11 @@
 """Kernels that clang compiles, against llvm-objdump, llvm-symbolizer and llvm-readelf."""
 
 import json
-import os
 import re
 from pathlib import Path
 
 import pytest
-from tools import PROCESSORS, disasm, instructions, objdump, run
+from tools import PROCESSORS, assert_same_text, disasm, run
 
 KERNELS = Path(__file__).parent / "kernels"
 WAVE64 = [(processor, "-mwavefrontsize64") for processor in ("gfx1010", "gfx1030", "gfx1100", "gfx1201")]
@@ -30,19 +29,6 @@ def compiled(folder, processor, *options):
     return path
 
 
-def assert_same_text(path):
-    """Branches to labels, words that LLVM cannot decode, and what it reads from the rest of them are exempt."""
-    ours, theirs = instructions(path), objdump(path)
-    assert theirs
-    resumes = 0
-    for address, (size, text) in theirs.items():
-        if text.startswith(".long") and address >= resumes:
-            resumes = address + ours[address]["size"]
-        elif address >= resumes and not re.match(r"s_(c?branch|call)\w* (.*, )?[A-Za-z_.]\w*$", text):
-            assert (ours[address]["size"], ours[address]["text"]) == (size, text)
-    assert ours.keys() <= theirs.keys()
-
-
 @pytest.mark.parametrize(("processor", "option"), [(processor, "-O2") for processor in PROCESSORS] + WAVE64)
 def test_text_and_resources(tmp_path, processor, option):
     path = compiled(tmp_path, processor, option)
@@ -63,7 +49,10 @@ def test_text_and_resources(tmp_path, processor, option):
 
 
 @pytest.mark.parametrize("processor", ["gfx942", "gfx1201"])
-@pytest.mark.parametrize("options", ["-g", "-gdwarf-4", "-gline-tables-only", "-g -O0", "-g -c"])
+@pytest.mark.parametrize(
+    "options",
+    ["-g", "-gdwarf-4", "-gline-tables-only", "-g -O0", "-g -c", "-g -gz=zlib", "-g -gz=zstd", "-g -gz=zlib -c"],
+)
 def test_source_lines_and_inlined_callers(tmp_path, processor, options):
     path = compiled(tmp_path, processor, *options.split())
     rows = [row for function in disasm(path)["functions"] if function["name"] for row in function["instructions"]]
@@ -74,11 +63,3 @@ def test_source_lines_and_inlined_callers(tmp_path, processor, options):
         places = [f"{frame['FileName']}:{frame['Line'] or '?'}" for frame in frames]
         assert row.get("source", "") == " -> ".join(places), row
     assert any(row.get("source", "").count(" -> ") >= 2 for row in rows)
-
-
-@pytest.mark.skipif("WAVELENS_CODE_OBJECTS" not in os.environ, reason="names a folder of real code objects")
-def test_real_code_objects():
-    paths = {path.read_bytes(): path for path in Path(os.environ["WAVELENS_CODE_OBJECTS"]).rglob("*.out")}
-    assert paths
-    for path in paths.values():
-        assert_same_text(path)

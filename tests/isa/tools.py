@@ -34,3 +34,16 @@ def objdump(path):
     listing = run("llvm-objdump-22", "-d", "--disassemble-zeroes", path)
     rows = re.findall(r"^\t(.*?) *// ([0-9A-F]+):((?: [0-9A-F]{8})+)", listing, re.MULTILINE)
     return {int(address, 16): (4 * len(words.split()), text) for text, address, words in rows}
+
+
+def assert_same_text(path):
+    """Branches to labels, words that LLVM cannot decode, and what it reads from the rest of them are exempt."""
+    ours, theirs = instructions(path), objdump(path)
+    assert theirs
+    resumes = 0
+    for address, (size, text) in theirs.items():
+        if text.startswith(".long") and address >= resumes:
+            resumes = address + ours[address]["size"]
+        elif address >= resumes and not re.match(r"s_(c?branch|call)\w* (.*, )?[A-Za-z_.]\w*$", text):
+            assert (ours[address]["size"], ours[address]["text"]) == (size, text)
+    assert ours.keys() <= theirs.keys()

@@ -14,6 +14,8 @@ type Header = elf::FileHeader64<Le>;
 const NT_AMDGPU_METADATA: u32 = 32;
 const R_AMDGPU_ABS64: u32 = 3;
 const R_AMDGPU_ABS32: u32 = 6;
+/// The offset of `e_machine`, which is the same in 32-bit files.
+const MACHINE_OFFSET: usize = 18;
 
 #[derive(Debug, Clone)]
 pub(super) struct Section {
@@ -32,6 +34,10 @@ impl Section {
 
     pub fn is_compressed(&self) -> bool {
         self.flags & u64::from(elf::SHF_COMPRESSED) != 0
+    }
+
+    fn has_code(&self) -> bool {
+        self.flags & u64::from(elf::SHF_EXECINSTR) != 0 && !self.stored.is_empty()
     }
 }
 
@@ -63,14 +69,17 @@ fn damaged(cause: impl ToString) -> Error {
 }
 
 fn identify(bytes: &[u8]) -> Result<(&Header, Processor), Error> {
-    match bytes {
-        [] => return Err(Error::Empty),
-        _ if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") => return Err(Error::Bundle),
-        _ if !bytes.starts_with(&elf::ELFMAG) => return Err(Error::NotElf),
-        _ => {}
+    if bytes.is_empty() {
+        return Err(Error::Empty);
     }
-    // `e_machine` is at the same place in 32-bit files, which `Header` would call damaged.
-    match bytes.get(18..).and_then(|rest| rest.first_chunk()).map(|&field| u16::from_le_bytes(field)) {
+    if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") {
+        return Err(Error::Bundle);
+    }
+    if !bytes.starts_with(&elf::ELFMAG) {
+        return Err(Error::NotElf);
+    }
+    // The machine is read first, since `Header` would call a 32-bit file damaged.
+    match bytes.get(MACHINE_OFFSET..).and_then(|rest| rest.first_chunk()).map(|&field| u16::from_le_bytes(field)) {
         None | Some(elf::EM_AMDGPU) => {}
         Some(machine) => return Err(Error::Foreign(machine)),
     }
@@ -85,8 +94,10 @@ struct NameBudget(usize);
 impl NameBudget {
     fn take(&mut self, name: object::Result<&[u8]>) -> Result<String, Error> {
         let name = name.map_err(damaged)?;
-        let past_limit = || damaged("its names add up to more than the limit of 8 times its size");
-        self.0 = self.0.checked_sub(name.len()).ok_or_else(past_limit)?;
+        if name.len() > self.0 {
+            return Err(damaged("its names add up to more than the limit of 8 times its size"));
+        }
+        self.0 -= name.len();
         Ok(String::from_utf8_lossy(name).into_owned())
     }
 }
@@ -132,7 +143,8 @@ impl Image {
         for (index, header) in table.enumerate() {
             let length = header.data(Le, bytes).map_err(damaged)?.len();
             let start = if length == 0 { 0 } else { header.sh_offset(Le) as usize };
-            let (flags, mut address) = (header.sh_flags(Le), header.sh_addr(Le));
+            let flags = header.sh_flags(Le);
+            let mut address = header.sh_addr(Le);
             if flags & u64::from(elf::SHF_ALLOC) != 0 {
                 if !self.linked {
                     // Every section of an unlinked file claims address 0, so they are laid end to end.
@@ -143,8 +155,7 @@ impl Image {
             let name = names.take(table.section_name(Le, header))?;
             self.sections.push(Section { index, name, address, stored: start..start + length, flags });
         }
-        let executable = |section: &&Section| section.flags & u64::from(elf::SHF_EXECINSTR) != 0;
-        self.code = self.sections.iter().filter(executable).filter(|code| !code.stored.is_empty()).cloned().collect();
+        self.code = self.sections.iter().filter(|section| section.has_code()).cloned().collect();
         self.code.sort_by_key(|section| section.address);
         if self.code.iter().map(|section| section.stored.len()).sum::<usize>() > bytes.len() {
             return Err(damaged("its executable sections overlap"));
@@ -183,6 +194,10 @@ impl Image {
         Some((section, symbol.st_value(Le).wrapping_add(if self.linked { 0 } else { section.address })))
     }
 
+    pub fn file_size(&self) -> usize {
+        self.bytes.len()
+    }
+
     pub fn section(&self, name: &str) -> Option<&Section> {
         self.sections.iter().find(|section| section.name == name)
     }
@@ -217,14 +232,14 @@ impl Image {
         Ok(documents)
     }
 
-    /// A debug section's bytes, with the addresses and offsets that an unlinked file leaves blank filled in.
-    pub fn relocated(&self, section: &Section) -> Result<Cow<'_, [u8]>, Error> {
-        let mut data = Cow::Borrowed(self.data(section));
+    /// Fills in the addresses and offsets that an unlinked file leaves blank in the `data` of a debug section.
+    pub fn relocate(&self, section: &Section, data: &mut Cow<'_, [u8]>) -> Result<(), Error> {
+        if self.linked {
+            return Ok(());
+        }
         let table = self.table()?;
-        let applies = |header: &&elf::SectionHeader64<Le>| {
-            !self.linked && header.sh_type(Le) == elf::SHT_RELA && header.info_link(Le) == section.index
-        };
-        let Some(header) = table.iter().find(applies) else { return Ok(data) };
+        let mut relocations = table.iter().filter(|header| header.sh_type(Le) == elf::SHT_RELA);
+        let Some(header) = relocations.find(|header| header.info_link(Le) == section.index) else { return Ok(()) };
         let symbols = table.symbols(Le, &*self.bytes, elf::SHT_SYMTAB).map_err(damaged)?;
         for relocation in header.rela(Le, &*self.bytes).map_err(damaged)?.map_or(&[][..], |(all, _)| all) {
             let width = match relocation.r_type(Le, false) {
@@ -234,12 +249,10 @@ impl Image {
             };
             let base = relocation.symbol(Le, false).and_then(|index| self.locate(&symbols, index));
             let value = base.map_or(0, |(_, address)| address).wrapping_add_signed(relocation.r_addend(Le));
-            let place =
-                data.to_mut().get_mut(relocation.r_offset(Le) as usize..).and_then(|rest| rest.get_mut(..width));
-            place
-                .ok_or_else(|| damaged("a relocation is outside its section"))?
-                .copy_from_slice(&value.to_le_bytes()[..width]);
+            let from_offset = data.to_mut().get_mut(relocation.r_offset(Le) as usize..).unwrap_or_default();
+            let blank = from_offset.get_mut(..width).ok_or_else(|| damaged("a relocation is outside its section"))?;
+            blank.copy_from_slice(&value.to_le_bytes()[..width]);
         }
-        Ok(data)
+        Ok(())
     }
 }

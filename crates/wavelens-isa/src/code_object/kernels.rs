@@ -41,11 +41,11 @@ pub struct Kernel {
 #[derive(Deserialize)]
 struct Metadata {
     #[serde(rename = "amdhsa.kernels", default)]
-    kernels: Vec<Described>,
+    kernels: Vec<KernelMetadata>,
 }
 
 #[derive(Deserialize)]
-struct Described {
+struct KernelMetadata {
     #[serde(rename = ".symbol")]
     symbol: String,
     #[serde(rename = ".vgpr_count")]
@@ -62,6 +62,37 @@ struct Described {
 
 const DEEPEST_METADATA: usize = 32;
 
+/// Bits of a kernel descriptor.
+#[derive(Clone, Copy)]
+struct DescriptorField {
+    /// The offset of the 32-bit word that holds them.
+    offset: usize,
+    lowest_bit: u32,
+    width: u32,
+}
+
+// The layout is that of "Kernel Descriptor" in LLVM's guide to the AMDGPU backend.
+const LDS_BYTES: DescriptorField = DescriptorField::word(0);
+const SCRATCH_BYTES: DescriptorField = DescriptorField::word(4);
+const ENTRY_OFFSET_LOW: DescriptorField = DescriptorField::word(16);
+const ENTRY_OFFSET_HIGH: DescriptorField = DescriptorField::word(20);
+const ACCUMULATOR_OFFSET: DescriptorField = DescriptorField { offset: 44, lowest_bit: 0, width: 6 };
+const VGPR_BLOCKS: DescriptorField = DescriptorField { offset: 48, lowest_bit: 0, width: 6 };
+const SGPR_BLOCKS: DescriptorField = DescriptorField { offset: 48, lowest_bit: 6, width: 4 };
+const WAVE32: DescriptorField = DescriptorField { offset: 56, lowest_bit: 10, width: 1 };
+const PRELOADED_WORDS: DescriptorField = DescriptorField { offset: 56, lowest_bit: 16, width: 7 };
+
+impl DescriptorField {
+    const fn word(offset: usize) -> Self {
+        Self { offset, lowest_bit: 0, width: u32::BITS }
+    }
+
+    fn of(self, descriptor: &Descriptor) -> u32 {
+        let word = u32::from_le_bytes(descriptor.bytes.as_chunks().0[self.offset / 4]);
+        word >> self.lowest_bit & u32::MAX >> (u32::BITS - self.width)
+    }
+}
+
 pub(super) fn read(image: &Image) -> Result<Vec<Kernel>, Error> {
     let mut described = FxHashMap::default();
     for document in image.metadata()? {
@@ -70,18 +101,20 @@ pub(super) fn read(image: &Image) -> Result<Vec<Kernel>, Error> {
         let metadata = Metadata::deserialize(&mut reader).map_err(|cause| Error::Metadata(cause.to_string()))?;
         described.extend(metadata.kernels.into_iter().map(|kernel| (kernel.symbol.clone(), kernel)));
     }
-    let unlinked = image.functions.iter().filter(|_| !image.linked);
-    let unlinked_entries: FxHashMap<&str, u64> =
-        unlinked.map(|function| (&*function.symbol, function.address)).collect();
-    let kernel = |descriptor: &Descriptor| {
+    // In an unlinked file a descriptor's offset to the entry is still blank, so the function's symbol gives it.
+    let mut unlinked_entries = FxHashMap::default();
+    if !image.linked {
+        unlinked_entries.extend(image.functions.iter().map(|function| (&*function.symbol, function.address)));
+    }
+    let mut kernels = Vec::new();
+    for descriptor in &image.descriptors {
         let mut kernel = Kernel::allocated(descriptor, image.processor);
         kernel.entry = unlinked_entries.get(&*kernel.symbol).copied().unwrap_or(kernel.entry);
         if let Some(described) = described.get(&format!("{}.kd", kernel.symbol)) {
             kernel.refine(described, image.processor);
         }
-        kernel
-    };
-    let mut kernels: Vec<Kernel> = image.descriptors.iter().map(kernel).collect();
+        kernels.push(kernel);
+    }
     kernels.sort_by_key(|kernel| kernel.entry);
     Ok(kernels)
 }
@@ -89,40 +122,46 @@ pub(super) fn read(image: &Image) -> Result<Vec<Kernel>, Error> {
 impl Kernel {
     /// What the hardware is told. Registers are counted in blocks there.
     fn allocated(descriptor: &Descriptor, processor: Processor) -> Self {
-        let word = |offset: usize| u32::from_le_bytes(descriptor.bytes.as_chunks().0[offset / 4]);
-        let (resources_3, resources_1, properties) = (word(44), word(48), word(56));
         let gfx9 = processor.generation() == Generation::Gfx9;
-        let wave32 = !gfx9 && properties >> 10 & 1 == 1 || processor.name() == "gfx1250";
+        let wave32 = (!gfx9 && WAVE32.of(descriptor) == 1) || processor.name() == "gfx1250";
         let block = match processor.name() {
             "gfx1250" => 16,
             _ if wave32 || processor.has_unified_registers() => 8,
             _ => 4,
         };
-        let registers = ((resources_1 & 63) + 1) * block;
-        let first_accumulator = ((resources_3 & 63) + 1) * 4;
+        let registers = (VGPR_BLOCKS.of(descriptor) + 1) * block;
+        let first_accumulator = (ACCUMULATOR_OFFSET.of(descriptor) + 1) * 4;
+        let entry_offset =
+            u64::from(ENTRY_OFFSET_LOW.of(descriptor)) | u64::from(ENTRY_OFFSET_HIGH.of(descriptor)) << 32;
         let vgprs = if processor.has_unified_registers() { first_accumulator.min(registers) } else { registers };
         Self {
             symbol: descriptor.kernel.clone(),
-            entry: descriptor.address.wrapping_add(u64::from(word(16)) | u64::from(word(20)) << 32),
+            entry: descriptor.address.wrapping_add(entry_offset),
             vgprs,
             agprs: registers - vgprs,
-            sgprs: gfx9.then_some(((resources_1 >> 6 & 15) + 1) * 8),
-            lds_bytes: word(0),
-            scratch_bytes: word(4),
+            sgprs: gfx9.then_some((SGPR_BLOCKS.of(descriptor) + 1) * 8),
+            lds_bytes: LDS_BYTES.of(descriptor),
+            scratch_bytes: SCRATCH_BYTES.of(descriptor),
             wave_size: if wave32 { 32 } else { 64 },
             max_workgroup_size: None,
             required_workgroup_size: None,
-            preloads_arguments: properties >> 16 & 127 != 0,
+            preloads_arguments: PRELOADED_WORDS.of(descriptor) != 0,
         }
     }
 
     /// Takes the compiler's exact counts. Hand-written metadata often leaves them 0 or omits the accumulators.
-    fn refine(&mut self, described: &Described, processor: Processor) {
+    fn refine(&mut self, described: &KernelMetadata, processor: Processor) {
         if let Some(total) = described.vgprs.filter(|&total| total > 0) {
             // With one register file `.vgpr_count` includes the accumulators.
             match described.agprs {
-                Some(agprs) if !processor.has_unified_registers() => (self.vgprs, self.agprs) = (total, agprs),
-                Some(agprs) if agprs < total => (self.vgprs, self.agprs) = (total - agprs, agprs),
+                Some(agprs) if !processor.has_unified_registers() => {
+                    self.vgprs = total;
+                    self.agprs = agprs;
+                }
+                Some(agprs) if agprs < total => {
+                    self.vgprs = total - agprs;
+                    self.agprs = agprs;
+                }
                 _ => self.vgprs = self.vgprs.min(total),
             }
         }

@@ -1,5 +1,7 @@
 //! A code object: an ELF file of GPU code.
 
+mod budget;
+mod compression;
 mod dwarf;
 mod elf;
 mod kernels;
@@ -117,8 +119,8 @@ impl CodeObject {
     pub fn function_at(&self, address: u64) -> Option<&Function> {
         let functions = self.functions();
         let before = &functions[..functions.partition_point(|function| function.address <= address)];
-        let aliases =
-            &before[before.partition_point(|function| Some(function.address) < before.last().map(|f| f.address))..];
+        let start = before.last()?.address;
+        let aliases = &before[before.partition_point(|function| function.address < start)..];
         aliases.iter().find(|function| function.range().contains(&address))
     }
 
@@ -178,7 +180,8 @@ impl Instructions<'_> {
         if self.addresses.is_empty() {
             return None;
         }
-        let (address, size) = (self.addresses.start, self.disassembler.write(self.code, text)?);
+        let address = self.addresses.start;
+        let size = self.disassembler.write(self.code, text)?;
         self.code = &self.code[size..];
         self.addresses.start = address.saturating_add(size as u64);
         Some((address, size as u8))

@@ -3,6 +3,8 @@
 use std::fmt::Write;
 use std::ops::Range;
 
+use rustc_hash::FxHashMap;
+
 /// Whose spelling of paths to use.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SourceStyle {
@@ -21,8 +23,9 @@ pub(super) struct File {
     pub implied_directory: bool,
 }
 
+/// A line of a source file.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Place {
+pub(super) struct Location {
     /// An index of [`SourceLines::files`], unless the DWARF names a file that it does not list.
     pub file: Option<usize>,
     pub line: u64,
@@ -31,26 +34,28 @@ pub(super) struct Place {
 }
 
 #[derive(Debug)]
-pub(super) struct Row {
+pub(super) struct LineRow {
     pub addresses: Range<u64>,
-    pub place: Place,
+    pub location: Location,
 }
 
 /// The line table of a code object.
 #[derive(Debug, Default)]
 pub struct SourceLines {
     pub(super) files: Vec<File>,
-    /// A call's own caller comes before it.
-    pub(super) calls: Vec<Place>,
-    /// By start address.
-    pub(super) rows: Vec<Row>,
+    /// Where calls were inlined. A call's own caller comes before it.
+    pub(super) calls: Vec<Location>,
+    /// Sorted by start address.
+    pub(super) rows: Vec<LineRow>,
+    /// The text of the files that the compiler embedded, by normalised path.
+    pub(super) embedded: FxHashMap<String, String>,
 }
 
 /// Addresses that share a source line.
 #[derive(Debug, Clone, Copy)]
 pub struct SourceRange<'a> {
     lines: &'a SourceLines,
-    row: &'a Row,
+    row: &'a LineRow,
 }
 
 impl SourceLines {
@@ -70,6 +75,13 @@ impl SourceLines {
         self.at(address).map(|range| range.source(style)).unwrap_or_default()
     }
 
+    /// The text of a source file, if the compiler embedded it in the code object (`-gdwarf-5 -gembed-source`).
+    ///
+    /// `path` is as a Source cell has it, in either style. No file is opened.
+    pub fn embedded_source(&self, path: &str) -> Option<&str> {
+        self.embedded.get(&normalised(path)).map(String::as_str)
+    }
+
     /// Every range, by address.
     pub fn ranges(&self) -> impl Iterator<Item = SourceRange<'_>> {
         self.rows.iter().map(|row| SourceRange { lines: self, row })
@@ -84,13 +96,13 @@ impl SourceRange<'_> {
 
     /// `FILE:LINE`, then ` -> FILE:LINE` for each inlined call, innermost first. Line 0 is written `?`.
     pub fn source(&self, style: SourceStyle) -> String {
-        let caller = |place: &Place| place.caller.map(|call| self.lines.calls[call]);
+        let locations = std::iter::successors(Some(self.row.location), |inner| Some(self.lines.calls[inner.caller?]));
         let mut text = String::new();
-        for (depth, place) in std::iter::successors(Some(self.row.place), caller).enumerate() {
+        for (depth, location) in locations.enumerate() {
             let arrow = if depth == 0 { "" } else { " -> " };
-            let path = place.file.map(|file| self.lines.files[file].path(style)).unwrap_or_default();
+            let path = location.file.map(|file| self.lines.files[file].path(style)).unwrap_or_default();
             // Writing to a string cannot fail.
-            let _ = match place.line {
+            let _ = match location.line {
                 0 if depth == 0 => write!(text, "{path}:?"),
                 line => write!(text, "{arrow}{path}:{line}"),
             };
@@ -100,6 +112,10 @@ impl SourceRange<'_> {
 }
 
 impl File {
+    pub fn normalised_path(&self) -> String {
+        normalised(&self.path(SourceStyle::Rocprofv3))
+    }
+
     fn path(&self, style: SourceStyle) -> String {
         let python = style == SourceStyle::Python;
         let path = if self.directory.is_empty() || python && self.implied_directory {
@@ -118,7 +134,9 @@ fn normalised(path: &str) -> String {
     for part in path.split('/') {
         match part {
             "" | "." => {}
-            ".." if parts.last().map_or(!root.is_empty(), |&last| last != "..") => drop(parts.pop()),
+            ".." if parts.last().map_or(!root.is_empty(), |&last| last != "..") => {
+                parts.pop();
+            }
             _ => parts.push(part),
         }
     }

@@ -89,7 +89,8 @@ const fn format(kind: Kind, mask: u32, value: u32, size: u8, opcode: &'static [F
 
 /// Two VOP3P words that execute as one. `mask` and `value` are for the second.
 const fn scaled(prefix: u32, mask: u32, value: u32) -> Format {
-    let (mask, value) = (0xffff_0000 | (mask as u128) << 64, prefix as u128 | (value as u128) << 64);
+    let mask = 0xffff_0000 | (mask as u128) << 64;
+    let value = prefix as u128 | (value as u128) << 64;
     Format { kind: Kind::Scaled, mask, value, size: 16, opcode: &[] }
 }
 
@@ -250,8 +251,10 @@ impl Encoding {
         let mut formats = formats(generation).into_iter().flatten().enumerate();
         let (format_index, format) = formats.find(|(_, format)| format.matches(bits))?;
         let source = format.sources().first().map(|&field| bits.get(field));
-        let announced = |more: &Extension| source == Some(more.code()) && more.applies(format.kind, generation);
-        Some(Self { format, extension: Extension::ALL.into_iter().find(announced), format_index })
+        let extension = Extension::ALL
+            .into_iter()
+            .find(|more| source == Some(more.code()) && more.applies(format.kind, generation));
+        Some(Self { format, extension, format_index })
     }
 
     /// The shorter encodings to try where this one has no such instruction: `v_nop` ignores the field that announces
@@ -273,14 +276,20 @@ impl Encoding {
 
     /// The bytes of literal that the source fields ask for, whatever the opcode is.
     pub(super) fn literal_size(self, bits: &Bits, processor: Processor) -> usize {
+        // The codes by which a source field names a literal of 32 and of 64 bits.
+        const LITERAL_32: u64 = 255;
+        const LITERAL_64: u64 = 254;
         let longest = if processor.generation() == Generation::Gfx9 && processor.name() != "gfx950" { 4 } else { 8 };
         let possible = self.extension.is_none() && self.size() <= longest;
-        let size = |&field| match bits.get(field) {
-            255 if possible => 4,
-            254 if self.size() == 4 && processor.name() == "gfx1250" => 8,
-            _ => 0,
-        };
-        self.format.sources().iter().map(size).max().unwrap_or(0)
+        let mut size = 0;
+        for &source in self.format.sources() {
+            match bits.get(source) {
+                LITERAL_64 if self.size() == 4 && processor.name() == "gfx1250" => return 8,
+                LITERAL_32 if possible => size = 4,
+                _ => {}
+            }
+        }
+        size
     }
 }
 

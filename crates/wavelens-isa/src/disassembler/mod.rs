@@ -44,14 +44,21 @@ impl Disassembler {
     ///
     /// What cannot be decoded is written as `.long` and its words, with the size that its format gives it.
     pub fn write(&self, code: &[u8], text: &mut String) -> Option<usize> {
-        let words = Some(code.as_chunks::<4>().0).filter(|words| !words.is_empty())?;
+        let (words, _) = code.as_chunks::<4>();
+        if words.is_empty() {
+            return None;
+        }
         let bits = Bits::read(code);
         let encoding = Encoding::of(&bits, self.generation);
-        let mut write = |encoding| self.write_as(encoding, bits, code, text);
-        let known =
-            encoding.and_then(|first| write(first).or_else(|| first.fallbacks(&bits, self.generation).find_map(write)));
-        if known.is_some() {
-            return known;
+        if let Some(encoding) = encoding {
+            if let Some(size) = self.write_as(encoding, bits, code, text) {
+                return Some(size);
+            }
+            for fallback in encoding.fallbacks(&bits, self.generation) {
+                if let Some(size) = self.write_as(fallback, bits, code, text) {
+                    return Some(size);
+                }
+            }
         }
         let size = encoding.map_or(4, |encoding| encoding.size() + encoding.literal_size(&bits, self.processor));
         let words = &words[..words.len().min(size / 4)];
@@ -63,7 +70,8 @@ impl Disassembler {
 
     /// Writes nothing unless `code` starts with a whole, valid instruction of `encoding`.
     fn write_as(&self, encoding: Encoding, mut bits: Bits, code: &[u8], text: &mut String) -> Option<usize> {
-        let (tables, start) = (&TABLES[self.generation as usize], text.len());
+        let tables = &TABLES[self.generation as usize];
+        let start = text.len();
         bits.read_literal(code.get(encoding.size()..)?);
         let literal_size = tables.write(tables.root(self.processor, encoding), &bits, text);
         let size = literal_size.map(|more| encoding.size() + more).filter(|&size| size <= code.len());

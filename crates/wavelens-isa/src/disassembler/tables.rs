@@ -6,6 +6,10 @@
 use super::encoding::{Bits, Encoding, Field};
 use crate::Processor;
 
+const OFFSET_BITS: u32 = 20;
+const LENGTH_BITS: u32 = 8;
+const TAG_SHIFT: u32 = OFFSET_BITS + LENGTH_BITS;
+
 /// What a node does. A *record* is the words of [`Tables::nodes`] at the node's offset, and a field in a record is its
 /// lowest bit, plus 256 times its width.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +45,10 @@ impl Tag {
 
     /// The node with this tag; `None` if the offset or length is too large.
     pub fn node(self, offset: usize, length: usize) -> Option<u32> {
-        (offset < 1 << 20 && length < 1 << 8).then_some((self as u32) << 28 | (length as u32) << 20 | offset as u32)
+        if offset >= 1 << OFFSET_BITS || length >= 1 << LENGTH_BITS {
+            return None;
+        }
+        Some((self as u32) << TAG_SHIFT | (length as u32) << OFFSET_BITS | offset as u32)
     }
 }
 
@@ -72,6 +79,11 @@ impl Tables<'_> {
         u32::from_le_bytes(self.nodes[offset])
     }
 
+    /// The first `N` words of the record at `offset`.
+    fn record<const N: usize>(&self, offset: usize) -> [u32; N] {
+        std::array::from_fn(|index| self.word(offset + index))
+    }
+
     fn number(&self, offset: usize) -> u64 {
         u64::from_le_bytes(self.numbers[offset])
     }
@@ -92,45 +104,54 @@ impl Printer<'_> {
     fn run(&mut self, mut node: u32, mut value: u64) -> Option<()> {
         let tables = self.tables;
         loop {
-            let (offset, length) = (node as usize & 0xf_ffff, usize::from((node >> 20) as u8));
-            let record = |index| tables.word(offset + index);
-            node = match Tag::ALL[node as usize >> 28] {
+            let offset = node as usize % (1 << OFFSET_BITS);
+            let length = (node >> OFFSET_BITS) as usize % (1 << LENGTH_BITS);
+            node = match Tag::ALL[node as usize >> TAG_SHIFT] {
                 Tag::Invalid => return None,
                 Tag::Text => {
                     self.text.push_str(&tables.text[offset..offset + length]);
                     return Some(());
                 }
-                Tag::Sequence => return (0..length).try_for_each(|index| self.run(record(index), value)),
-                Tag::Index => {
-                    value = self.read(record(0));
-                    tables.word(record(1) as usize + value as usize)
-                }
-                Tag::Search => {
-                    value = self.read(record(0));
-                    let starts = &tables.numbers[record(2) as usize..][..record(0) as usize >> 16];
-                    let after = starts.partition_point(|&start| u64::from_le_bytes(start) <= value);
-                    tables.word(record(1) as usize + after - 1)
-                }
-                Tag::Number => {
-                    let source = if record(0) == 0 { value } else { self.read(record(0)) };
-                    let scaled = (source >> record(1)).wrapping_mul(record(2).cast_signed() as u64);
-                    let number = scaled.wrapping_add(tables.number(record(3) as usize));
-                    if record(4) == 16 {
-                        digits::<16>(number, self.text)
-                    } else {
-                        digits::<10>(number, self.text)
-                    };
+                Tag::Sequence => {
+                    for part in offset..offset + length {
+                        self.run(tables.word(part), value)?;
+                    }
                     return Some(());
                 }
-                Tag::Parity => record(value as usize & 1),
+                Tag::Index => {
+                    let [field, targets] = tables.record(offset);
+                    value = self.read(field);
+                    tables.word(targets as usize + value as usize)
+                }
+                Tag::Search => {
+                    let [field_and_count, targets, starts] = tables.record(offset);
+                    value = self.read(field_and_count);
+                    let starts = &tables.numbers[starts as usize..][..field_and_count as usize >> u16::BITS];
+                    let after = starts.partition_point(|&start| u64::from_le_bytes(start) <= value);
+                    tables.word(targets as usize + after - 1)
+                }
+                Tag::Number => {
+                    let [field, shift, scale, addend, radix] = tables.record(offset);
+                    let source = if field == 0 { value } else { self.read(field) };
+                    let scaled = (source >> shift).wrapping_mul(scale.cast_signed() as u64);
+                    let number = scaled.wrapping_add(tables.number(addend as usize));
+                    if radix == 16 {
+                        digits::<16>(number, self.text);
+                    } else {
+                        digits::<10>(number, self.text);
+                    }
+                    return Some(());
+                }
+                Tag::Parity => tables.word(offset + value as usize % 2),
                 Tag::Literal => {
                     self.literal_size = self.literal_size.max(length);
                     return Some(());
                 }
                 Tag::Require => {
-                    let holds =
-                        |half| self.bits.0[half] & tables.number(offset + half) == tables.number(offset + 2 + half);
-                    return (holds(0) && holds(1)).then_some(());
+                    let mask = [tables.number(offset), tables.number(offset + 1)];
+                    let expected = [tables.number(offset + 2), tables.number(offset + 3)];
+                    let found = [self.bits.0[0] & mask[0], self.bits.0[1] & mask[1]];
+                    return if found == expected { Some(()) } else { None };
                 }
             };
         }

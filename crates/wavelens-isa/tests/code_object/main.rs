@@ -6,6 +6,10 @@
 //! The expected values are those of llvm-readelf, llvm-objdump and llvm-symbolizer, but like rocprofv3, wavelens leaves
 //! a relative directory as it is.
 
+#![allow(clippy::unwrap_used, reason = "helpers of tests")]
+
+mod dwarf;
+
 use wavelens_isa::{CodeObject, Error, SourceStyle};
 
 const FILE: &[u8] = include_bytes!("kernels.co");
@@ -18,13 +22,21 @@ fn patched(offset: usize, bytes: &[u8]) -> Result<CodeObject, Error> {
     CodeObject::parse(file)
 }
 
+fn symbol_at(object: &CodeObject, address: u64) -> Option<&str> {
+    object.function_at(address).map(|function| &*function.symbol)
+}
+
+fn error(bytes: &[u8]) -> Error {
+    CodeObject::parse(bytes.to_vec()).unwrap_err()
+}
+
 #[test]
 fn functions_and_instructions() {
     let object = CodeObject::parse(FILE.to_vec()).unwrap();
     assert_eq!((object.processor().name(), object.image_size()), ("gfx942", 0x5000));
     assert_eq!(object.functions().len(), 5);
-    let function = |address| object.function_at(address).map(|function| &*function.symbol);
-    assert_eq!([0x19fc, 0x1a00, 0x1b4c, 0x1e78].map(function), [None, Some("halve"), None, Some("reduce")]);
+    let symbols = [0x19fc, 0x1a00, 0x1b4c, 0x1e78].map(|address| symbol_at(&object, address));
+    assert_eq!(symbols, [None, Some("halve"), None, Some("reduce")]);
     let line = object.instruction_at(0x1ca4).unwrap();
     assert_eq!((line.size, &*line.text), (8, "s_mov_b32 s0, 0xf800000"));
     assert_eq!(
@@ -46,17 +58,19 @@ fn kernels() {
 #[test]
 fn source_lines_have_their_inlined_callers() {
     let object = CodeObject::parse(FILE.to_vec()).unwrap();
-    let source = |style| object.source_lines().unwrap().source(0x1c6c, style);
+    let lines = object.source_lines().unwrap();
     assert_eq!(
-        source(SourceStyle::Rocprofv3),
+        lines.source(0x1c6c, SourceStyle::Rocprofv3),
         "./helpers.h:2 -> ./helpers.h:8 -> /src/kernels.cl:13 -> /src/kernels.cl:11"
     );
-    assert_eq!(source(SourceStyle::Python), "helpers.h:2 -> helpers.h:8 -> /src/kernels.cl:13 -> /src/kernels.cl:11");
+    assert_eq!(
+        lines.source(0x1c6c, SourceStyle::Python),
+        "helpers.h:2 -> helpers.h:8 -> /src/kernels.cl:13 -> /src/kernels.cl:11"
+    );
 }
 
 #[test]
 fn other_files_are_named_for_what_they_are() {
-    let error = |bytes: &[u8]| CodeObject::parse(bytes.to_vec()).unwrap_err();
     assert_eq!(error(b""), Error::Empty);
     assert_eq!(error(b"CodeObj,Vaddr"), Error::NotElf);
     assert_eq!(error(b"__CLANG_OFFLOAD_BUNDLE__"), Error::Bundle);
@@ -87,7 +101,7 @@ fn no_damage_panics() {
         let _ = object.kernels();
         for function in object.functions() {
             object.function_at(function.range().end);
-            object.instructions(function.range()).take(2).for_each(drop);
+            object.instructions(function.range()).nth(1);
             let _ = object.source_lines().map(|lines| lines.source(function.address, SourceStyle::Python));
         }
     }
