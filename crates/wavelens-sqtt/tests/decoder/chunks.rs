@@ -1,7 +1,8 @@
 //! Scanning a capture in chunks, and cutting a trace out of it.
 
 use wavelens_sqtt::{
-    ChunkFormat, ChunkState, Dispatch, Event, EventKind, Generation, Landmark, NoInstructions, Options, Wants,
+    Category, ChunkFormat, ChunkState, Dispatch, Event, EventKind, Generation, Landmark, NoInstructions, Options, Pc,
+    Wants,
 };
 use wavelens_synth::{Launch, Random, simulate, tiled_matmul};
 
@@ -55,14 +56,16 @@ fn a_chunk_continues_from_the_state_of_the_one_before() {
     }
 }
 
+/// The instructions and the launches without their times. The first time stamp after a cut sets the clock's origin
+/// anew, which can move a gfx9 record by a tick.
+fn untimed(decoded: Decoded) -> (Vec<(Category, Pc)>, Vec<Dispatch>) {
+    let waves = decoded.waves.into_iter().flat_map(|wave| wave.instructions);
+    let launches = decoded.dispatches.into_iter().map(|launch| Dispatch { time: 0, ..launch });
+    (waves.map(|(record, pc)| (record.category(), pc)).collect(), launches.collect())
+}
+
 #[test]
 fn a_cut_from_the_launch_decodes_to_the_same_waves() {
-    // The first time stamp after a cut sets the clock's origin anew, which can move a gfx9 record by a tick.
-    let untimed = |decoded: Decoded| {
-        let waves = decoded.waves.into_iter().flat_map(|wave| wave.instructions);
-        let launches = decoded.dispatches.into_iter().map(|launch| Dispatch { time: 0, ..launch });
-        (Vec::from_iter(waves.map(|(record, pc)| (record.category(), pc))), Vec::from_iter(launches))
-    };
     for generation in SCANNED {
         let trace = capture(generation);
         let format = ChunkFormat::of_first_chunk(&trace).unwrap();

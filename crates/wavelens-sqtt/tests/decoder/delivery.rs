@@ -2,7 +2,7 @@
 
 use wavelens_sqtt::Generation::{Gfx11, Gfx12, Gfx1250};
 use wavelens_sqtt::Rules::{V0_1, V0_2};
-use wavelens_sqtt::{Error, Info, NoInstructions, Options, Parser, Pc, Pool, Wants};
+use wavelens_sqtt::{Error, Info, NoInstructions, Options, Parser, Pc, Pool, Rules, Wants};
 use wavelens_synth::LOAD;
 use wavelens_synth::tokens::{Gfx9, Place, Rdna, Registers};
 
@@ -12,7 +12,9 @@ use crate::directed::*;
 const BATCH: usize = 65_536;
 
 fn repeated<S: Stream>(mut stream: S, times: usize, tokens: impl Fn(&mut S, i64)) -> Vec<(&'static str, usize)> {
-    (0..times).for_each(|step| tokens(&mut stream, 4 * step as i64));
+    for step in 0..times {
+        tokens(&mut stream, 4 * step as i64);
+    }
     stream.decoded().order.split_off(1)
 }
 
@@ -47,8 +49,10 @@ fn waves_leave_when_their_slot_is_reused_or_under_rules_0_1_at_their_end() {
     let other = Place::traced(0, 1);
     stream.at(1).start(other, 96).end(other).end(WAVE).at(2).start(WAVE, 96).at(3).start(WAVE, 96).end(WAVE);
     stream.at(4).start(WAVE, 96);
-    let begins = |rules| stream.decoded_by(rules, &[]).waves.iter().map(|wave| wave.header.begin).collect::<Vec<_>>();
-    assert_eq!([V0_2, V0_1].map(begins), [[0, 3, 2, 4, 1], [1, 0, 3, 2, 4]]);
+    for (rules, expected) in [(V0_2, [0, 3, 2, 4, 1]), (V0_1, [1, 0, 3, 2, 4])] {
+        let begins: Vec<_> = stream.decoded_by(rules, &[]).waves.iter().map(|wave| wave.header.begin).collect();
+        assert_eq!(begins, expected);
+    }
 }
 
 #[test]
@@ -69,9 +73,10 @@ fn full_batches_leave_early() {
 #[test]
 fn occupancy_leaves_early_only_with_double_buffering() {
     let waves = BATCH / 2 + 1;
-    let gfx9 = |header| repeated(Gfx9::with_header(header), waves, |s, _| _ = s.start(ELSEWHERE, 64, 0).end(ELSEWHERE));
-    assert_eq!(gfx9(Gfx9::HEADER), [("occupancy", BATCH + 2)]);
-    assert_eq!(gfx9(Gfx9::HEADER | 1 << 32), [("occupancy", BATCH), ("occupancy", 2)]);
+    let [single, double] = [Gfx9::HEADER, Gfx9::HEADER | 1 << 32]
+        .map(|header| repeated(Gfx9::with_header(header), waves, |s, _| _ = s.start(ELSEWHERE, 64, 0).end(ELSEWHERE)));
+    assert_eq!(single, [("occupancy", BATCH + 2)]);
+    assert_eq!(double, [("occupancy", BATCH), ("occupancy", 2)]);
     let gfx12 =
         repeated(Rdna::with_header_bits(Gfx12, 1 << 43), waves, |s, _| _ = s.start(ELSEWHERE, 96).end(ELSEWHERE));
     assert_eq!(gfx12, [("occupancy", BATCH + 1), ("occupancy", 1)]);
@@ -97,15 +102,17 @@ fn traces_of_one_parse_share_lines_and_warnings_and_nothing_else() {
     assert_eq!(all.residents(), [(0, 0, ENTRY, true), (0, 0, ENTRY, true), (0, 0, Pc::NULL, true)]);
 }
 
+/// The error for a trace, of which the sink must have got nothing.
+fn refused(mut trace: &[u8], rules: Rules) -> Error {
+    let pool = Pool::new();
+    let mut sink = Collector::new(Wants::ALL);
+    let error = Parser::new(options(rules), &pool).decode(&mut trace, &mut NoInstructions, &mut sink).unwrap_err();
+    assert_eq!(sink.decoded.order, []);
+    error
+}
+
 #[test]
 fn a_trace_without_a_usable_header_gives_an_error_and_no_record() {
-    let refused = |mut trace: &[u8], rules| {
-        let pool = Pool::new();
-        let mut sink = Collector::new(Wants::ALL);
-        let error = Parser::new(options(rules), &pool).decode(&mut trace, &mut NoInstructions, &mut sink).unwrap_err();
-        assert_eq!(sink.decoded.order, []);
-        error
-    };
     assert!(matches!(refused(&[], V0_2), Error::TooShort(0)));
     assert!(matches!(refused(&Gfx9::default().bytes, V0_2), Error::TooShort(8)));
     assert!(matches!(refused(&[0xff; 64], V0_2), Error::UnknownHeader(u64::MAX)));

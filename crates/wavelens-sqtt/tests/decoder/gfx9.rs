@@ -76,9 +76,13 @@ fn damage_that_aborts_the_parse_is_a_fault_and_loses_open_waves() {
     assert_eq!((slot.fault(), slot.kinds()), (Some(&Fault::NoSuchSlot { offset: 12, slot: 10 }), vec!["generation"]));
 }
 
+/// A TIME_RESET token.
+fn reset(ticks: u64) -> u64 {
+    ticks << 4 | 1 << 13
+}
+
 #[test]
 fn a_reset_that_is_a_partner_loses_its_delta() {
-    let reset = |ticks: u64| ticks << 4 | 1 << 13;
     let decoded = Gfx9::default().raw(reset(10), 2).raw(reset(100), 2).raw(0x11, 8).start(ELSEWHERE, 64, 0).decoded();
     assert_eq!(decoded.occupancy[0].time, 44);
 }
@@ -159,18 +163,18 @@ fn shader_data_comes_from_any_unit() {
     assert_eq!(gfx9().at(8).data(Place { cu: 130, ..ELSEWHERE }, u32::MAX).decoded().shader_data, [record]);
 }
 
+/// The time and the last count of each counter sample.
+fn samples(stream: &Gfx9) -> Vec<(i64, u16)> {
+    stream.decoded().counters.iter().map(|sample| (sample.time, sample.counts[3])).collect()
+}
+
+fn two_samples(stream: &mut Gfx9) -> Gfx9 {
+    stream.at(108).counters(2, 1, [1, 2, 3, 8191]).counters(130, 1, [9; 4]);
+    stream.at(408).counters(2, 1, [0, 0, 0, 7]).clone()
+}
+
 #[test]
 fn missing_counter_samples_are_filled_with_zeros() {
-    let samples = |stream: &Gfx9| stream.decoded().counters.iter().map(|s| (s.time, s.counts[3])).collect::<Vec<_>>();
-    let two_samples = |stream: &mut Gfx9| {
-        stream
-            .at(108)
-            .counters(2, 1, [1, 2, 3, 8191])
-            .counters(130, 1, [9; 4])
-            .at(408)
-            .counters(2, 1, [0, 0, 0, 7])
-            .clone()
-    };
     assert_eq!(samples(&two_samples(gfx9().counter_interval(100))), [(100, 8191), (400, 0), (400, 7), (500, 0)]);
     assert_eq!(samples(two_samples(&mut gfx9()).counter_interval(100)), [(100, 8191), (200, 0), (400, 7)]);
 }
@@ -213,9 +217,13 @@ fn a_dispatch_reads_its_registers() {
     }
 }
 
+/// Where a wave that starts now begins.
+fn start_pc(stream: &mut Gfx9) -> Pc {
+    stream.start(ELSEWHERE, 64, 0).decoded().occupancy.last().unwrap().pc
+}
+
 #[test]
 fn code_objects_come_and_go() {
-    let start_pc = |stream: &mut Gfx9| stream.start(ELSEWHERE, 64, 0).decoded().occupancy.last().unwrap().pc;
     let second = Load { code_object: 1 << 32 | 2, base: 0x1000, size: 0x200 };
     let unknown = Pc::new(0, 0x1100);
     assert_eq!(start_pc(Gfx9::default().load(second, true).entry(0x1100)), unknown, "markers are off");

@@ -23,20 +23,27 @@ const PLAIN: &[&str] = &[
     "s_delay_alu instid0(VALU_DEP_1)",
 ];
 
+fn mostly_zero(random: &mut Random) -> Amount {
+    Amount::between(0, random.pick(&[0, 0, 0, 3, 40, 3000]))
+}
+
 fn block(program: &mut Program, random: &mut Random, depth: u32) {
     for _ in 0..=random.below(8) {
         match random.below(if depth < 3 { 20 } else { 16 }) {
             0 if program.generation < Generation::Gfx12 => _ = program.push("s_barrier"),
-            0 => ["s_barrier_signal -1", "s_barrier_wait -1", PLAIN[0]].iter().for_each(|text| _ = program.push(text)),
+            0 => {
+                for text in ["s_barrier_signal -1", "s_barrier_wait -1", PLAIN[0]] {
+                    program.push(text);
+                }
+            }
             1 => _ = program.marker(random.bits() as u32),
             16 | 17 => _ = program.repeat(Amount::between(1, 5), |body| block(body, random, depth + 1)),
             18 => program.when(Amount::between(0, 2), |body| block(body, random, depth + 1)),
             19 => program.call(|body| block(body, random, depth + 1)),
             _ => {
-                let mut sometimes = || Amount::between(0, random.pick(&[0, 0, 0, 3, 40, 3000]));
-                let idle = sometimes();
-                let stall = sometimes();
-                let latency = sometimes();
+                let idle = mostly_zero(random);
+                let stall = mostly_zero(random);
+                let latency = mostly_zero(random);
                 program.push(random.pick(PLAIN)).idle(idle).stall(stall).latency(latency);
             }
         }
@@ -48,7 +55,9 @@ pub fn random_run(generation: Generation, rules: Rules, seed: u64) -> (Program, 
     let mut random = Random::new(seed);
     let mut program = Program::new(generation, "random");
     program.push(PLAIN[3]);
-    (0..3).for_each(|_| block(&mut program, &mut random, 0));
+    for _ in 0..3 {
+        block(&mut program, &mut random, 0);
+    }
     program.push("s_endpgm").idle(Amount::between(0, 20));
     let launch = Launch {
         workgroups: 1 + random.below(6),

@@ -31,7 +31,9 @@ fn restricted(all: &Decoded, wants: Wants) -> Decoded {
         records.truncate(if wanted { usize::MAX } else { 0 });
     }
     let mut some = Decoded { order: Vec::new(), ..all.clone() };
-    some.waves.iter_mut().for_each(|wave| keep(&mut wave.timeline, wants.any(Wants::TIMELINES)));
+    for wave in &mut some.waves {
+        keep(&mut wave.timeline, wants.any(Wants::TIMELINES));
+    }
     keep(&mut some.occupancy, wants.any(Wants::OCCUPANCY));
     keep(&mut some.counters, wants.any(Wants::COUNTERS));
     keep(&mut some.events, wants.any(Wants::EVENTS));
@@ -42,32 +44,34 @@ fn restricted(all: &Decoded, wants: Wants) -> Decoded {
     some
 }
 
+fn run(mut trace: &[u8], code: &mut dyn InstructionSource, wants: Wants, options: Options) -> Decoded {
+    without_window_offsets(Collector::new(wants).run(&mut trace, code, options))
+}
+
+fn run_from_file(trace: &[u8], code: &mut dyn InstructionSource, wants: Wants, options: Options) -> Decoded {
+    let mut file = Windowed::new(Cursor::new(trace), trace.len() as u64);
+    without_window_offsets(Collector::new(wants).run(&mut file, code, options))
+}
+
 /// Decodes by the plain path, and again in three ways that `random` chooses.
 fn assert_one_result(trace: &[u8], mut code: impl InstructionSource, rules: Rules, random: &mut Random, case: &str) {
-    let mut run = |wants, options, from_file| {
-        let collector = Collector::new(wants);
-        let mut file = Windowed::new(Cursor::new(trace), trace.len() as u64);
-        without_window_offsets(match from_file {
-            true => collector.run(&mut file, &mut code, options),
-            false => collector.run(&mut &trace[..], &mut code, options),
-        })
-    };
-    let expected = run(Wants::ALL, Options { plain: true, ..options(rules) }, false);
-    assert!(run(Wants::ALL, options(rules), false) == expected, "{case}, tuned");
+    let expected = run(trace, &mut code, Wants::ALL, Options { plain: true, ..options(rules) });
+    assert!(run(trace, &mut code, Wants::ALL, options(rules)) == expected, "{case}, tuned");
 
     let window = Some(1 + random.below(if trace.len() > 4096 { 5000 } else { 40 }));
     let plain = random.below(4) == 0;
     let extra_threads = random.pick(&[0, 0, 0, 0, 1, 2]);
     let varied = Options { window, plain, extra_threads, ..options(rules) };
-    assert!(run(Wants::ALL, varied.clone(), random.below(2) == 0) == expected, "{case}, {varied:?}");
+    let run_varied = if random.below(2) == 0 { run_from_file } else { run };
+    assert!(run_varied(trace, &mut code, Wants::ALL, varied.clone()) == expected, "{case}, {varied:?}");
 
     #[rustfmt::skip]
     let kinds = [
         Wants::TIMELINES, Wants::OCCUPANCY, Wants::COUNTERS, Wants::EVENTS, Wants::SHADER_DATA, Wants::REALTIME,
         Wants::OTHER_SIMD,
     ];
-    let wants = kinds.into_iter().filter(|_| random.below(3) == 0).fold(Wants::WAVES, |all, kind| all | kind);
-    let wanted = Decoded { order: Vec::new(), ..run(wants, options(rules), false) };
+    let wants: Wants = kinds.into_iter().filter(|_| random.below(3) == 0).collect();
+    let wanted = Decoded { order: Vec::new(), ..run(trace, &mut code, wants, options(rules)) };
     assert!(wanted == restricted(&expected, wants), "{case}, {wants:?}");
 }
 
@@ -133,8 +137,9 @@ fn arbitrary_bytes_end_and_have_one_result() {
 fn unordered_occupancy_has_the_same_records() {
     for_seeds(2, |generation, rules, seed, _, case| {
         let (program, trace, _) = random_run(generation, rules, seed);
-        let run = |wants| Collector::new(wants).run(&mut &trace[..], &mut &program, options(rules)).occupancy;
-        assert_eq!(run(Wants::OCCUPANCY_UNORDERED), run(Wants::OCCUPANCY), "{case}");
+        let unordered = run(&trace, &mut &program, Wants::OCCUPANCY_UNORDERED, options(rules));
+        let ordered = run(&trace, &mut &program, Wants::OCCUPANCY, options(rules));
+        assert_eq!(unordered.occupancy, ordered.occupancy, "{case}");
     });
 }
 
@@ -142,13 +147,12 @@ fn unordered_occupancy_has_the_same_records() {
 fn a_sink_that_has_had_enough_gets_no_more() {
     for_seeds(3, |generation, rules, seed, random, case| {
         let (program, trace, _) = random_run(generation, rules, seed);
-        let run = |most_deliveries, extra_threads| {
-            let options = Options { extra_threads, window: Some(256), ..options(rules) };
-            Collector { most_deliveries, ..Collector::new(Wants::ALL) }.run(&mut &trace[..], &mut &program, options)
-        };
-        let whole = run(usize::MAX, 0).order;
+        let options = Options { window: Some(256), ..options(rules) };
+        let whole = run(&trace, &mut &program, Wants::ALL, options.clone()).order;
         let enough = 1 + random.below(whole.len());
-        let stopped = run(enough, seed as usize % 3);
+        let collector = Collector { most_deliveries: enough, ..Collector::new(Wants::ALL) };
+        let options = Options { extra_threads: seed as usize % 3, ..options };
+        let stopped = collector.run(&mut &trace[..], &mut &program, options);
         assert_eq!((&stopped.order[..], &stopped.reports[0].ending), (&whole[..enough], &Ending::Stopped), "{case}");
     });
 }

@@ -90,8 +90,10 @@ fn a_loss_is_reported_at_the_next_inert_token_and_ends_replaced_waves() {
 
 #[test]
 fn on_gfx11_a_token_sees_a_loss_that_is_read_before_the_next_cycle() {
-    let events = |generation| rdna(generation).at(5).inert().at(8).lost().at(9).inert().decoded().later_events();
-    assert_eq!([Gfx11, Gfx12].map(events), [[(5, 6)], [(9, 6)]]);
+    for (generation, expected) in [(Gfx11, (5, 6)), (Gfx12, (9, 6))] {
+        let decoded = rdna(generation).at(5).inert().at(8).lost().at(9).inert().decoded();
+        assert_eq!(decoded.later_events(), [expected]);
+    }
 }
 
 #[test]
@@ -124,10 +126,10 @@ fn a_cut_token_is_completed_with_zeros_but_on_gfx12() {
 
 #[test]
 fn before_gfx12_the_tail_is_not_read_after_64_zero_bits() {
-    let ends = |generation| {
-        rdna(generation).raw(0, 64).raw(0, 64).raw(0, 64).end(WAVE).align().bytes.decoded().waves[0].header.ended
-    };
-    assert_eq!(RDNA.map(ends), [false, false, true, true]);
+    for (generation, ended) in RDNA.into_iter().zip([false, false, true, true]) {
+        let decoded = rdna(generation).raw(0, 64).raw(0, 64).raw(0, 64).end(WAVE).align().bytes.decoded();
+        assert_eq!(decoded.waves[0].header.ended, ended, "{generation:?}");
+    }
 }
 
 #[test]
@@ -151,13 +153,16 @@ fn a_late_pc_token_on_gfx12_misses_its_wave() {
 #[test]
 fn shader_data_has_its_place_and_flags() {
     let place = Place { cu: 133, simd: 2, slot: 19 };
-    let record = |value, flags| ShaderData { time: 4, value, cu: 133, simd: 2, slot: 19, flags };
+    let long = ShaderData { time: 4, value: u32::MAX, cu: 133, simd: 2, slot: 19, flags: 0 };
+    let short = ShaderData { value: 200, flags: 1, ..long };
     for generation in RDNA {
         let decoded = rdna(generation).at(4).data(place, u32::MAX).short_data(place, 200).decoded();
-        assert_eq!(decoded.shader_data, [record(u32::MAX, 0), record(200, 1)]);
+        assert_eq!(decoded.shader_data, [long, short]);
     }
-    let exec = |generation| rdna(generation).token(0b10110 | 1 << 14, 28, 5..=7).decoded().shader_data.len();
-    assert_eq!([Gfx10, Gfx11].map(exec), [1, 0]);
+    // gfx11 uses this bit to say that the token holds the EXEC mask.
+    for (generation, records) in [(Gfx10, 1), (Gfx11, 0)] {
+        assert_eq!(rdna(generation).token(0b10110 | 1 << 14, 28, 5..=7).decoded().shader_data.len(), records);
+    }
     assert_eq!(rdna(Gfx12).token(0b100_0110 | 2 << 30, 32, 7..=9).decoded().shader_data[0].flags, 3);
 }
 
@@ -178,14 +183,19 @@ fn the_other_simd_touches_no_wave() {
     }
 }
 
+fn kinds(stream: &Rdna) -> Vec<u8> {
+    stream.decoded().later_events().iter().map(|&(_, kind)| kind).collect()
+}
+
 #[test]
 fn events_come_in_the_order_of_their_table() {
-    let kinds = |stream: &Rdna| stream.decoded().later_events().iter().map(|event| event.1).collect::<Vec<_>>();
     assert_eq!(kinds(rdna(Gfx10).misc(0xff << 16)), [6, 3, 9, 10, 12, 13, 16]);
     assert_eq!(kinds(rdna(Gfx12).misc(0xff << 16)), [3, 9, 10, 12, 13, 16, 17]);
     assert_eq!(kinds(rdna(Gfx1250).misc(0x7f << 10)), [3, 9, 10, 12, 13, 16, 17]);
     let mut stream = rdna(Gfx11);
-    [0x07, 0x28, 0x04, 0x06, 0x14, 0x16, 0x36, 0x05].into_iter().for_each(|id| _ = stream.queue(3, 2).event(id, true));
+    for id in [0x07, 0x28, 0x04, 0x06, 0x14, 0x16, 0x36, 0x05] {
+        stream.queue(3, 2).event(id, true);
+    }
     assert_eq!(kinds(&stream), [1, 2, 5, 5, 5, 5, 11]);
     let events = stream.decoded().events;
     assert_eq!([events[0], events[1]].map(|e| (e.me, e.pipe, e.flags, e.payload)), [(0, 0, 0, 1), (1, 2, 3, 0)]);

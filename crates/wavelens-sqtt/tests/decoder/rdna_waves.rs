@@ -4,13 +4,21 @@ use wavelens_sqtt::Generation::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
 use wavelens_sqtt::{Info, Rules};
 use wavelens_synth::tokens::{Place, Rdna};
 
+use crate::decoded::{Decoded, Wave};
 use crate::directed::*;
 
 const RDNA: [Generation; 4] = [Gfx10, Gfx11, Gfx12, Gfx1250];
 
+/// Stands for an op that gives no record.
+const NO: (u8, i32) = (0, 0);
+
+/// The category and the duration of the record that an op gives.
+fn issue(stream: &mut Rdna, op: u16) -> (u8, i32) {
+    stream.inst(0, op).wave(&[]).records().first().map_or(NO, |&(category, _, _, duration)| (category, duration))
+}
+
 #[test]
 fn ops_have_their_category_and_cycles() {
-    const NO: (u8, i32) = (0, 0);
     // For gfx10, gfx11, gfx12 and gfx1250: the ends of each range of ops, and those that stand alone.
     #[rustfmt::skip]
     let table = [
@@ -40,7 +48,6 @@ fn ops_have_their_category_and_cycles() {
         (163, [NO, (VMEM, 5)]), (171, [NO, (VMEM, 1)]), (172, [NO; 2]), (173, [NO, (LDS, 1)]),
         (174, [NO, (MESSAGE, 1)]), (181, [NO, (VALU, 4)]), (187, [NO, (VALU, 32)]),
     ];
-    let issue = |stream: &mut Rdna, op| stream.inst(0, op).wave(&[]).records().first().map_or(NO, |r| (r.0, r.3));
     for (op, expected) in table {
         assert_eq!(RDNA.map(|generation| issue(&mut rdna(generation), op)), expected, "op {op}");
     }
@@ -67,9 +74,12 @@ fn before_gfx12_a_ready_overtakes_the_tokens_of_its_cycle() {
     assert_eq!(records, [(VALU, 9, 1, 2), (VALU, 9, 1, 2), (VALU, 10, 0, 1), (VALU, 10, 0, 1)]);
 }
 
+fn at_barrier(generation: Generation) -> Rdna {
+    rdna(generation).at(5).valu(0).at(10).inst(0, 19).at(50).clone()
+}
+
 #[test]
 fn before_gfx12_a_barrier_lasts_until_the_next_token() {
-    let at_barrier = |generation| rdna(generation).at(5).valu(0).at(10).inst(0, 19).at(50).clone();
     let wave = at_barrier(Gfx11).valu(0).at(60).end(WAVE).wave(&[]);
     assert_eq!(wave.records()[1], (MESSAGE, 6, 4, 44));
     assert_eq!(wave.states(), [(IDLE, 5), (EXEC, 1), (WAIT, 45), (EXEC, 9)]);
@@ -91,15 +101,17 @@ fn a_trap_is_one_record_and_the_wave_resumes_at_the_pc_token() {
     }
 }
 
+/// Restores the wave and runs it to its end.
+fn resume(stream: &mut Rdna) -> Decoded {
+    stream.at(100).start(WAVE, 68).at(110).inst(0, 117).pc(0, address(1)).at(120).valu(0).end(WAVE);
+    stream.decoded_by(Rules::V0_2, &["v_nop", "v_nop"])
+}
+
 #[test]
 fn a_saved_wave_is_restored_in_place_or_as_a_new_wave() {
     for generation in RDNA {
         let mut saved = rdna(generation);
         saved.at(5).valu(0).at(10).save_contexts().valu(0).at(15).start(WAVE, 66).start(WAVE, 80);
-        let resume = |stream: &mut Rdna| {
-            stream.at(100).start(WAVE, 68).at(110).inst(0, 117).pc(0, address(1)).at(120).valu(0).end(WAVE);
-            stream.decoded_by(Rules::V0_2, &["v_nop", "v_nop"])
-        };
         let decoded = resume(&mut saved.clone());
         assert_eq!(decoded.waves[0].records(), [(VALU, 5, 0, 1), (CONTEXT, 15, 0, 96), (VALU, 120, 0, 1)]);
         assert_eq!((decoded.waves[0].lines(), decoded.waves[0].header.contexts), (vec![0, NONE, 1], 2));
@@ -142,6 +154,10 @@ fn after_a_lost_start_instructions_join_the_wave_before() {
     assert_eq!((wave.header.end, wave.states()), (30, vec![(IDLE, 5), (EXEC, 3), (0, 12), (EXEC, 10)]));
 }
 
+fn times(wave: &Wave) -> Vec<i64> {
+    wave.instructions.iter().map(|(record, _)| record.time).collect()
+}
+
 #[test]
 fn gfx1250_names_vector_waves_by_recency() {
     let mut stream = Rdna::new(Gfx1250);
@@ -150,8 +166,9 @@ fn gfx1250_names_vector_waves_by_recency() {
     }
     // Ops 10 to 14 promote, so the list is 2, 1 and three blanks. Then rank 1, rank 1, rank 0 and the last blank.
     stream.inst(1, 10).inst(2, 14).inst(1, 15);
-    [4, 7, 2, 15].into_iter().for_each(|code| _ = stream.raw(0b011 | code << 4, 8));
-    let times = |wave: &crate::decoded::Wave| wave.records().iter().map(|record| record.1).collect::<Vec<_>>();
+    for code in [4, 7, 2, 15] {
+        stream.raw(0b011 | code << 4, 8);
+    }
     assert_eq!(stream.decoded().waves.iter().map(times).collect::<Vec<_>>(), [vec![0, 0, 1], vec![0, 5, 8], vec![10]]);
 }
 

@@ -70,8 +70,11 @@ fn a_cut_token_is_completed_with_zeros() {
 
 #[test]
 fn a_gfx9_time_stamp_has_46_bits_and_a_sign() {
-    let stamp = |stream: &mut Gfx9, value: u64| stream.raw(1 << 4 | 1 << 13, 2).raw(1 | value << 16, 8).clone();
-    let mut stream = stamp(&mut stamp(&mut Gfx9::default(), (1 << 46) - 100), 20);
+    let mut stream = Gfx9::default();
+    for value in [(1 << 46) - 100, 20] {
+        // A TIME_RESET and its TIMESTAMP.
+        stream.raw(1 << 4 | 1 << 13, 2).raw(1 | value << 16, 8);
+    }
     stream.start(WAVE, 64, 0);
     assert_eq!([V0_1, V0_2].map(|rules| stream.decoded_by(rules, &[]).occupancy[0].time), [120, 8]);
 }
@@ -112,14 +115,18 @@ fn traps_and_saves_have_no_record_from_gfx10() {
     assert_eq!((wave.records(), wave.header.contexts), (vec![(SALU, 6, 0, 1), (SALU, 40, 0, 1)], 2));
 }
 
+/// How many occupancy records rules 0.1 and rules 0.2 give.
+fn occupancy_counts(stream: &Rdna) -> [usize; 2] {
+    [V0_1, V0_2].map(|rules| stream.decoded_by(rules, &[]).occupancy.len())
+}
+
 #[test]
 fn some_starts_and_ends_count_differently() {
-    let records = |stream: &mut Rdna| [V0_1, V0_2].map(|rules| stream.decoded_by(rules, &[]).occupancy.len());
-    assert_eq!(records(Rdna::new(Gfx11).start_in_workgroup(WAVE, 96, 0)), [0, 1]);
-    assert_eq!(records(Rdna::new(Gfx11).start(WAVE, 76)), [1, 0]);
-    assert_eq!(records(Rdna::new(Gfx11).end(WAVE)), [0, 2]);
-    assert_eq!(records(Rdna::new(Gfx11).end(ELSEWHERE)), [2, 2]);
-    assert_eq!(records(rdna(Gfx11).at(10).lost().at(20).start(WAVE, 96)), [2, 3]);
+    assert_eq!(occupancy_counts(Rdna::new(Gfx11).start_in_workgroup(WAVE, 96, 0)), [0, 1]);
+    assert_eq!(occupancy_counts(Rdna::new(Gfx11).start(WAVE, 76)), [1, 0]);
+    assert_eq!(occupancy_counts(Rdna::new(Gfx11).end(WAVE)), [0, 2]);
+    assert_eq!(occupancy_counts(Rdna::new(Gfx11).end(ELSEWHERE)), [2, 2]);
+    assert_eq!(occupancy_counts(rdna(Gfx11).at(10).lost().at(20).start(WAVE, 96)), [2, 3]);
 }
 
 #[test]

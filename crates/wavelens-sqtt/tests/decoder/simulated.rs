@@ -15,7 +15,9 @@ fn assert_totals<'a>(rows: &[Row], waves: impl IntoIterator<Item = &'a Wave>, ca
         let mut busy_until = wave.header.begin;
         for (record, pc) in &wave.instructions {
             let counts = [1, record.duration.into(), record.stall(), (record.time - busy_until).max(0)];
-            totals.entry(*pc).or_default().iter_mut().zip(counts).for_each(|(total, count)| *total += count);
+            for (total, count) in totals.entry(*pc).or_default().iter_mut().zip(counts) {
+                *total += count;
+            }
             busy_until = busy_until.max(record.end());
         }
     }
@@ -32,15 +34,11 @@ fn assert_same(simulated: &Simulated, decoded: &Decoded, case: &str) {
                 == (expected.place, expected.begin)
         });
         let wave = wave.expect(case);
-        let lengths = |end, instructions: &[_]| (end, instructions.len());
         for (position, pair) in wave.instructions.iter().zip(&expected.instructions).enumerate() {
             assert_eq!(pair.0, pair.1, "{case}, instruction {position}");
         }
-        assert_eq!(
-            lengths(wave.header.end, &wave.instructions),
-            lengths(expected.end, &expected.instructions),
-            "{case}"
-        );
+        assert_eq!(wave.instructions.len(), expected.instructions.len(), "{case}");
+        assert_eq!(wave.header.end, expected.end, "{case}");
     }
     assert_totals(&simulated.rows, &decoded.waves, case);
     let occupancy = decoded.occupancy.iter().map(|o| (o.time, Place { cu: o.cu, simd: o.simd, slot: o.slot }, o.start));

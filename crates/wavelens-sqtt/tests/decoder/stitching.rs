@@ -121,15 +121,17 @@ fn a_missing_branch_target_is_a_fault_unless_the_branch_is_anchored() {
     assert_eq!(on_gfx9(&[V, "s_branch label", V], &[5, 12]), [0, NONE]);
 }
 
+/// The lines and the warnings of a wave whose two indirect jumps lead to these lines.
+fn calls(first: u64, second: u64) -> (Vec<u64>, Vec<Info>) {
+    let lines = ["s_swappc_b64", S, "s_setpc_b64", V];
+    let mut stream = gfx9();
+    stream.at(8).execute(WAVE, 7).at(16).execute(WAVE, 1).at(24).execute(WAVE, 7).at(32).execute(WAVE, 5);
+    let decoded = stream.pc(WAVE, address(first)).pc(WAVE, address(second)).end(WAVE).decoded_by(V0_2, &lines);
+    (decoded.waves[0].lines(), decoded.infos)
+}
+
 #[test]
 fn pc_tokens_fill_the_earliest_jump_and_unknown_code_is_jumped_over() {
-    let lines = ["s_swappc_b64", S, "s_setpc_b64", V];
-    let calls = |first, second| {
-        let mut stream = gfx9();
-        stream.at(8).execute(WAVE, 7).at(16).execute(WAVE, 1).at(24).execute(WAVE, 7).at(32).execute(WAVE, 5);
-        let decoded = stream.pc(WAVE, address(first)).pc(WAVE, address(second)).end(WAVE).decoded_by(V0_2, &lines);
-        (decoded.waves[0].lines(), decoded.infos)
-    };
     assert_eq!(calls(1, 3), (vec![0, 1, 2, 3], vec![]));
     assert_eq!(calls(50, 3), (vec![0, NONE, NONE, 3], vec![]));
     assert_eq!(calls(1, 50), (vec![0, 1, 2, 3], vec![]), "the last anchor fails, and the walk goes on");
@@ -146,8 +148,10 @@ fn a_scaled_matrix_instruction_takes_the_room_around_it() {
 
 #[test]
 fn a_wide_move_takes_two_cycles_on_gfx12() {
-    let duration = |generation| rdna_wave(rdna(generation), &[0, 12]).wave(&[S, "v_mov_b64 v[0:1], 0"]).records()[1].3;
-    assert_eq!([Gfx11, Gfx12].map(duration), [1, 2]);
+    for (generation, duration) in [(Gfx11, 1), (Gfx12, 2)] {
+        let wave = rdna_wave(rdna(generation), &[0, 12]).wave(&[S, "v_mov_b64 v[0:1], 0"]);
+        assert_eq!(wave.instructions[1].0.duration, duration);
+    }
 }
 
 #[test]
@@ -171,16 +175,20 @@ fn an_immediate_is_the_barrier_wait_only_if_it_fits_nothing_after_it() {
     assert_eq!(stream.wave(&[S, "s_barrier_wait -1", "s_nop 0", S, S]).lines(), [0, 1, 2, 3]);
 }
 
-#[test]
-fn the_verdict_on_a_barrier_wait_sticks() {
+/// The lines of a wave that passes a barrier wait, with a token if it `waits`, after a wave with the ops `first`.
+fn lines_of_second(first: &[u8], waits: bool) -> Vec<u64> {
     let lines = [S, "s_barrier_wait -1", S, S];
     let second = Place::traced(0, 1);
-    let lines_of_second = |first: &[u8], waits: bool| {
-        let mut stream = rdna_wave(with_silent_barriers(), first);
-        stream.at(100).start(second, 96).at(110).inst(1, 0).at(120);
-        let stream = if waits { stream.immediate(1) } else { &mut stream };
-        stream.at(130).inst(1, 0).end(second).decoded_by(V0_2, &lines).waves[1].lines()
-    };
+    let mut stream = rdna_wave(with_silent_barriers(), first);
+    stream.at(100).start(second, 96).at(110).inst(1, 0).at(120);
+    if waits {
+        stream.immediate(1);
+    }
+    stream.at(130).inst(1, 0).end(second).decoded_by(V0_2, &lines).waves[1].lines()
+}
+
+#[test]
+fn the_verdict_on_a_barrier_wait_sticks() {
     assert_eq!(lines_of_second(&[0, WAITED, 0], false), [0, 2]);
     assert_eq!(lines_of_second(&[0, 0], true), [0, NONE, NONE]);
 }
@@ -213,9 +221,10 @@ fn the_branches_of_waves_that_repeat_another_count_in_later_guesses() {
     let taken = &[5, 12, 5][..];
     let not_taken = &[5, 13, 1][..];
     let lost = &[5, 1][..];
-    let last_of = |waves: &[&[u8]]| gfx9_waves(waves).decoded_by(V0_2, &lines).waves.last().unwrap().lines();
-    assert_eq!(last_of(&[not_taken, taken, lost]), [0, 2]);
-    assert_eq!(last_of(&[not_taken, taken, taken, lost]), [0, 1]);
+    let tied = gfx9_waves(&[not_taken, taken, lost]).decoded_by(V0_2, &lines);
+    assert_eq!(tied.waves.last().unwrap().lines(), [0, 2]);
+    let mostly_taken = gfx9_waves(&[not_taken, taken, taken, lost]).decoded_by(V0_2, &lines);
+    assert_eq!(mostly_taken.waves.last().unwrap().lines(), [0, 1]);
 }
 
 #[test]
