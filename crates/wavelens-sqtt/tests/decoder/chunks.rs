@@ -6,7 +6,7 @@ use wavelens_sqtt::{
 };
 use wavelens_synth::{Launch, Random, simulate, tiled_matmul};
 
-use crate::decoded::{Collector, Decoded};
+use crate::decoded::{Collection, Collector};
 
 const SCANNED: [Generation; 3] = [Generation::Gfx9, Generation::Gfx12, Generation::Gfx1250];
 
@@ -17,7 +17,7 @@ fn capture(generation: Generation) -> Vec<u8> {
     trace
 }
 
-fn decode(mut trace: &[u8], generation: Generation) -> Decoded {
+fn decode(mut trace: &[u8], generation: Generation) -> Collection {
     Collector::new(Wants::ALL).run(&mut trace, &mut &tiled_matmul(generation, 2), Options::default())
 }
 
@@ -58,7 +58,7 @@ fn a_chunk_continues_from_the_state_of_the_one_before() {
 
 /// The instructions and the launches without their times. The first time stamp after a cut sets the clock's origin
 /// anew, which can move a gfx9 record by a tick.
-fn untimed(decoded: Decoded) -> (Vec<(Category, Pc)>, Vec<Dispatch>) {
+fn untimed(decoded: Collection) -> (Vec<(Category, Pc)>, Vec<Dispatch>) {
     let waves = decoded.waves.into_iter().flat_map(|wave| wave.instructions);
     let launches = decoded.dispatches.into_iter().map(|launch| Dispatch { time: 0, ..launch });
     (waves.map(|(record, pc)| (record.category(), pc)).collect(), launches.collect())

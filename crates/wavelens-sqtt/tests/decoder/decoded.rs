@@ -25,7 +25,7 @@ pub struct Wave {
 
 /// All records by kind, and the kind and length of each delivery.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Decoded {
+pub struct Collection {
     pub order: Vec<(&'static str, usize)>,
     pub waves: Vec<Wave>,
     pub occupancy: Vec<Occupancy>,
@@ -41,18 +41,18 @@ pub struct Decoded {
 }
 
 pub struct Collector {
-    pub decoded: Decoded,
+    pub decoded: Collection,
     pub wants: Wants,
     pub most_deliveries: usize,
 }
 
 impl Collector {
     pub fn new(wants: Wants) -> Self {
-        Self { decoded: Decoded::default(), wants, most_deliveries: usize::MAX }
+        Self { decoded: Collection::default(), wants, most_deliveries: usize::MAX }
     }
 
     /// Decodes a trace, unless its header is refused.
-    pub fn run(mut self, trace: &mut dyn Source, code: &mut dyn InstructionSource, options: Options) -> Decoded {
+    pub fn run(mut self, trace: &mut dyn Source, code: &mut dyn InstructionSource, options: Options) -> Collection {
         let report = Parser::new(options, &Pool::new()).decode(trace, code, &mut self);
         self.decoded.reports.extend(report);
         self.decoded
@@ -98,6 +98,6 @@ pub fn options(rules: Rules) -> Options {
     Options { rules, ..Options::default() }
 }
 
-pub fn decode(mut trace: &[u8], mut code: impl InstructionSource, rules: Rules) -> Decoded {
+pub fn decode(mut trace: &[u8], mut code: impl InstructionSource, rules: Rules) -> Collection {
     Collector::new(Wants::ALL).run(&mut trace, &mut code, options(rules))
 }

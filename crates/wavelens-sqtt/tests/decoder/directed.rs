@@ -4,7 +4,7 @@ use wavelens_sqtt::{Cycles, Ending, Fault, Generation, InstructionSource, Pc, Ru
 use wavelens_synth::LOAD;
 use wavelens_synth::tokens::{Gfx9, Place, Rdna, Registers};
 
-use crate::decoded::{Decoded, Wave, decode};
+use crate::decoded::{Collection, Wave, decode};
 
 /// The wave that [`gfx9`] and [`rdna`] start.
 pub const WAVE: Place = Place::traced(0, 0);
@@ -72,11 +72,11 @@ pub fn rdna(generation: Generation) -> Rdna {
 pub trait Stream {
     fn trace(&self) -> Vec<u8>;
 
-    fn decoded_by(&self, rules: Rules, lines: &[&str]) -> Decoded {
+    fn decoded_by(&self, rules: Rules, lines: &[&str]) -> Collection {
         decode(&self.trace(), &mut Listing { lines, asked: Vec::new() }, rules)
     }
 
-    fn decoded(&self) -> Decoded {
+    fn decoded(&self) -> Collection {
         self.decoded_by(Rules::V0_2, &[])
     }
 
@@ -119,7 +119,7 @@ impl Wave {
     }
 }
 
-impl Decoded {
+impl Collection {
     /// Each occupancy record's time, slot, PC and whether it is a start.
     pub fn residents(&self) -> Vec<(Cycles, u8, Pc, bool)> {
         self.occupancy.iter().map(|record| (record.time, record.slot, record.pc, record.start)).collect()

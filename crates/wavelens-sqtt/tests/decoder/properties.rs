@@ -6,11 +6,11 @@ use wavelens_sqtt::{Ending, Generation, InstructionSource, Options, Rules, Wants
 use wavelens_synth::tokens::{Gfx9, Rdna};
 use wavelens_synth::{Random, Script};
 
-use crate::decoded::{Collector, Decoded, all_kinds, options};
+use crate::decoded::{Collection, Collector, all_kinds, options};
 use crate::programs::random_run;
 
 /// A fault that names its window is the same fault under any window size.
-fn without_window_offsets(mut decoded: Decoded) -> Decoded {
+fn without_window_offsets(mut decoded: Collection) -> Collection {
     for report in &mut decoded.reports {
         if let Ending::Broken(fault) = &mut report.ending {
             if let wavelens_sqtt::Fault::LostIssue { offset, .. } = fault {
@@ -26,11 +26,11 @@ fn without_window_offsets(mut decoded: Decoded) -> Decoded {
 }
 
 /// What a sink with `wants` should get, but for the order of deliveries.
-fn restricted(all: &Decoded, wants: Wants) -> Decoded {
+fn restricted(all: &Collection, wants: Wants) -> Collection {
     fn keep<T>(records: &mut Vec<T>, wanted: bool) {
         records.truncate(if wanted { usize::MAX } else { 0 });
     }
-    let mut some = Decoded { order: Vec::new(), ..all.clone() };
+    let mut some = Collection { order: Vec::new(), ..all.clone() };
     for wave in &mut some.waves {
         keep(&mut wave.timeline, wants.any(Wants::TIMELINES));
     }
@@ -44,11 +44,11 @@ fn restricted(all: &Decoded, wants: Wants) -> Decoded {
     some
 }
 
-fn run(mut trace: &[u8], code: &mut dyn InstructionSource, wants: Wants, options: Options) -> Decoded {
+fn run(mut trace: &[u8], code: &mut dyn InstructionSource, wants: Wants, options: Options) -> Collection {
     without_window_offsets(Collector::new(wants).run(&mut trace, code, options))
 }
 
-fn run_from_file(trace: &[u8], code: &mut dyn InstructionSource, wants: Wants, options: Options) -> Decoded {
+fn run_from_file(trace: &[u8], code: &mut dyn InstructionSource, wants: Wants, options: Options) -> Collection {
     let mut file = Windowed::new(Cursor::new(trace), trace.len() as u64);
     without_window_offsets(Collector::new(wants).run(&mut file, code, options))
 }
@@ -71,7 +71,7 @@ fn assert_one_result(trace: &[u8], mut code: impl InstructionSource, rules: Rule
         Wants::OTHER_SIMD,
     ];
     let wants: Wants = kinds.into_iter().filter(|_| random.below(3) == 0).collect();
-    let wanted = Decoded { order: Vec::new(), ..run(trace, &mut code, wants, options(rules)) };
+    let wanted = Collection { order: Vec::new(), ..run(trace, &mut code, wants, options(rules)) };
     assert!(wanted == restricted(&expected, wants), "{case}, {wants:?}");
 }
 

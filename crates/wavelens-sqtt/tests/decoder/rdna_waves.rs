@@ -4,7 +4,7 @@ use wavelens_sqtt::Generation::{self, Gfx10, Gfx11, Gfx12, Gfx1250};
 use wavelens_sqtt::{Info, Rules};
 use wavelens_synth::tokens::{Place, Rdna};
 
-use crate::decoded::{Decoded, Wave};
+use crate::decoded::{Collection, Wave};
 use crate::directed::*;
 
 const RDNA: [Generation; 4] = [Gfx10, Gfx11, Gfx12, Gfx1250];
@@ -102,7 +102,7 @@ fn a_trap_is_one_record_and_the_wave_resumes_at_the_pc_token() {
 }
 
 /// Restores the wave and runs it to its end.
-fn resume(stream: &mut Rdna) -> Decoded {
+fn resume(stream: &mut Rdna) -> Collection {
     stream.at(100).start(WAVE, 68).at(110).inst(0, 117).pc(0, address(1)).at(120).valu(0).end(WAVE);
     stream.decoded_by(Rules::V0_2, &["v_nop", "v_nop"])
 }

@@ -6,7 +6,7 @@ use wavelens_sqtt::{Ending, Generation, Pc, Rules};
 use wavelens_synth::tokens::Place;
 use wavelens_synth::{LOAD, Launch, Program, Row, Simulated, demo, simulate, tiled_matmul};
 
-use crate::decoded::{Decoded, Wave, all_kinds, decode};
+use crate::decoded::{Collection, Wave, all_kinds, decode};
 use crate::programs::random_run;
 
 fn assert_totals<'a>(rows: &[Row], waves: impl IntoIterator<Item = &'a Wave>, case: &str) {
@@ -25,7 +25,7 @@ fn assert_totals<'a>(rows: &[Row], waves: impl IntoIterator<Item = &'a Wave>, ca
     assert_eq!(totals, hit.map(|row| (row.pc, [row.hits, row.latency, row.stall, row.idle])).collect(), "{case}");
 }
 
-fn assert_same(simulated: &Simulated, decoded: &Decoded, case: &str) {
+fn assert_same(simulated: &Simulated, decoded: &Collection, case: &str) {
     assert_eq!((&decoded.reports[0].ending, &decoded.infos[..]), (&Ending::Whole, &[][..]), "{case}");
     assert_eq!(decoded.waves.len(), simulated.waves.len(), "{case}");
     for expected in &simulated.waves {
