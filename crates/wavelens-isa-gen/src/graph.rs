@@ -75,7 +75,8 @@ impl Graph {
 
     /// Runs `nodes` in turn, with inner sequences spliced in and adjacent texts joined.
     pub fn sequence(&mut self, nodes: &[Id]) -> Id {
-        let (mut parts, mut pending) = (Vec::new(), String::new());
+        let mut parts = Vec::new();
+        let mut pending = String::new();
         for part in nodes.iter().flat_map(|&node| self.parts(node)).collect::<Vec<_>>() {
             match &*self.get(part).clone() {
                 Node::Invalid => return part,
@@ -92,7 +93,7 @@ impl Graph {
 
     /// Writes the tables for these processors, each with its nodes by encoding.
     pub fn save(&self, roots: &[(Processor, &[Id])], folder: &Path) -> Result<()> {
-        let mut packed = Packed::default();
+        let mut packed = Packer::default();
         let machines = roots.iter().map(|(processor, _)| usize::from(processor.machine()) + 1).max().unwrap_or(0);
         packed.nodes.items.resize(machines, [0; 4]);
         for (processor, nodes) in roots {
@@ -121,19 +122,20 @@ impl<T: Copy + Eq + Hash> Pool<T> {
     }
 }
 
-/// The nodes that have been converted so far.
+/// Converts nodes to the words of the tables, and holds those converted so far.
 #[derive(Default)]
-pub struct Packed {
+pub struct Packer {
     nodes: Pool<[u8; 4]>,
     numbers: Pool<[u8; 8]>,
     text: String,
     done: FxHashMap<Id, u32>,
 }
 
-impl Packed {
+impl Packer {
     /// Runs a node as the disassembler will. Gives its text and the size of its literal.
     pub fn run(&mut self, graph: &Graph, id: Id, bits: &Bits) -> Result<Option<(String, usize)>> {
-        let (node, mut text) = (self.node(graph, id)?, String::new());
+        let node = self.node(graph, id)?;
+        let mut text = String::new();
         let tables = Tables { nodes: &self.nodes.items, numbers: &self.numbers.items, text: &self.text };
         Ok(tables.write(node, bits, &mut text).map(|literal_size| (text, literal_size)))
     }
@@ -155,28 +157,31 @@ impl Packed {
         if let Some(&node) = self.done.get(&id) {
             return Ok(node);
         }
-        let (tag, offset, length) = match &**graph.get(id) {
-            Node::Invalid => (Tag::Invalid, 0, 0),
+        let node = match &**graph.get(id) {
+            Node::Invalid => Tag::Invalid.node(0, 0),
             Node::Text(text) => {
+                let offset = self.text.len();
                 // One piece a line keeps the file searchable and its changes readable.
                 self.text.extend([text, "\n"]);
-                (Tag::Text, self.text.len() - text.len() - 1, text.len())
+                Tag::Text.node(offset, text.len())
             }
-            Node::Sequence(parts) => (Tag::Sequence, self.list(graph, parts)?, parts.len()),
-            Node::Switch(field, ranges) => self.switch(graph, *field, ranges).map(|(tag, offset)| (tag, offset, 0))?,
+            Node::Sequence(parts) => Tag::Sequence.node(self.list(graph, parts)?, parts.len()),
+            Node::Switch(field, ranges) => {
+                let (tag, offset) = self.switch(graph, *field, ranges)?;
+                tag.node(offset, 0)
+            }
             &Node::Number(Number { field, shift, scale, addend, radix }) => {
                 let addend = self.constants([addend]) as u32;
-                (Tag::Number, self.record(&[field.map_or(0, pack), shift, scale.cast_unsigned(), addend, radix]), 0)
+                Tag::Number.node(self.record(&[field.map_or(0, pack), shift, scale.cast_unsigned(), addend, radix]), 0)
             }
-            &Node::Parity(even, odd) => (Tag::Parity, self.list(graph, &[even, odd])?, 0),
-            &Node::Literal { size } => (Tag::Literal, 0, size),
-            Node::Require { mask, value } => (
-                Tag::Require,
-                self.constants([mask, value].into_iter().flat_map(|&wide| [wide as u64, (wide >> 64) as u64])),
-                0,
-            ),
+            &Node::Parity(even, odd) => Tag::Parity.node(self.list(graph, &[even, odd])?, 0),
+            &Node::Literal { size } => Tag::Literal.node(0, size),
+            &Node::Require { mask, value } => {
+                let halves = [mask as u64, (mask >> 64) as u64, value as u64, (value >> 64) as u64];
+                Tag::Require.node(self.constants(halves), 0)
+            }
         };
-        let node = tag.node(offset, length).context("the tables outgrow their format")?;
+        let node = node.context("the tables outgrow their format")?;
         self.done.insert(id, node);
         Ok(node)
     }
@@ -184,14 +189,21 @@ impl Packed {
     fn switch(&mut self, graph: &Graph, field: Field, ranges: &[(u64, Id)]) -> Result<(Tag, usize)> {
         // A range costs three words, and a value in an index one.
         if field.most() < 3 * ranges.len() as u64 {
-            let at = |value| ranges[ranges.partition_point(|&(start, _)| start <= value) - 1].1;
-            let targets = self.list(graph, &(0..=field.most()).map(at).collect::<Vec<_>>())?;
+            let targets: Vec<Id> = (0..=field.most()).map(|value| case_of(ranges, value)).collect();
+            let targets = self.list(graph, &targets)?;
             return Ok((Tag::Index, self.record(&[pack(field), targets as u32])));
         }
         let (starts, targets): (Vec<u64>, Vec<Id>) = ranges.iter().copied().unzip();
-        let (starts, targets) = (self.constants(starts) as u32, self.list(graph, &targets)? as u32);
+        let starts = self.constants(starts) as u32;
+        let targets = self.list(graph, &targets)? as u32;
         Ok((Tag::Search, self.record(&[pack(field) | (ranges.len() as u32) << 16, targets, starts])))
     }
+}
+
+/// The node of the range that holds `value`.
+fn case_of(ranges: &[(u64, Id)], value: u64) -> Id {
+    let (_, node) = ranges[ranges.partition_point(|&(start, _)| start <= value) - 1];
+    node
 }
 
 fn pack(field: Field) -> u32 {

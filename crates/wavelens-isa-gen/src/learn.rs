@@ -10,8 +10,8 @@ use fastrand::Rng;
 use rustc_hash::FxHashMap;
 use wavelens_isa::disassembler::encoding::{Bits, Field};
 
-use crate::graph::{Graph, Id, Node, Packed};
-use crate::layout::{IMMEDIATE, Operand, TELLING_LITERALS};
+use crate::graph::{Graph, Id, Node, Packer};
+use crate::layout::{IMMEDIATE, LITERAL_32, LITERAL_64, Operand, TELLING_LITERALS};
 use crate::probe::{Assign, LITERAL, MARKER, MARKER_TEXT, Partial, Prober};
 use crate::ranges::{Row, Table};
 use crate::samples::{Samples, extreme};
@@ -29,7 +29,7 @@ const HIGH_HALF: Field = Field::new(Field::LITERAL + 32, 32);
 #[derive(Default)]
 pub struct Knowledge {
     pub graph: Graph,
-    pub packed: Packed,
+    pub packer: Packer,
     /// Nodes by a hash of what they print for a fixed choice of values.
     by_fingerprint: FxHashMap<u64, Id>,
 }
@@ -63,28 +63,41 @@ pub struct Learner<'a, 'p> {
 
 impl<'a, 'p> Learner<'a, 'p> {
     pub fn new(known: &'a mut Knowledge, prober: &'a mut Prober<'p>, samples: &'a Samples, stem: &'a str) -> Self {
-        let (answers, missed, backgrounds) = Default::default();
-        Self { known, prober, samples, stem, answers, slot: 0, missed, backgrounds }
+        Self {
+            known,
+            prober,
+            samples,
+            stem,
+            answers: FxHashMap::default(),
+            slot: 0,
+            missed: Vec::new(),
+            backgrounds: Default::default(),
+        }
     }
 
     /// The node that prints `slot` right for the most samples.
     pub fn slot(&mut self, slot: Slot) -> Result<Id> {
-        (self.slot, self.missed) = (slot, Vec::new());
+        self.slot = slot;
+        self.missed = Vec::new();
         self.backgrounds = [self.samples.all[0].0, self.samples.ordinary[0]];
         let samples: Vec<Bits> = self.samples.all.iter().map(|&(bits, _)| bits).collect();
         let expected = self.ask(&samples)?;
-        let mut best = (usize::MAX, Id::INVALID);
+        let mut best = Id::INVALID;
+        let mut fewest_wrong = usize::MAX;
         for _ in 0..ATTEMPTS {
             let operands = self.dependencies()?;
             let node = self.tabulate(&operands, Partial::default())?;
             let mut wrong = Vec::new();
             for (bits, answer) in samples.iter().zip(&expected) {
-                let printed = self.known.packed.run(&self.known.graph, node, bits)?;
+                let printed = self.known.packer.run(&self.known.graph, node, bits)?;
                 if printed.as_ref().map(|(text, _)| &**text) != answer.as_ref().map(|answer| answer.slot(slot)) {
                     wrong.push(*bits);
                 }
             }
-            best = std::cmp::min_by_key(best, (wrong.len(), node), |&(wrong, _)| wrong);
+            if wrong.len() < fewest_wrong {
+                fewest_wrong = wrong.len();
+                best = node;
+            }
             wrong.retain(|bits| !self.missed.contains(bits));
             if wrong.is_empty() {
                 break;
@@ -93,7 +106,7 @@ impl<'a, 'p> Learner<'a, 'p> {
             self.backgrounds.reverse();
             self.missed.extend(wrong.iter().step_by(wrong.len().div_ceil(4)));
         }
-        Ok(best.1)
+        Ok(best)
     }
 
     fn ask(&mut self, probes: &[Bits]) -> Result<Vec<Option<Rc<Answer>>>> {
@@ -127,17 +140,20 @@ impl<'a, 'p> Learner<'a, 'p> {
         let Samples { all, ordinary, extreme, operands, .. } = self.samples;
         let usual = [&all[0].0].into_iter().chain(ordinary.iter().take(6)).chain(extreme.iter().take(12));
         let contexts: Vec<Bits> = usual.chain(&self.missed).copied().collect();
-        let (mut probes, mut origins) = (Vec::new(), Vec::new());
+        let mut probes = Vec::new();
+        let mut origins = Vec::new();
         for (context, bits) in contexts.iter().enumerate() {
             for (index, Operand { field, .. }) in operands.iter().enumerate() {
-                let (value, other) = (bits.get(*field), ordinary[context % ordinary.len()].get(*field));
+                let value = bits.get(*field);
+                let other = ordinary[context % ordinary.len()].get(*field);
                 for changed in [value ^ 1, other, all[0].0.get(*field), value ^ field.most() >> 2] {
                     probes.push(bits.with(*field, changed));
                     origins.push((context, index));
                 }
             }
         }
-        let (before, after) = (self.ask(&contexts)?, self.ask(&probes)?);
+        let before = self.ask(&contexts)?;
+        let after = self.ask(&probes)?;
         let mut changes = vec![0; operands.len()];
         for ((context, index), after) in origins.into_iter().zip(after) {
             if let Some((before, after)) = before[context].as_ref().zip(after) {
@@ -174,23 +190,20 @@ impl<'a, 'p> Learner<'a, 'p> {
     fn fingerprint(&mut self, operands: &[Operand], fixed: Partial) -> Result<u64> {
         let mut rng = Rng::with_seed(0);
         let landmarks: Vec<Vec<u64>> = operands.iter().map(|operand| operand.landmarks()).collect();
-        let mut random = |extremes: bool| {
-            operands.iter().zip(&landmarks).fold(fixed, |partial, (&operand, landmarks)| {
-                let ordinary = rng.u64(..if operand.vector { 220 } else { u64::MAX });
-                partial.with(
-                    operand.field,
-                    if extremes && rng.bool() { extreme(operand, landmarks, &mut rng) } else { ordinary },
-                )
-            })
-        };
-        let mut partials: Vec<Partial> = (0..32 * operands.len().min(5)).map(|_| random(true)).collect();
+        let mut partials = Vec::new();
+        for _ in 0..32 * operands.len().min(5) {
+            partials.push(randomised(fixed, operands, Some(&landmarks), &mut rng));
+        }
         for (operand, landmarks) in operands.iter().zip(&landmarks) {
-            partials.extend(landmarks.iter().map(|&value| random(false).with(operand.field, value)));
+            for &value in landmarks {
+                partials.push(randomised(fixed, operands, None, &mut rng).with(operand.field, value));
+            }
             if self.prober.encoding.format.sources().contains(&operand.field) {
-                for (code, literal) in
-                    [254, 255].into_iter().flat_map(|code| TELLING_LITERALS.map(|literal| (code, literal)))
-                {
-                    partials.push(random(false).with(operand.field, code).with(LITERAL, literal));
+                for code in [LITERAL_64, LITERAL_32] {
+                    for literal in TELLING_LITERALS {
+                        let partial = randomised(fixed, operands, None, &mut rng);
+                        partials.push(partial.with(operand.field, code).with(LITERAL, literal));
+                    }
                 }
             }
         }
@@ -273,7 +286,8 @@ impl<'a, 'p> Learner<'a, 'p> {
                 leaves.push((0, Id::INVALID));
                 continue;
             };
-            let (text, size) = (answer.slot(self.slot), answer.literal_size);
+            let text = answer.slot(self.slot);
+            let size = answer.literal_size;
             let shown = size > 0 && text.contains(MARKER_TEXT);
             let node = if in_literal || !shown && size <= usual_size {
                 self.known.graph.text(text)
@@ -294,31 +308,45 @@ impl<'a, 'p> Learner<'a, 'p> {
     }
 }
 
+/// `partial` with a random value for each operand. Given the operands' `landmarks`, about half of them are extreme.
+fn randomised(mut partial: Partial, operands: &[Operand], landmarks: Option<&[Vec<u64>]>, rng: &mut Rng) -> Partial {
+    for (index, &operand) in operands.iter().enumerate() {
+        let mut value = rng.u64(..if operand.vector { 220 } else { u64::MAX });
+        if let Some(landmarks) = landmarks
+            && rng.bool()
+        {
+            value = extreme(operand, &landmarks[index], rng);
+        }
+        partial = partial.with(operand.field, value);
+    }
+    partial
+}
+
 /// The fields of a literal of `size` bytes: last what `text` shows of the marker, and before it the rest.
 fn literal_parts(text: &str, size: usize) -> Vec<Operand> {
-    let shown = |width: &u8| text.contains(&format!("0x{:x}", MARKER & Field::new(0, *width).most()));
-    let width = [16, 32].into_iter().find(shown).unwrap_or(64);
+    let mut narrow_widths = [16, 32].into_iter();
+    let width = narrow_widths.find(|&width| text.contains(&format!("0x{:x}", MARKER & Field::new(0, width).most())));
+    let width = width.unwrap_or(64);
     let hidden = [32, 16].into_iter().filter(|&low| width <= low && usize::from(low) < size * 8);
     hidden.map(|low| Operand::new(Field::LITERAL + low, low)).chain([Operand::new(Field::LITERAL, width)]).collect()
 }
 
 /// Values halfway between the last row of each range and the first of the next: an even and an odd one.
 fn gaps(table: &Table<'_>, graph: &mut Graph) -> Vec<u64> {
-    let bounds = table
-        .ranges(graph)
-        .into_iter()
-        .skip(1)
-        .map(|range| (table.rows[range.first - 1].value, table.rows[range.first].value));
-    let inside = |(low, high): (u64, u64)| (low.midpoint(high)..high).take(2).filter(move |&value| value > low);
-    bounds.flat_map(inside).collect()
+    let mut values = Vec::new();
+    for range in table.ranges(graph).into_iter().skip(1) {
+        let low = table.rows[range.first - 1].value;
+        let high = table.rows[range.first].value;
+        values.extend((low.midpoint(high)..high).take(2).filter(|&value| value > low));
+    }
+    values
 }
 
 /// A slot that seems to depend on this much shows one of LLVM's faults. Tables of vector registers alone are cheap,
 /// since their parts repeat.
 fn is_intractable(found: &[(Operand, usize)]) -> bool {
-    let enumerated = |operand: &Operand| operand.is_dense() && operand.field.width > 6;
     let bits: u8 = found.iter().map(|(operand, _)| if operand.is_dense() { operand.field.width } else { 4 }).sum();
-    bits > 21 && found.iter().any(|(operand, _)| enumerated(operand))
+    bits > 21 && found.iter().any(|(operand, _)| operand.is_dense() && operand.field.width > 6)
 }
 
 /// Joins adjacent single bits into fields of up to 8, adding up their counts.

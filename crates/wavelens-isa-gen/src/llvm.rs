@@ -19,7 +19,7 @@ pub type Code = [u8; 32];
 
 /// What LLVM makes of valid code.
 #[derive(Debug, Hash)]
-pub struct Decoded {
+pub struct Disassembly {
     pub size: usize,
     pub text: String,
 }
@@ -43,19 +43,22 @@ impl Llvm {
     }
 
     /// Disassembles each code. One that is invalid or crashes LLVM gives `None`.
-    pub fn decode(&mut self, codes: &[Code]) -> Result<Vec<Option<Decoded>>> {
+    pub fn decode(&mut self, codes: &[Code]) -> Result<Vec<Option<Disassembly>>> {
         let mut answers = self.exchange(codes, false)?;
         while answers.len() < codes.len() {
             let batch = &codes[answers.len()..codes.len().min(answers.len() + 256)];
             let more = self.exchange(batch, true)?;
             let crashed = more.len() < batch.len();
-            answers.extend(more.into_iter().chain(crashed.then_some(None)));
+            answers.extend(more);
+            if crashed {
+                answers.push(None);
+            }
         }
         Ok(answers)
     }
 
     /// Gives fewer answers than codes after a crash: with `singly` all before it, which is slower, and else none.
-    fn exchange(&mut self, codes: &[Code], singly: bool) -> Result<Vec<Option<Decoded>>> {
+    fn exchange(&mut self, codes: &[Code], singly: bool) -> Result<Vec<Option<Disassembly>>> {
         let request = [&[u8::from(singly)][..], &codes.len().to_le_bytes(), codes.as_flattened()].concat();
         self.child.stdin.as_mut().context("no pipe")?.write_all(&request)?;
         let mut answers = Vec::with_capacity(codes.len());
@@ -68,7 +71,7 @@ impl Llvm {
             }
             let (size, text) = line.trim_end_matches('\n').split_once(' ').context("LLVM's process has ended")?;
             let size = size.parse()?;
-            answers.push((size > 0).then(|| Decoded { size, text: text.to_owned() }));
+            answers.push((size > 0).then(|| Disassembly { size, text: text.to_owned() }));
         }
         Ok(answers)
     }
@@ -81,19 +84,26 @@ pub fn serve(processor: &str) -> Result<()> {
     io::stdout().write_all(READY.as_bytes())?;
     loop {
         let mut status = 0;
-        // SAFETY: this process has one thread, and `status` outlives the call that writes it.
-        match unsafe { (libc::fork(), libc::wait(&raw mut status)) } {
-            (0, _) => return answer(disassemble),
-            _ if libc::WIFSIGNALED(status) => io::stdout().write_all(CRASHED.as_bytes())?,
-            _ => return Ok(()),
+        // SAFETY: this process has one thread.
+        if unsafe { libc::fork() } == 0 {
+            return answer(disassemble);
         }
+        // SAFETY: `status` outlives the call that writes it.
+        unsafe { libc::wait(&raw mut status) };
+        if !libc::WIFSIGNALED(status) {
+            return Ok(());
+        }
+        io::stdout().write_all(CRASHED.as_bytes())?;
     }
 }
 
 /// Reads requests until the pipe closes, and writes a line with the size and text of each code.
 fn answer(disassemble: impl Fn(&Code, &mut [u8]) -> usize) -> Result<()> {
-    let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
-    let (mut header, mut buffer, mut lines) = ([0; 1 + size_of::<usize>()], [0; 1024], Vec::new());
+    let mut input = io::stdin().lock();
+    let mut output = io::stdout().lock();
+    let mut header = [0; 1 + size_of::<usize>()];
+    let mut buffer = [0; 1024];
+    let mut lines = Vec::new();
     while input.read_exact(&mut header).is_ok() {
         let [singly, count @ ..] = header;
         let mut codes = vec![Code::default(); usize::from_le_bytes(count)];
@@ -123,12 +133,12 @@ fn load(processor: &str) -> Result<impl Fn(&Code, &mut [u8]) -> usize> {
     unsafe {
         let library = Box::leak(Box::new(libloading::Library::new(LIBRARY)?));
         for part in ["TargetInfo", "TargetMC", "Disassembler"] {
-            library.get::<unsafe extern "C" fn()>(format!("LLVMInitializeAMDGPU{part}").as_bytes())?();
+            library.get::<unsafe extern "C" fn()>(format!("LLVMInitializeAMDGPU{part}").as_str())?();
         }
-        let create = library.get::<Create>(b"LLVMCreateDisasmCPU")?;
+        let create = library.get::<Create>("LLVMCreateDisasmCPU")?;
         let context = create(c"amdgcn-amd-amdhsa".as_ptr(), processor.as_ptr(), null_mut(), 0, null_mut(), null_mut());
         ensure!(!context.is_null(), "LLVM has no AMDGPU disassembler");
-        let disassemble = *library.get::<Disassemble>(b"LLVMDisasmInstruction")?;
+        let disassemble = *library.get::<Disassemble>("LLVMDisasmInstruction")?;
         Ok(move |code: &Code, text: &mut [u8]| {
             disassemble(context, code.as_ptr(), code.len() as u64, 0, text.as_mut_ptr(), text.len())
         })

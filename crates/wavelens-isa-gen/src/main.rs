@@ -42,10 +42,14 @@ fn representative(name: &str) -> &str {
 }
 
 fn generate(generation: Generation) -> Result<()> {
-    let processors = || Processor::all().filter(|processor| processor.generation() == generation);
-    let probed = processors().filter(|processor| representative(processor.name()) == processor.name());
-    let mut probed: Vec<(Llvm, Vec<Id>)> =
-        probed.map(|processor| Ok((Llvm::start(processor)?, Vec::new()))).collect::<Result<_>>()?;
+    let processors: Vec<Processor> =
+        Processor::all().filter(|processor| processor.generation() == generation).collect();
+    let mut probed: Vec<(Llvm, Vec<Id>)> = Vec::new();
+    for &processor in &processors {
+        if representative(processor.name()) == processor.name() {
+            probed.push((Llvm::start(processor)?, Vec::new()));
+        }
+    }
     let mut generator = opcodes::Generator::default();
     for encoding in Encoding::all(generation) {
         eprintln!("gfx{} {:?} {:?}", generation.major(), encoding.format.kind, encoding.extension);
@@ -54,13 +58,15 @@ fn generate(generation: Generation) -> Result<()> {
             roots.push(generator.encoding(llvm, encoding)?);
         }
     }
-    let roots = |processor: Processor| {
+    let mut roots = Vec::new();
+    for processor in processors {
         let found = probed.iter().find(|(llvm, _)| llvm.processor.name() == representative(processor.name()));
-        found.map(|(_, roots)| (processor, &roots[..])).context("a representative is of another generation")
-    };
+        let (_, nodes) = found.context("a representative is of another generation")?;
+        roots.push((processor, &nodes[..]));
+    }
     let folder =
         Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../wavelens-isa/tables/gfx{}", generation.major()));
-    generator.graph().save(&processors().map(roots).collect::<Result<Vec<_>>>()?, &folder)
+    generator.graph().save(&roots, &folder)
 }
 
 fn main() -> Result<()> {
@@ -70,7 +76,8 @@ fn main() -> Result<()> {
         [] => arguments = ["9", "10", "11", "12"].map(String::from).into(),
         _ => {}
     }
-    let generation =
-        |major: &str| major.parse().ok().and_then(Generation::from_major).context("name generations from 9 to 12");
-    arguments.iter().try_for_each(|major| generate(generation(major)?))
+    for major in arguments {
+        generate(major.parse().ok().and_then(Generation::from_major).context("name generations from 9 to 12")?)?;
+    }
+    Ok(())
 }

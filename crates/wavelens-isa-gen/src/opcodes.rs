@@ -27,7 +27,8 @@ impl Generator {
 
     /// The node for every instruction of an encoding.
     pub fn encoding(&mut self, llvm: &mut Llvm, encoding: Encoding) -> Result<Id> {
-        let (format, generation) = (encoding.format, llvm.processor.generation());
+        let format = encoding.format;
+        let generation = llvm.processor.generation();
         let mut blank = Bits([format.value as u64, (format.value >> 64) as u64, 0, 0]);
         if let Some(extension) = encoding.extension {
             blank = blank.with(format.sources()[0], extension.code());
@@ -38,8 +39,10 @@ impl Generator {
     /// The node for every value of the opcode `fields`.
     fn switch(&mut self, prober: &mut Prober<'_>, blank: Bits, fields: &[Field]) -> Result<Id> {
         let Some((&field, rest)) = fields.split_first() else { return self.opcode(prober, blank) };
-        let case = |value| Ok((value, self.switch(prober, blank.with(field, value), rest)?));
-        let mut cases: Vec<(u64, Id)> = (0..=field.most()).map(case).collect::<Result<_>>()?;
+        let mut cases = Vec::new();
+        for value in 0..=field.most() {
+            cases.push((value, self.switch(prober, blank.with(field, value), rest)?));
+        }
         cases.dedup_by_key(|&mut (_, node)| node);
         Ok(if let [(_, only)] = cases[..] { only } else { self.known.graph.add(Node::Switch(field, cases)) })
     }
@@ -64,15 +67,16 @@ impl Generator {
 
     /// The node for everything after the stem. Samples that it gets wrong are reported.
     fn learn(&mut self, prober: &mut Prober<'_>, samples: &Samples, stem: &str) -> Result<Id> {
-        let (encoding, generation) = (prober.encoding, prober.generation);
+        let encoding = prober.encoding;
+        let generation = prober.generation;
         let fields = layout::operands(encoding, generation, stem).into_iter().map(|operand| operand.field);
         let operand_bits = fields.fold(Bits::default(), |bits, field| bits.with(field, u64::MAX)).head();
         let (mask, value) = samples.fixed_bits();
         let mask = mask & operand_bits & !layout::ignored_bits(encoding);
-        let mut parts: Vec<Id> = (mask != 0)
-            .then(|| self.known.graph.add(Node::Require { mask, value: value & mask }))
-            .into_iter()
-            .collect();
+        let mut parts = Vec::new();
+        if mask != 0 {
+            parts.push(self.known.graph.add(Node::Require { mask, value: value & mask }));
+        }
         let mut learner = Learner::new(&mut self.known, prober, samples, stem);
         for slot in slots::order(samples.all.iter().map(|(_, decoded)| &decoded.text[stem.len()..])) {
             parts.push(learner.slot(slot)?);
@@ -80,7 +84,7 @@ impl Generator {
         let node = self.known.graph.sequence(&parts);
         let mut wrong = Vec::new();
         for (bits, decoded) in &samples.all {
-            let printed = self.known.packed.run(&self.known.graph, node, bits)?;
+            let printed = self.known.packer.run(&self.known.graph, node, bits)?;
             let printed = printed.map(|(text, literal)| (format!("{stem}{text}"), encoding.size() + literal));
             if printed.as_ref().is_none_or(|(text, size)| *text != decoded.text || *size != decoded.size) {
                 wrong.push((decoded, printed));
@@ -96,6 +100,10 @@ impl Generator {
 /// The mnemonic, or as much of it as all samples share.
 fn stem(samples: &Samples) -> &str {
     let mnemonics = samples.all.iter().map(|(_, decoded)| wavelens_isa::mnemonic(&decoded.text));
-    let shared = |left: &'_ str, right: &str| left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
-    mnemonics.reduce(|stem, other| &stem[..shared(stem, other)]).unwrap_or_default()
+    mnemonics.reduce(common_prefix).unwrap_or_default()
+}
+
+fn common_prefix<'a>(left: &'a str, right: &str) -> &'a str {
+    let length = left.bytes().zip(right.bytes()).take_while(|(a, b)| a == b).count();
+    &left[..length]
 }

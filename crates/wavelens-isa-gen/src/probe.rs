@@ -5,7 +5,7 @@ use wavelens_isa::Generation;
 use wavelens_isa::disassembler::encoding::{Bits, Encoding, Field, Kind};
 
 use crate::layout;
-use crate::llvm::{Code, Decoded, Llvm};
+use crate::llvm::{Code, Disassembly, Llvm};
 
 /// The whole literal.
 pub const LITERAL: Field = Field::new(Field::LITERAL, 64);
@@ -22,7 +22,8 @@ pub trait Assign {
 
 impl Assign for Bits {
     fn with(mut self, field: Field, value: u64) -> Self {
-        let (word, shift) = (&mut self.0[usize::from(field.low / 64)], field.low % 64);
+        let word = &mut self.0[usize::from(field.low / 64)];
+        let shift = field.low % 64;
         *word = *word & !(field.most() << shift) | (value & field.most()) << shift;
         self
     }
@@ -57,27 +58,46 @@ pub struct Prober<'a> {
 
 impl Prober<'_> {
     /// LLVM's answers. An instruction whose fields have turned it into another encoding gives `None`.
-    pub fn decode(&mut self, probes: &[Bits]) -> Result<Vec<Option<Decoded>>> {
-        let (encoding, size) = (self.encoding, self.encoding.size());
-        let vop3p = encoding.format.kind == Kind::Vop3p;
-        let behind_image = |found: Encoding| vop3p && encoding.extension.is_none() && found.format.kind == Kind::Image;
-        let belongs = |decoded: &Decoded| decoded.size >= size && !(vop3p && decoded.text.starts_with("image_"));
-        let fits = |bits: &Bits| {
-            Encoding::of(bits, self.generation)
-                .is_some_and(|found| found.index() == encoding.index() || behind_image(found))
-                && !layout::misleads_llvm(encoding, self.llvm.processor, bits)
-        };
-        let code = |bits: &Bits| {
-            let mut code = Code::default();
-            code[..size].copy_from_slice(&bits.0.map(u64::to_le_bytes).as_flattened()[..size]);
-            code[size..size + 8].copy_from_slice(&bits.get(LITERAL).to_le_bytes());
-            code
-        };
-        let asked: Vec<bool> = probes.iter().map(fits).collect();
-        let codes: Vec<Code> =
-            probes.iter().zip(&asked).filter(|(_, asked)| **asked).map(|(bits, _)| code(bits)).collect();
-        let mut answers = if codes.is_empty() { Vec::new() } else { self.llvm.decode(&codes)? }.into_iter();
-        let answer = |&asked: &bool| if asked { answers.next()?.filter(belongs) } else { None };
-        Ok(asked.iter().map(answer).collect())
+    pub fn decode(&mut self, probes: &[Bits]) -> Result<Vec<Option<Disassembly>>> {
+        let mut positions = Vec::new();
+        let mut codes = Vec::new();
+        for (position, bits) in probes.iter().enumerate() {
+            if self.is_worth_asking(bits) {
+                positions.push(position);
+                codes.push(self.code(bits));
+            }
+        }
+        let mut answers: Vec<Option<Disassembly>> = probes.iter().map(|_| None).collect();
+        if !codes.is_empty() {
+            for (position, answer) in positions.into_iter().zip(self.llvm.decode(&codes)?) {
+                answers[position] = answer.filter(|answer| self.is_of_this_encoding(answer));
+            }
+        }
+        Ok(answers)
+    }
+
+    fn is_worth_asking(&self, bits: &Bits) -> bool {
+        let Some(found) = Encoding::of(bits, self.generation) else { return false };
+        // On gfx12 some VOP3P instructions have the leading bits of an image instruction.
+        let behind_image = self.is_vop3p() && self.encoding.extension.is_none() && found.format.kind == Kind::Image;
+        (found.index() == self.encoding.index() || behind_image)
+            && !layout::misleads_llvm(self.encoding, self.llvm.processor, bits)
+    }
+
+    fn is_of_this_encoding(&self, answer: &Disassembly) -> bool {
+        answer.size >= self.encoding.size() && !(self.is_vop3p() && answer.text.starts_with("image_"))
+    }
+
+    fn is_vop3p(&self) -> bool {
+        self.encoding.format.kind == Kind::Vop3p
+    }
+
+    /// The bytes of an instruction, followed by its literal.
+    fn code(&self, bits: &Bits) -> Code {
+        let size = self.encoding.size();
+        let mut code = Code::default();
+        code[..size].copy_from_slice(&bits.0.map(u64::to_le_bytes).as_flattened()[..size]);
+        code[size..size + 8].copy_from_slice(&bits.get(LITERAL).to_le_bytes());
+        code
     }
 }

@@ -42,7 +42,8 @@ enum Token<'a> {
 }
 
 fn tokens(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut rest) = (Vec::new(), text);
+    let mut tokens = Vec::new();
+    let mut rest = text;
     while let Some(start) = rest.find(|c: char| c.is_ascii_digit()) {
         let (start, radix) = if rest[start..].starts_with("0x") { (start + 2, 16) } else { (start, 10) };
         let end = rest[start..].find(|c: char| !c.is_digit(radix)).map_or(rest.len(), |length| start + length);
@@ -81,42 +82,56 @@ impl Table<'_> {
     /// A switch on the top four bits, of switches on the rest.
     fn by_nibbles(&self, graph: &mut Graph) -> Id {
         let rest = Field::new(self.field.low, self.field.width - 4);
-        let mut part = |(value, rows): (u64, &[Row])| {
-            let rows: Vec<Row> = rows.iter().map(|&row| Row { value: row.value & rest.most(), ..row }).collect();
-            let table = Table { field: rest, whole: self.whole, rows: &rows };
+        let mut rows = Vec::new();
+        for (value, part) in (0..).zip(self.rows.chunks(1 << rest.width)) {
+            let part: Vec<Row> = part.iter().map(|&row| Row { value: row.value & rest.most(), ..row }).collect();
+            let table = Table { field: rest, whole: self.whole, rows: &part };
             let split = rest.width > 4 && table.ranges(graph).len() > 16;
-            Row { value, whole: 0, node: if split { table.by_nibbles(graph) } else { table.node(graph) } }
-        };
-        let rows: Vec<Row> = (0..).zip(self.rows.chunks(1 << rest.width)).map(&mut part).collect();
+            rows.push(Row { value, whole: 0, node: if split { table.by_nibbles(graph) } else { table.node(graph) } });
+        }
         Table { field: Field::new(rest.low + rest.width, 4), whole: None, rows: &rows }.node(graph)
     }
 
     /// Takes the longest range that fits, again and again.
     pub fn ranges(&self, graph: &mut Graph) -> Vec<Range> {
-        let (mut ranges, mut first) = (Vec::new(), 0);
+        let mut ranges = Vec::new();
+        let mut first = 0;
         while first < self.rows.len() {
             let rows = &self.rows[first..];
             let (mut length, mut range) = self.longest(graph, first, rows.iter());
             // Where tuples must be aligned, LLVM adds a comment to every other one.
-            if length == 1 && self.field.width > 4 && rows.get(3).is_some_and(|row| row.value == rows[0].value + 3) {
-                let of_parity = |parity| rows.iter().filter(move |row| row.value % 2 == parity);
-                let ((evens, even), (odds, odd)) =
-                    (self.longest(graph, first, of_parity(0)), self.longest(graph, first, of_parity(1)));
-                let mut left = [evens, odds];
-                let fits = |row: &&Row| {
-                    let left = &mut left[row.value as usize % 2];
-                    left.checked_sub(1).map(|fewer| *left = fewer).is_some()
-                };
-                let both = rows.iter().take_while(fits).count();
-                if evens.min(odds) >= 2 && both >= 4 {
-                    (length, range) =
-                        (both, Range { first, node: graph.add(Node::Parity(even.node, odd.node)), relative: true });
-                }
+            if length == 1
+                && self.field.width > 4
+                && rows.get(3).is_some_and(|row| row.value == rows[0].value + 3)
+                && let Some(alternating) = self.longest_by_parity(graph, first)
+            {
+                (length, range) = alternating;
             }
             ranges.push(range);
             first += length;
         }
         ranges
+    }
+
+    /// Like [`Self::longest`], with one node for the even values and one for the odd. `None` if that gains nothing.
+    fn longest_by_parity(&self, graph: &mut Graph, first: usize) -> Option<(usize, Range)> {
+        let rows = &self.rows[first..];
+        let (evens, even) = self.longest(graph, first, rows.iter().filter(|row| row.value % 2 == 0));
+        let (odds, odd) = self.longest(graph, first, rows.iter().filter(|row| row.value % 2 == 1));
+        let mut remaining = [evens, odds];
+        let mut length = 0;
+        for row in rows {
+            let remaining = &mut remaining[row.value as usize % 2];
+            if *remaining == 0 {
+                break;
+            }
+            *remaining -= 1;
+            length += 1;
+        }
+        if evens.min(odds) < 2 || length < 4 {
+            return None;
+        }
+        Some((length, Range { first, node: graph.add(Node::Parity(even.node, odd.node)), relative: true }))
     }
 
     /// How many of the first `rows` one node can print, and that node.
@@ -129,18 +144,22 @@ impl Table<'_> {
         };
         let pattern = tokens(text);
         let mut guesses: Vec<Vec<Number>> = pattern.iter().map(|token| self.guesses(token, start)).collect();
-        let extends = |row: &&Row| {
-            let Node::Text(text) = &**graph.get(row.node) else { return false };
-            surviving(&pattern, &guesses, &tokens(text), row).map(|fewer| guesses = fewer).is_some()
-        };
-        let length = 1 + rows.take_while(extends).count();
-        let part = |(token, guesses): (&Token<'_>, &Vec<Number>)| match *token {
-            Token::Text(text) => graph.text(text),
-            Token::Number { value, radix: 16 } if guesses[0].scale == 0 => graph.text(&format!("{value:x}")),
-            Token::Number { value, .. } if guesses[0].scale == 0 => graph.text(&value.to_string()),
-            Token::Number { .. } => graph.add(Node::Number(guesses[0])),
-        };
-        let parts: Vec<Id> = pattern.iter().zip(&guesses).map(part).collect();
+        let mut length = 1;
+        for row in rows {
+            let Node::Text(text) = &**graph.get(row.node) else { break };
+            let Some(fewer) = surviving(&pattern, &guesses, &tokens(text), row) else { break };
+            guesses = fewer;
+            length += 1;
+        }
+        let mut parts = Vec::new();
+        for (token, guesses) in pattern.iter().zip(&guesses) {
+            parts.push(match *token {
+                Token::Text(text) => graph.text(text),
+                Token::Number { value, radix: 16 } if guesses[0].scale == 0 => graph.text(&format!("{value:x}")),
+                Token::Number { value, .. } if guesses[0].scale == 0 => graph.text(&value.to_string()),
+                Token::Number { .. } => graph.add(Node::Number(guesses[0])),
+            });
+        }
         let relative = guesses.iter().filter_map(|all| all.first()).any(|best| best.scale != 0 && best.field.is_none());
         (length, Range { first, node: graph.sequence(&parts), relative })
     }
@@ -148,14 +167,19 @@ impl Table<'_> {
     /// Every rule that gives the token's number in this row, the preferred one first.
     fn guesses(&self, token: &Token<'_>, row: &Row) -> Vec<Number> {
         let &Token::Number { value, radix } = token else { return Vec::new() };
-        let step = |(shift, scale)| {
-            let number = Number { field: None, shift, scale, addend: 0, radix };
-            Number { addend: value.wrapping_sub(number.at(row)), ..number }
-        };
-        let whole = Number { field: self.whole, shift: 0, scale: 1, addend: 0, radix };
+        let mut guesses = Vec::new();
         // A table is reused wherever it prints the same, so it must not read bits that only happen to be 0 here.
-        let proven = |field| row.whole == value && (field == self.field || row.whole != row.value);
-        self.whole.is_some_and(proven).then_some(whole).into_iter().chain(STEPS.map(step)).collect()
+        if let Some(whole) = self.whole
+            && row.whole == value
+            && (whole == self.field || row.whole != row.value)
+        {
+            guesses.push(Number { field: Some(whole), shift: 0, scale: 1, addend: 0, radix });
+        }
+        for (shift, scale) in STEPS {
+            let number = Number { field: None, shift, scale, addend: 0, radix };
+            guesses.push(Number { addend: value.wrapping_sub(number.at(row)), ..number });
+        }
+        guesses
     }
 }
 
@@ -166,14 +190,25 @@ fn surviving(
     tokens: &[Token<'_>],
     row: &Row,
 ) -> Option<Vec<Vec<Number>>> {
-    let survivors = |((expected, guesses), token): ((&Token<'_>, &Vec<Number>), &Token<'_>)| match *token {
-        Token::Text(_) => (expected == token).then(Vec::new),
-        Token::Number { value, radix } => {
-            let right = guesses.iter().filter(|guess| guess.radix == radix && guess.at(row) == value);
-            Some(right.copied().collect::<Vec<_>>()).filter(|right| !right.is_empty())
+    if pattern.len() != tokens.len() {
+        return None;
+    }
+    let mut survivors = Vec::new();
+    for (index, token) in tokens.iter().enumerate() {
+        let mut right = Vec::new();
+        match *token {
+            Token::Text(_) if *token == pattern[index] => {}
+            Token::Text(_) => return None,
+            Token::Number { value, radix } => {
+                right.extend(guesses[index].iter().filter(|guess| guess.radix == radix && guess.at(row) == value));
+                if right.is_empty() {
+                    return None;
+                }
+            }
         }
-    };
-    (pattern.len() == tokens.len()).then(|| pattern.iter().zip(guesses).zip(tokens).map(survivors).collect())?
+        survivors.push(right);
+    }
+    Some(survivors)
 }
 
 /// A switch, with the separators and signs that all its cases share moved outside, so that more switches are equal.
@@ -182,7 +217,9 @@ fn switch(graph: &mut Graph, field: Field, mut cases: Vec<(u64, Id)>) -> Id {
     for (at_end, shared) in [false, true].into_iter().zip(&mut shared) {
         while let Some((mark, rest)) = strip_mark(graph, cases.iter().map(|case| case.1).collect(), at_end) {
             shared.insert(if at_end { 0 } else { shared.len() }, mark);
-            cases.iter_mut().zip(rest).for_each(|(case, node)| case.1 = node);
+            for ((_, node), stripped) in cases.iter_mut().zip(rest) {
+                *node = stripped;
+            }
         }
     }
     let parts = [graph.text(&shared[0]), graph.add(Node::Switch(field, cases)), graph.text(&shared[1])];

@@ -4,8 +4,8 @@ use anyhow::Result;
 use fastrand::Rng;
 use wavelens_isa::disassembler::encoding::{Bits, Field};
 
-use crate::layout::{self, Operand, TELLING_LITERALS};
-use crate::llvm::Decoded;
+use crate::layout::{self, LITERAL_32, LITERAL_64, Operand, TELLING_LITERALS};
+use crate::llvm::Disassembly;
 use crate::probe::{Assign, LITERAL, MARKER, Prober};
 
 /// The source code of `v0`. A narrower field drops this bit.
@@ -14,7 +14,7 @@ const FIRST_VECTOR: u64 = 256;
 /// Valid instructions of one opcode. Opcodes that LLVM treats alike get the same operands.
 pub struct Samples {
     /// The first is the plainest.
-    pub all: Vec<(Bits, Decoded)>,
+    pub all: Vec<(Bits, Disassembly)>,
     /// The fields that can vary.
     pub operands: Vec<Operand>,
     /// Some with random operands.
@@ -52,14 +52,16 @@ impl Samples {
     }
 
     fn find_first(&mut self, prober: &mut Prober<'_>, blank: Bits) -> Result<()> {
-        let set = |bits: Bits, more: u128| Bits([bits.0[0] | more as u64, bits.0[1] | (more >> 64) as u64, 0, MARKER]);
         let fields = layout::operands(prober.encoding, prober.generation, "");
         let flips = flips(blank, &fields);
         let operand_bits = flips.iter().fold(0, |all, bits| all | bits.head() ^ blank.head());
         let mut probes = vec![blank];
         for group in layout::needed_bits(prober.encoding, prober.generation) {
             if group & operand_bits == group {
-                probes.extend(probes.clone().into_iter().map(|bits| set(bits, group)));
+                let group = Bits([group as u64, (group >> 64) as u64, 0, 0]);
+                for bits in probes.clone() {
+                    probes.push(Bits([bits.0[0] | group.0[0], bits.0[1] | group.0[1], 0, MARKER]));
+                }
             }
         }
         if self.try_all(prober, &probes)?.is_empty() {
@@ -71,10 +73,11 @@ impl Samples {
     /// Adds those of `fields` that can change in `context` to the operands.
     fn free_fields(&mut self, prober: &mut Prober<'_>, context: Bits, fields: &[Operand]) -> Result<()> {
         self.try_all(prober, &flips(context, fields))?;
-        let varies =
-            |operand: &&Operand| self.all.iter().any(|(bits, _)| bits.get(operand.field) != context.get(operand.field));
-        let freed: Vec<Operand> = fields.iter().filter(varies).copied().collect();
-        self.operands.extend(freed);
+        for operand in fields {
+            if self.all.iter().any(|(bits, _)| bits.get(operand.field) != context.get(operand.field)) {
+                self.operands.push(*operand);
+            }
+        }
         self.operands.sort_by_key(|operand| operand.field.low);
         Ok(())
     }
@@ -127,7 +130,9 @@ impl Samples {
         for (literal, bits) in TELLING_LITERALS.into_iter().zip(&mut contexts) {
             let bits = bits.with(LITERAL, literal);
             probes.push(bits);
-            probes.extend(sources.iter().flat_map(|&source| [bits.with(source, 255), bits.with(source, 254)]));
+            for &source in sources {
+                probes.extend([bits.with(source, LITERAL_32), bits.with(source, LITERAL_64)]);
+            }
         }
         self.try_all(prober, &probes)?;
         let mut probes = Vec::new();

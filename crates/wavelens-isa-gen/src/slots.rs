@@ -20,34 +20,40 @@ pub fn cut(text: &str) -> Vec<(Slot, Range<usize>)> {
     for piece in pieces(text) {
         let body = text[piece.clone()].trim_start_matches([',', ' ', '|']);
         let operand = text[piece.clone()].starts_with(',') || named.last().is_none_or(|&(name, _)| name == "mnemonic");
-        let name = match () {
-            () if !text[piece.clone()].starts_with([',', ' ']) => "mnemonic",
-            () if operand => "operand",
-            () => modifier_name(body),
+        let mut name = if !text[piece.clone()].starts_with([',', ' ']) {
+            "mnemonic"
+        } else if operand {
+            "operand"
+        } else {
+            modifier_name(body)
         };
         let mut start = piece.start;
-        let mut names = [name].into_iter().chain(std::iter::repeat("item"));
         if LISTS.iter().any(|list| body.starts_with(list)) {
             let mut quoted = false;
             for (position, byte) in (piece.end - body.len()..).zip(body.bytes()) {
                 if byte == b',' || quoted {
-                    named.extend(names.next().map(|name| (name, start..position)));
+                    named.push((name, start..position));
+                    name = "item";
                     start = position;
                 }
                 quoted ^= byte == b'"';
             }
         }
-        named.extend(names.next().map(|name| (name, start..piece.end)));
+        named.push((name, start..piece.end));
     }
-    let earlier = |index: usize| named[..index].iter().filter(|(name, _)| *name == named[index].0).count();
-    let slot = |index: usize| FxBuildHasher.hash_one((named[index].0, earlier(index)));
-    (0..named.len()).map(|index| (slot(index), named[index].1.clone())).collect()
+    let mut slots = Vec::new();
+    for (index, (name, range)) in named.iter().enumerate() {
+        let earlier = named[..index].iter().filter(|(other, _)| other == name).count();
+        slots.push((FxBuildHasher.hash_one((name, earlier)), range.clone()));
+    }
+    slots
 }
 
 /// Splits before each run of commas and spaces that is outside brackets and comments.
 fn pieces(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
-    let (mut starts, mut depth) = (vec![0], 0);
+    let mut starts = vec![0];
+    let mut depth = 0;
     for (position, &byte) in bytes.iter().enumerate().skip(1) {
         match (bytes[position - 1], byte) {
             (_, b'(' | b'[') | (b'/', b'*') => depth += 1,
@@ -77,16 +83,24 @@ fn modifier_name(body: &str) -> &str {
 pub fn order<'a>(texts: impl Iterator<Item = &'a str>) -> Vec<Slot> {
     fn place(slot: Slot, before: &FxHashMap<Slot, Vec<Slot>>, seen: &mut FxHashSet<Slot>, order: &mut Vec<Slot>) {
         if seen.insert(slot) {
-            before.get(&slot).into_iter().flatten().for_each(|&earlier| place(earlier, before, seen, order));
+            for &earlier in before.get(&slot).into_iter().flatten() {
+                place(earlier, before, seen, order);
+            }
             order.push(slot);
         }
     }
-    let (mut before, mut all) = (FxHashMap::<Slot, Vec<Slot>>::default(), Vec::new());
+    let mut before: FxHashMap<Slot, Vec<Slot>> = FxHashMap::default();
+    let mut all = Vec::new();
     for slots in texts.map(cut) {
-        slots.windows(2).for_each(|pair| before.entry(pair[1].0).or_default().push(pair[0].0));
+        for [(earlier, _), (later, _)] in slots.array_windows() {
+            before.entry(*later).or_default().push(*earlier);
+        }
         all.extend(slots.into_iter().map(|(slot, _)| slot));
     }
-    let (mut seen, mut order) = Default::default();
-    all.into_iter().for_each(|slot| place(slot, &before, &mut seen, &mut order));
+    let mut seen = FxHashSet::default();
+    let mut order = Vec::new();
+    for slot in all {
+        place(slot, &before, &mut seen, &mut order);
+    }
     order
 }
