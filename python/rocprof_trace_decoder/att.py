@@ -14,7 +14,7 @@ from . import rcv
 from ._lazy import lazy_list
 from .bindings import Decoder
 from .code_index import CodeIndex
-from .codegen import _MARKER_TABLES, CodeObject, generate_code_artifacts
+from .codegen import _MARKER_TABLES, CodeObject, _embedded_sources, generate_code_artifacts
 from .records import TraceRecords
 
 
@@ -43,6 +43,9 @@ def generate_att_outputs(
     """Writes a viewer folder for each run, with its stats CSV beside it, and returns the folders.
 
     Instructions come from `code_objects`, or from the document of `code_index`, which is not changed.
+
+    A code object may come from anybody and name any file, so of this machine's files only `source_paths` are copied
+    into the folders. Without them, the folders get the source text that is embedded in the code objects.
     """
     traces, formats = list(traces), rcv.normalize_output_formats(formats)
     if not traces:
@@ -66,7 +69,7 @@ def generate_att_outputs(
                 writer.add_shader_records(trace.shader_engine, records)
             writer.finish()
             rcv.write_code_json(folder, index)
-            rcv.write_source_snapshots(sources, folder)
+            _native.write_snapshots(folder, sources)
             if "csv" in formats:
                 named = Path(os.path.abspath(folder))
                 rcv.write_stats_csv(named.parent, index, named.name)
@@ -75,14 +78,18 @@ def generate_att_outputs(
 
 def _code(
     index: CodeIndex | None, objects: Iterable[CodeObject] | None, sources: Iterable[str | Path] | None
-) -> tuple[dict[str, Any], list[str | Path]]:
-    """The `code.json` document, and the files to take snapshots of."""
+) -> tuple[dict[str, Any], list[tuple[str, str | None]]]:
+    """The `code.json` document, and the snapshots to take: each a path, with its text unless that file is read."""
+    snapshots: dict[str, str | None] = dict.fromkeys(map(os.fspath, sources or ()))
     if objects is not None:
         if index is not None:
             raise ValueError("give code_index or code_objects, not both")
+        objects = list(objects)
         artifacts = generate_code_artifacts(objects)
-        index, sources = artifacts.code_index, artifacts.source_paths if sources is None else sources
-    return (index or CodeIndex([])).document, list(sources or ())
+        index = artifacts.code_index
+        if sources is None:
+            snapshots.update(_embedded_sources(objects, artifacts.source_paths))
+    return (index or CodeIndex([])).document, list(snapshots.items())
 
 
 def _unpack_clocks(records: TraceRecords, document: dict[str, Any]) -> None:

@@ -158,7 +158,9 @@ class CodeIndex:
         text = io.StringIO()
         writer = csv.writer(text)
         writer.writerow(_CSV_HEADER)
-        writer.writerows((row[4], row[5], row[0], *row[_COUNTS], row[3]) for row in rows if len(row) >= _COLUMNS)
+        for row in rows:
+            if len(row) >= _COLUMNS:
+                writer.writerow((row[4], row[5], _as_text(row[0]), *row[_COUNTS], _as_text(row[3])))
         _native.write_text(path, text.getvalue())
 
     def validate_expected(self) -> list[str]:
@@ -256,3 +258,8 @@ def _counts(entry: CodeEntry) -> list[int]:
 
 def _row(entry: CodeEntry) -> list[Any]:
     return [entry.inst, 0, entry.line_number, entry.source, *_place(entry), *_counts(entry)]
+
+
+def _as_text(cell: object) -> object:
+    """A cell that a spreadsheet does not run as a formula."""
+    return f"'{cell}" if isinstance(cell, str) and _native.is_formula(cell) else cell

@@ -102,6 +102,13 @@ def extract_paths_from_comments(comments: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(path for comment in dict.fromkeys(comments) for path in _native.paths_in(comment)))
 
 
+def _embedded_sources(code_objects: Iterable[CodeObject], paths: Sequence[Path]) -> dict[str, str]:
+    """The text of those of `paths` that the compiler embedded in one of the code objects."""
+    files = [_read(each.path) for each in code_objects] if paths else []
+    texts = ((path, file.embedded_source(path)) for file in files for path in map(os.fspath, paths))
+    return {path: text for path, text in texts if text is not None}
+
+
 def _read(path: str | Path) -> _native.CodeFile:
     if not os.path.isfile(path):
         raise FileNotFoundError(f"{path}: no such file")

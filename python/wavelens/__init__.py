@@ -1,15 +1,18 @@
-"""AMD GPU thread traces and rocprof tables, as columns for NumPy, pandas and Polars.
+"""AMD GPU thread traces and rocprof tables: every analysis as plain data, and columns for NumPy, pandas and Polars.
 
 >>> run = wavelens.open("att_output")
+>>> run.explain(kernel="gemm")["bottlenecks"][0]["message"]
 >>> pandas.DataFrame(run.stats()).nlargest(5, "latency")
 """
 
 from __future__ import annotations
 
+import json
 import os
 import warnings
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Union
 
 from . import _native
 from ._native import Error
@@ -18,8 +21,10 @@ if TYPE_CHECKING:
     from numpy.typing import NDArray
 
     _Columns = dict[str, NDArray[Any]]
+    _Path = Union[str, os.PathLike[str]]
+    _Dispatch = Union[int, str, Iterable[int], None]
 
-__all__ = ["DataWarning", "Error", "Run", "__version__", "library_path", "open"]
+__all__ = ["DataWarning", "Error", "Run", "__version__", "diff", "library_path", "open"]
 __version__: str = _native.VERSION
 
 
@@ -28,18 +33,19 @@ class DataWarning(UserWarning):
 
 
 class Run:
-    """What a profiler wrote. Each method reads the files again, and gives a dict of NumPy arrays of one length.
+    """What a profiler wrote. Each method reads the files again, lets other threads run, and stops at Ctrl-C.
 
-    `dispatch` is a number, or a name from `dispatches`. Without it a table has the rows of all dispatches.
+    `dispatch` is a number, several numbers, or a name from `dispatches`. `kernel` is a part of a kernel's name.
     """
 
-    def __init__(self, *paths: str | os.PathLike[str], rules: str | None = None) -> None:
+    def __init__(self, *paths: _Path, rules: str | None = None, load_address: str | Iterable[str] = ()) -> None:
         if not paths:
             raise TypeError("a run needs at least one path")
         self._paths = [os.path.expanduser(path) for path in paths]
         for path in self._paths:
             os.stat(path)
-        self._run = _native.Run(self._paths, rules)
+        load_addresses = [load_address] if isinstance(load_address, str) else list(load_address)
+        self._run = _native.Run(self._paths, rules, load_addresses)
 
     def __repr__(self) -> str:
         return f"<wavelens.Run {', '.join(self._paths)}: {len(self.dispatches)} traced dispatches>"
@@ -49,39 +55,84 @@ class Run:
         """The names of the dispatches that have thread traces or their counts."""
         return [name for name, _ in self._run.dispatches()]
 
-    def stats(self, dispatch: int | str | None = None) -> _Columns:
+    def summary(self, dispatch: _Dispatch = None, kernel: str | None = None, top: int | None = None) -> dict[str, Any]:
+        """What `wavelens summary --json` prints: what is here, how far to trust it, and where the time goes."""
+        return _loaded(*self._run.summary(_query(dispatch, kernel), top))
+
+    def explain(
+        self, dispatch: _Dispatch = None, kernel: str | None = None, around: int | str | None = None
+    ) -> dict[str, Any]:
+        """What `wavelens explain --json` prints: why the costliest of the selected dispatches waits."""
+        return _loaded(*self._run.explain(_query(dispatch, kernel), None if around is None else str(around)))
+
+    def verify(self, dispatch: _Dispatch = None, kernel: str | None = None) -> dict[str, Any]:
+        """What `wavelens verify --json` prints: whether the traces give the counts that lie beside them."""
+        return _loaded(*self._run.verify(_query(dispatch, kernel)))
+
+    def check(self, agent_index: str | None = None, json_input: _Path | None = None) -> dict[str, Any]:
+        """What `wavelens check --json` prints: whether the tables are consistent. Its findings raise no warning."""
+        text, _ = self._run.check(agent_index, json_input)
+        return _loaded(text, [])
+
+    def stats(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
         """A row for each instruction of the code that ran, with its hits, latency, stall and idle cycles."""
-        return _warned(*self._run.stats(self._position(dispatch)))
+        return _warned(*self._run.columns("stats", self._unambiguous(dispatch, kernel)))
 
-    def waves(self, dispatch: int | str | None = None) -> _Columns:
+    def waves(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
         """A row for each traced wave."""
-        return _warned(*self._run.waves(self._position(dispatch)))
+        return _warned(*self._run.columns("waves", self._unambiguous(dispatch, kernel)))
 
-    def instructions(self, dispatch: int | str | None = None) -> _Columns:
+    def instructions(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
         """A row for each instruction that a traced wave executed."""
-        return _warned(*self._run.instructions(self._position(dispatch)))
+        return _warned(*self._run.columns("instructions", self._unambiguous(dispatch, kernel)))
 
-    def kernels(self) -> _Columns:
+    def kernels(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
         """A row for each kernel of each process in the tables, with its calls and time."""
-        return _warned(*self._run.kernels())
+        return _warned(*self._run.columns("kernels", _query(dispatch, kernel)))
 
-    def counters(self) -> _Columns:
+    def counters(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
         """A row for each counter of each dispatch in the tables."""
-        return _warned(*self._run.counters())
+        return _warned(*self._run.columns("counters", _query(dispatch, kernel)))
 
-    def _position(self, dispatch: int | str | None) -> int | None:
-        if dispatch is None:
-            return None
-        found = [position for position, labels in enumerate(self._run.dispatches()) if dispatch in labels]
-        if len(found) != 1:
-            problem = "several dispatches are" if found else "no dispatch is"
-            raise Error(f"{problem} called {dispatch!r}; choose from {self.dispatches}")
-        return found[0]
+    def _unambiguous(self, dispatch: _Dispatch, kernel: str | None) -> _native.Query:
+        """One number or name must mean one dispatch, since its rows are asked for as those of one."""
+        if isinstance(dispatch, str) or not (dispatch is None or isinstance(dispatch, Iterable)):
+            found = [labels for labels in self._run.dispatches() if dispatch in labels]
+            if len(found) != 1:
+                problem = "several dispatches are" if found else "no dispatch is"
+                raise Error(f"{problem} called {dispatch!r}; choose from {self.dispatches}")
+        return _query(dispatch, kernel)
 
 
-def open(*paths: str | os.PathLike[str], rules: str | None = None) -> Run:
-    """Finds the run in some files or folders. `rules` is "0.1" or "0.2"; by default, `WAVELENS_RULES` or "0.2"."""
-    return Run(*paths, rules=rules)
+def open(*paths: _Path, rules: str | None = None, load_address: str | Iterable[str] = ()) -> Run:
+    """Finds the run in some files or folders.
+
+    `rules` is "0.1" or "0.2"; by default, `WAVELENS_RULES` or "0.2". `load_address` is "ADDRESS" or "ID=ADDRESS", or
+    several of those, for traces without code object markers.
+    """
+    return Run(*paths, rules=rules, load_address=load_address)
+
+
+def diff(
+    before: Run | _Path,
+    after: Run | _Path,
+    *,
+    dispatch: _Dispatch = None,
+    kernel: str | None = None,
+    pair: Mapping[str, str] | None = None,
+    tables: bool = False,
+    exact: bool = False,
+    fail_above: float | None = None,
+) -> dict[str, Any]:
+    """What `wavelens diff --json` prints: what changed between two runs, each given as a run or a path.
+
+    `pair` maps a part of a kernel's name before to a part of its name after. With `fail_above`, see `["gate"]`.
+    """
+    if exact and (pair or tables or fail_above is not None):
+        raise ValueError("exact goes with none of pair, tables and fail_above")
+    first, second = (side if isinstance(side, Run) else Run(side) for side in (before, after))
+    options = {"pairs": list((pair or {}).items()), "tables": tables, "exact": exact, "fail_above": fail_above}
+    return _loaded(*_native.diff(first._run, second._run, _query(dispatch, kernel), options))
 
 
 def library_path() -> Path:
@@ -89,7 +140,23 @@ def library_path() -> Path:
     return Path(__file__).with_name("librocprof-trace-decoder.so")
 
 
-def _warned(columns: _Columns, messages: list[str]) -> _Columns:
+def _query(dispatch: _Dispatch, kernel: str | None) -> _native.Query:
+    if dispatch is None or isinstance(dispatch, str):
+        return _native.Query([], dispatch, kernel)
+    return _native.Query(list(dispatch) if isinstance(dispatch, Iterable) else [dispatch], None, kernel)
+
+
+def _warn(messages: list[str]) -> None:
     for message in messages:
-        warnings.warn(message, DataWarning, stacklevel=3)
+        warnings.warn(message, DataWarning, stacklevel=4)
+
+
+def _warned(columns: _Columns, messages: list[str]) -> _Columns:
+    _warn(messages)
     return columns
+
+
+def _loaded(text: str, messages: list[str]) -> dict[str, Any]:
+    _warn(messages)
+    result: dict[str, Any] = json.loads(text)
+    return result

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
+use wavelens_core::Listing;
 use wavelens_isa::{Class, Counter, Instruction};
-use wavelens_listing::Listing;
 use wavelens_sqtt::Generation;
 
 /// An instruction class, with waits told apart by their counters. It displays and serializes as its name.
@@ -16,9 +16,8 @@ pub struct Group {
 }
 
 impl Group {
-    /// The group of an instruction in LLVM's syntax.
-    pub fn of(text: &str, generation: Generation) -> Self {
-        let instruction = parse(text, generation);
+    /// The group of an instruction.
+    pub fn of(instruction: &Instruction) -> Self {
         let counters = instruction.waits().fold(0, |bits, (counter, _)| bits | 1 << counter as u16);
         Self { class: instruction.class, counters }
     }
@@ -83,7 +82,7 @@ mod tests {
 
     #[test]
     fn waits_are_named_by_their_counters() {
-        let name = |text, generation| Group::of(text, generation).to_string();
+        let name = |text, generation| Group::of(&parse(text, generation)).to_string();
         assert_eq!(name("s_waitcnt vmcnt(3) lgkmcnt(0)", Generation::Gfx9), "wait vmcnt+lgkmcnt");
         assert_eq!(name("s_waitcnt_vscnt null, 0x0", Generation::Gfx11), "wait vscnt");
         assert_eq!(name("s_wait_loadcnt_dscnt 0x0", Generation::Gfx12), "wait loadcnt+dscnt");

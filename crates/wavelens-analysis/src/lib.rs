@@ -1,8 +1,9 @@
 //! Internal to wavelens: totals, checks, comparisons and explanations.
 //!
-//! Plain data in, plain data out: nothing here reads a file or knows of a terminal. What needs the waves is a
-//! [`wavelens_sqtt::Sink`] for one trace, and the sinks of a dispatch are merged afterwards.
+//! Plain data in, plain data out: nothing here reads a file or knows of a terminal. What needs the waves is an
+//! [`Analysis`], and learns what their instructions are from the dispatch's [`Program`].
 
+mod analysis;
 pub mod class;
 pub mod diff;
 pub mod explain;
@@ -10,7 +11,11 @@ pub mod hidden;
 pub mod markers;
 pub mod matrix;
 pub mod placement;
+mod program;
 pub mod tally;
 pub mod timeline;
 pub mod trust;
 pub mod verify;
+
+pub use analysis::{Analysis, DispatchInfo, Driver, TraceInfo};
+pub use program::{CodeSource, Program, TypedInstruction};

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use wavelens_listing::{Counts, Totals};
+use wavelens_core::{Counts, Totals};
 use wavelens_sqtt::{Batch, Cycles, Occupancy, Pc, Record, Sink, Wants, Wave};
 
 /// How many waves and instructions were traced, and how many of them can be relied on.

@@ -2,85 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use wavelens_listing::Listing;
+use wavelens_core::{Diagnostic, DiagnosticKind, Impact, Listing};
 use wavelens_sqtt::{Ending, Generation, TraceReport};
 
 use crate::tally::Merged;
 
-/// What a [`Finding`] is about, the gravest first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum FindingKind {
-    /// A trace that gave nothing.
-    UnreadableTrace,
-    /// A trace that was decoded only in part, or holds what no GPU writes.
-    DamagedTrace,
-    /// The code that the waves ran has no file, or one that cannot be read.
-    MissingCode,
-    /// Traces without code object markers, whose addresses could not be placed.
-    NoMarkers,
-    /// Traced instructions that match no code.
-    Unmatched,
-    /// The hardware dropped data.
-    DataLost,
-    /// Waves whose start or end is outside the trace.
-    CutWaves,
-    /// No wave ran on the traced compute unit.
-    NoWaves,
-    /// Counts without the traces that gave them.
-    MissingTrace,
-    /// A file beside the traces that cannot be read, and was done without.
-    UnreadableFile,
-    /// A load address that was worked out, not read.
-    InferredLoad,
-    /// No source lines, or none that tell instructions apart.
-    SourceLines,
-}
-
-impl FindingKind {
-    /// Whether the counts fall short of what the GPU ran.
-    pub fn spoils_counts(self) -> bool {
-        self <= Self::CutWaves
-    }
-}
-
-/// A reason for care with a dispatch's numbers.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
-#[non_exhaustive]
-pub struct Finding {
-    /// What it is about.
-    pub kind: FindingKind,
-    /// The evidence.
-    pub message: String,
-    /// What would mend it.
-    pub advice: Option<String>,
-}
-
-impl Finding {
-    /// A finding that nothing is known to mend.
-    pub fn new(kind: FindingKind, message: impl Into<String>) -> Self {
-        Self { kind, message: message.into(), advice: None }
-    }
-
-    /// Adds what would mend it.
-    pub fn advise(self, advice: impl Into<String>) -> Self {
-        Self { advice: Some(advice.into()), ..self }
-    }
-}
-
-impl std::fmt::Display for Finding {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.message)?;
-        self.advice.iter().try_for_each(|advice| write!(f, "; {advice}"))
-    }
-}
-
 const COPY_AGAIN: &str = "copy the file again, in binary mode";
 
 /// What is wrong with the trace in the file called `name`.
-pub fn of_trace(name: impl std::fmt::Display, report: &TraceReport) -> impl Iterator<Item = Finding> {
-    let damaged = |message| Finding::new(FindingKind::DamagedTrace, message);
+pub fn of_trace(name: impl std::fmt::Display, report: &TraceReport) -> impl Iterator<Item = Diagnostic> {
+    let damaged = |message| Diagnostic::new(DiagnosticKind::DamagedTrace, message);
     let mut findings = Vec::new();
     if let Ending::Broken(fault) = &report.ending {
         let advice = match fault {
@@ -97,8 +28,8 @@ pub fn of_trace(name: impl std::fmt::Display, report: &TraceReport) -> impl Iter
         );
     }
     if let (Some(offset), Generation::Gfx9) = (report.cut_token, report.generation) {
-        findings.push(Finding::new(
-            FindingKind::CutWaves,
+        findings.push(Diagnostic::new(
+            DiagnosticKind::CutWaves,
             format!("{name}: the file is cut in the middle of the token at byte {offset}"),
         ));
     }
@@ -109,24 +40,25 @@ pub fn of_trace(name: impl std::fmt::Display, report: &TraceReport) -> impl Iter
         };
         let advice =
             "trace less at once: fewer engines in --att-shader-engine-mask or fewer SIMDs in --att-simd-select";
-        findings.push(Finding::new(FindingKind::DataLost, format!("{name}: data lost {when}")).advise(advice));
+        findings.push(Diagnostic::new(DiagnosticKind::DataLost, format!("{name}: data lost {when}")).advise(advice));
     }
     findings.into_iter()
 }
 
 /// What is wrong with the waves of a dispatch whose instructions were traced on compute unit `traced_cu`.
-pub fn of_waves(merged: &Merged, traced_cu: Option<u8>) -> Vec<Finding> {
+pub fn of_waves(merged: &Merged, traced_cu: Option<u8>) -> Vec<Diagnostic> {
     let (mut findings, counts) = (Vec::new(), merged.waves);
     if counts.instructions == 0 {
         findings.push(no_instructions(merged, traced_cu));
     }
     if counts.cut_waves > 0 {
         let message = format!("{} of {} waves were cut off by the end of the trace", counts.cut_waves, counts.waves);
-        findings.push(Finding::new(FindingKind::CutWaves, message).advise("raise --att-buffer-size"));
+        findings.push(Diagnostic::new(DiagnosticKind::CutWaves, message).advise("raise --att-buffer-size"));
     }
     if counts.unstarted_waves > 0 {
         let message = format!("{} of {} waves began before the trace did", counts.unstarted_waves, counts.waves);
-        findings.push(Finding::new(FindingKind::CutWaves, message).advise("synchronize before the traced kernel"));
+        findings
+            .push(Diagnostic::new(DiagnosticKind::CutWaves, message).advise("synchronize before the traced kernel"));
     }
     if counts.matched_instructions < counts.instructions {
         let (matched, all) = (counts.matched_instructions, counts.instructions);
@@ -138,13 +70,14 @@ pub fn of_waves(merged: &Merged, traced_cu: Option<u8>) -> Vec<Finding> {
                 (matched * 1000 / all) as f64 / 10.0
             ),
         };
-        findings.push(Finding::new(FindingKind::Unmatched, message));
+        let unmatched = Diagnostic::new(DiagnosticKind::Unmatched, message);
+        findings.push(if matched == 0 { unmatched.with_impact(Impact::NothingMatched) } else { unmatched });
     }
     findings
 }
 
-fn no_instructions(merged: &Merged, traced_cu: Option<u8>) -> Finding {
-    let finding = |message| Finding::new(FindingKind::NoWaves, message);
+fn no_instructions(merged: &Merged, traced_cu: Option<u8>) -> Diagnostic {
+    let finding = |message| Diagnostic::new(DiagnosticKind::NoWaves, message);
     let unit = traced_cu.map_or(String::new(), |cu| format!(" ({cu})"));
     match (merged.waves.waves, merged.launches) {
         (0, 0) => finding("no wave ran while the trace was on".to_owned())
@@ -155,8 +88,19 @@ fn no_instructions(merged: &Merged, traced_cu: Option<u8>) -> Finding {
     }
 }
 
+/// What is to be said of a listing that has no waves beside it.
+pub fn of_counts_alone(listing: &Listing) -> Diagnostic {
+    if listing.total().hits > 0 {
+        let message = "counts only: without the trace, lost data and cut waves cannot be seen";
+        return Diagnostic::new(DiagnosticKind::MissingTrace, message);
+    }
+    let message = "the listing has no executed instruction: most likely no wave ran on the traced compute unit";
+    Diagnostic::new(DiagnosticKind::NoWaves, message)
+        .advise("choose another with --att-target-cu, or widen --att-shader-engine-mask")
+}
+
 /// Whether the Source column tells the executed instructions apart.
-pub fn of_source_lines(listing: &Listing) -> Option<Finding> {
+pub fn of_source_lines(listing: &Listing) -> Option<Diagnostic> {
     /// Fewer instructions can well come from one line.
     const ENOUGH_TO_TELL: usize = 40;
     let mut by_line = BTreeMap::<&str, usize>::new();
@@ -171,5 +115,5 @@ pub fn of_source_lines(listing: &Listing) -> Option<Finding> {
         _ if all < ENOUGH_TO_TELL => return None,
         _ => format!("{most} of the {all} executed instructions are on one source line, {line}"),
     };
-    Some(Finding::new(FindingKind::SourceLines, message).advise("build the kernel with -g"))
+    Some(Diagnostic::new(DiagnosticKind::SourceLines, message).advise("build the kernel with -g"))
 }

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use wavelens_listing::{Counts, Listing};
+use wavelens_core::{Counts, Listing};
 use wavelens_sqtt::{Load, Pc};
 
 /// One count of one instruction that is not as expected.
@@ -68,7 +68,7 @@ pub fn compare(expected: &[&Listing], actual: &Listing, loads: &[Load]) -> Compa
 
 #[cfg(test)]
 mod tests {
-    use wavelens_listing::Row;
+    use wavelens_core::Row;
 
     use super::*;
 

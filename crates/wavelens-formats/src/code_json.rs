@@ -5,7 +5,7 @@ use std::path::Path;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
-use wavelens_listing::{Counts, Listing, Row};
+use wavelens_core::{Counts, Listing, Row};
 use wavelens_sqtt::Pc;
 
 use crate::listing_file::{ListingError, finish};

@@ -1,6 +1,6 @@
-//! Internal to wavelens: the files around a thread trace.
+//! Internal to wavelens: AMD's stats CSV, `code.json` and viewer folder.
 //!
-//! Finding the files of a run and pairing them, and reading and writing AMD's formats. Nothing here analyses.
+//! It reads and writes them. Nothing here searches or analyses.
 //!
 //! ```
 //! let saved = "CodeObj;Vaddr;Instruction;Hitcount;Latency;Stall;Idle\r\n1;0x10;s_endpgm;2;8;0;0\r\n";
@@ -11,9 +11,7 @@
 
 pub mod code_json;
 mod listing_file;
-pub mod names;
-pub mod run;
-pub mod staged;
+pub mod marker_tables;
 pub mod stats_csv;
 pub mod viewer;
 

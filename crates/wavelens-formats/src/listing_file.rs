@@ -1,13 +1,12 @@
 //! Reading a listing from either of its formats.
 
-use std::fs::File;
 use std::io;
-use std::path::Path;
 
-use wavelens_listing::{Listing, Row};
+use wavelens_core::paths::has_extension;
+use wavelens_core::{Input, Listing, Row};
 use wavelens_tables::delimited::Damage;
 
-use crate::{code_json, names, stats_csv};
+use crate::{code_json, stats_csv};
 
 /// The largest listing file, in bytes.
 const SIZE_LIMIT: u64 = 1 << 30;
@@ -35,12 +34,12 @@ pub enum ListingError {
 }
 
 /// Reads a `code.json`, or else a stats CSV.
-pub fn read_listing(path: &Path) -> Result<Listing, ListingError> {
-    let file = File::open(path)?;
-    if file.metadata()?.len() > SIZE_LIMIT {
+pub fn read_listing(input: &Input) -> Result<Listing, ListingError> {
+    if input.size()? > SIZE_LIMIT {
         return Err(ListingError::TooLarge("larger than the limit of 1 GiB for a listing"));
     }
-    if names::has_extension(path, &["json"]) { code_json::read(file) } else { stats_csv::read(file) }
+    let reader = input.open()?;
+    if has_extension(input.path(), &["json"]) { code_json::read(reader) } else { stats_csv::read(reader) }
 }
 
 pub(crate) fn finish(rows: Vec<Row>, has_stall_and_idle: bool) -> Result<Listing, ListingError> {

@@ -2,7 +2,8 @@
 
 use std::io::{self, Read, Write};
 
-use wavelens_listing::{Counts, Listing, Row};
+use wavelens_core::words::write_csv_text;
+use wavelens_core::{Counts, Listing, Row};
 use wavelens_sqtt::Pc;
 use wavelens_tables::delimited::{self, Damage, Header, Reader};
 
@@ -37,6 +38,23 @@ pub fn read(source: impl Read) -> Result<Listing, ListingError> {
         Ok::<(), ListingError>(())
     })?;
     finish(rows, has_stall_and_idle)
+}
+
+/// The cells of the columns that AMD's tools do not write, as ` [NAME: CELL]` for each row. Empty if there are none.
+pub fn other_cells(source: impl Read) -> Result<Vec<String>, ListingError> {
+    let reader = open(source)?.ok_or(ListingError::NoHeader)?;
+    let usual = COLUMNS.map(|name| reader.header().find(name));
+    let names = reader.header().names().iter().cloned().enumerate();
+    let others: Vec<_> = names.filter(|(at, name)| !name.is_empty() && !usual.contains(&Some(*at))).collect();
+    let mut rows = Vec::new();
+    if !others.is_empty() {
+        reader.for_each_row(|row| {
+            let row = row?;
+            rows.push(others.iter().map(|(at, name)| format!(" [{name}: {}]", row.text(*at))).collect());
+            Ok::<(), ListingError>(())
+        })?;
+    }
+    Ok(rows)
 }
 
 fn read_row(row: &delimited::Row<'_>, columns: [usize; 8]) -> Result<Row, Damage> {
@@ -77,20 +95,15 @@ pub fn write(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
     writeln!(out, "\"{}\"", COLUMNS.into_iter().filter(known).collect::<Vec<_>>().join("\",\""))?;
     for Row { pc, text, source, counts } in listing.rows() {
         write!(out, "{},{},", pc.code_object, pc.address)?;
-        write_text(text, out)?;
+        write_csv_text(out, text)?;
         write!(out, ",{},{},", counts.hits, counts.latency)?;
         if listing.has_stall_and_idle() {
             write!(out, "{},{},", counts.stall, counts.idle)?;
         }
-        write_text(source, out)?;
+        write_csv_text(out, source)?;
         out.write_all(b"\n")?;
     }
     Ok(())
-}
-
-fn write_text(text: &str, out: &mut impl Write) -> io::Result<()> {
-    let not_a_formula = if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-    write!(out, "\"{not_a_formula}{}\"", text.replace('"', "\"\""))
 }
 
 #[cfg(test)]

@@ -17,7 +17,9 @@ mod code_object;
 mod demangle;
 pub mod disassembler;
 mod instruction;
+mod kernel_name;
 mod processor;
+mod source_location;
 
 pub use code_object::{
     CodeObject, Error, Function, Instructions, Kernel, Label, Line, SourceLines, SourceRange, SourceStyle,
@@ -25,4 +27,6 @@ pub use code_object::{
 pub use demangle::demangle;
 pub use disassembler::Disassembler;
 pub use instruction::{Branch, Class, Counter, Increment, Instruction, mnemonic};
+pub use kernel_name::{KernelName, canonical_name, short_name};
 pub use processor::{Generation, Processor};
+pub use source_location::SourceLocation;

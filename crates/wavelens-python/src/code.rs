@@ -2,9 +2,9 @@
 
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
-use wavelens::trace::{add_funcmaps, add_marker_tables};
 use wavelens_analysis::markers;
 use wavelens_formats::code_json::{MarkerRow, MarkerTables};
+use wavelens_formats::marker_tables::{add_funcmaps, add_marker_tables};
 use wavelens_isa::{CodeObject, SourceStyle};
 
 use crate::stored::{Records, Stored, gather};
@@ -40,6 +40,11 @@ impl CodeFile {
         let mut tables = MarkerTables::default();
         add_marker_tables(&mut tables, code_object, &self.0);
         (tables.markers, tables.layouts, tables.payloads)
+    }
+
+    /// The text of a source file, if the compiler embedded it.
+    fn embedded_source(&self, path: &str) -> Option<&str> {
+        self.0.source_lines().ok()?.embedded_source(path)
     }
 
     /// As in AMD's package, damaged DWARF gives none.

@@ -17,9 +17,6 @@ use wavelens_sqtt::{
 use crate::objects::Object;
 use crate::stored::{Instructions, Program, Records, Stored};
 
-/// Below this many bytes, starting a thread costs more than it saves.
-const WORTH_THREADS: usize = 256 << 10;
-
 type Deliveries = Vec<(u32, Py<PyAny>)>;
 
 #[pyclass(frozen, module = "wavelens._native")]
@@ -98,8 +95,8 @@ impl Decoder {
                 .decode(trace, code, kept)
                 .map_or_else(|error| Status(error.status), |()| Status::SUCCESS);
         }
-        let spare_cores = || std::thread::available_parallelism().map_or(0, |cores| cores.get() - 1);
-        let extra_threads = if trace.len() < WORTH_THREADS { 0 } else { spare_cores() };
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let extra_threads = Options::threads_for(trace.len() as u64, cores);
         let mut parser = Parser::new(Options { rules, extra_threads, ..Options::default() }, &self.pool);
         match parser.decode(&mut trace, code, kept) {
             Ok(report) if report.ending == Ending::Whole => Status::SUCCESS,
@@ -109,8 +106,10 @@ impl Decoder {
 }
 
 /// The rules that `WAVELENS_RULES` names, or the default.
-pub fn rules() -> PyResult<Rules> {
-    Ok(Rules::from_env().map_err(|error| PyValueError::new_err(error.to_string()))?.unwrap_or_default())
+fn rules() -> PyResult<Rules> {
+    Ok(Rules::from_env()
+        .map_err(|error| PyValueError::new_err(format!("{}: {error}", Rules::VARIABLE)))?
+        .unwrap_or_default())
 }
 
 /// Instructions from a Python object's `isa_for_pc`.

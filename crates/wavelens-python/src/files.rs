@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 
 use pyo3::exceptions::{PyOSError, PyValueError};
 use pyo3::prelude::*;
-use wavelens_formats::{ListingError, read_listing, staged};
-use wavelens_listing::Counts;
+use wavelens_core::staged::Staged;
+use wavelens_core::{Counts, Input, Monitor, words};
+use wavelens_formats::{ListingError, read_listing};
 
 use crate::objects::Object;
 
@@ -24,7 +25,7 @@ type Row<'py> = (Bound<'py, PyAny>, String, String, i64, i64, i64, i64);
 /// The instructions of a stats CSV.
 #[pyfunction]
 pub fn read_stats(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Row<'_>>> {
-    let listing = read_listing(&path).map_err(|error| match error {
+    let listing = read_listing(&Input::file(&path)).map_err(|error| match error {
         ListingError::Io(error) => os_error(&path, error),
         error => PyValueError::new_err(format!("{}: {error}", path.display())),
     })?;
@@ -38,5 +39,15 @@ pub fn read_stats(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Row<'_>>> {
 /// Writes a file, whole or not at all.
 #[pyfunction]
 pub fn write_text(path: PathBuf, text: &str) -> PyResult<()> {
-    staged::write_file(&path, |out| out.write_all(text.as_bytes())).map_err(|error| os_error(&path, error))
+    let staged = Staged::filled(&path, &Monitor::default(), |out| out.write_all(text.as_bytes()));
+    staged.and_then(Staged::finish).map_err(|error| match error.os_error {
+        Some(number) => os_error(&path, io::Error::from_raw_os_error(number)),
+        None => PyOSError::new_err(error.to_string()),
+    })
+}
+
+/// Whether a spreadsheet would run this cell as a formula.
+#[pyfunction]
+pub fn is_formula(text: &str) -> bool {
+    words::is_formula(text)
 }

@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use wavelens_listing::Counts;
+use wavelens_core::Counts;
 use wavelens_sqtt::{Cycles, LineId};
 
 use crate::objects::field;

@@ -5,7 +5,9 @@ use std::io;
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style, snapshots};
+use wavelens_formats::viewer::snapshots::{self, SourceText};
+use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style};
+use wavelens_isa::SourceLocation;
 use wavelens_sqtt::{Batch, Dispatch, Event, Generation, LineId, Pc, Sink};
 
 use crate::files::os_error;
@@ -87,14 +89,19 @@ impl ViewerWriter {
     }
 }
 
-/// Copies those of the source files that are regular files into a viewer folder, and returns how many.
+/// Writes the snapshots of a viewer folder, and returns how many. Each source is its path with its text, or with `None`
+/// to read that path if it is a regular file.
 #[pyfunction]
-pub fn write_snapshots(folder: PathBuf, sources: Vec<String>) -> PyResult<usize> {
-    snapshots::write(&folder, sources.iter().map(|path| (&**path, path))).map_err(|error| os_error(&folder, error))
+pub fn write_snapshots(folder: PathBuf, sources: Vec<(String, Option<String>)>) -> PyResult<usize> {
+    let texts = sources.iter().filter_map(|(path, text)| match text {
+        Some(text) => Some((&**path, SourceText { bytes: text.clone().into_bytes(), permissions: None })),
+        None => Some((&**path, SourceText::read(path.as_ref(), snapshots::SIZE_LIMIT).ok()?)),
+    });
+    snapshots::write(&folder, texts).map_err(|error| os_error(&folder, error))
 }
 
 /// The files that a Source cell names.
 #[pyfunction]
 pub fn paths_in(source: &str) -> Vec<&str> {
-    snapshots::paths_in(source).collect()
+    SourceLocation::chain(source).filter_map(SourceLocation::file).collect()
 }

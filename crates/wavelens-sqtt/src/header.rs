@@ -30,7 +30,7 @@ impl Generation {
         if matches!(GFX9_MAGIC.of(word), 0 | 0x11) && matches!(GFX9_MODEL.of(word), 4..=6) {
             return Some(Self::Gfx9);
         }
-        let newest = if rules.is_old() { 4 } else { 5 };
+        let newest = if rules == Rules::V0_1 { 4 } else { 5 };
         let version = RDNA_VERSION.of(word);
         (1..=newest).contains(&version).then(|| Self::of_rdna_version(version))
     }

@@ -29,6 +29,15 @@ pub struct Options {
 }
 
 impl Options {
+    /// Below this many bytes, threads within one trace cost more than they gain.
+    pub const WORTH_THREADS: u64 = 256 << 10;
+
+    /// The [`Self::extra_threads`] that suit a trace of `size` bytes with so many cores to itself.
+    pub fn threads_for(size: u64, cores: usize) -> usize {
+        // The model has most of the work, so the other two layers share a second core.
+        if size >= Self::WORTH_THREADS && cores >= 2 { 2 } else { 0 }
+    }
+
     fn scans_apart(&self) -> bool {
         self.extra_threads > 1
     }

@@ -25,15 +25,11 @@ impl Rules {
         let value = std::env::var_os(Self::VARIABLE).filter(|value| !value.is_empty());
         value.map(|value| value.to_string_lossy().parse()).transpose()
     }
-
-    pub(crate) fn is_old(self) -> bool {
-        self == Self::V0_1
-    }
 }
 
 /// A name that is neither `0.1` nor `0.2`.
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("unknown rules {0:?}: --rules and WAVELENS_RULES take 0.1 or 0.2")]
+#[error("unknown rules {0:?}: they are 0.1 or 0.2")]
 pub struct UnknownRules(String);
 
 impl FromStr for Rules {

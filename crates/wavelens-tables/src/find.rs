@@ -1,17 +1,15 @@
-//! Finding tables under paths.
+//! Finding the tables among some files.
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use rayon::prelude::*;
-use walkdir::{DirEntry, WalkDir};
+use wavelens_core::paths::has_extension;
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor, Role, files_in, walk};
 
-use crate::error::{Error, Halt};
-use crate::findings::{Code, Finding};
 use crate::group::{V3_ENDINGS, prefix_of, runs};
+use crate::halt::Halt;
 use crate::identify::{Identity, identify};
 use crate::run::{Pass, Run, TableFile};
-use crate::source::Source;
 
 /// Files in a folder that may quote a table, and are not one.
 const PROSE_AND_CODE: &[&str] = &["md", "rst", "html", "ipynb", "py", "sh", "rs", "c", "cpp", "h", "hpp", "hip"];
@@ -20,35 +18,26 @@ const PROSE_AND_CODE: &[&str] = &["md", "rst", "html", "ipynb", "py", "sh", "rs"
 #[derive(Debug, Clone, Default)]
 pub struct Tables {
     pub(crate) runs: Vec<Run>,
-    pub(crate) findings: Vec<Finding>,
+    pub(crate) findings: Vec<Diagnostic>,
 }
 
 impl Tables {
     /// Finds the runs in these files and folders. It is an error if there is none.
     pub fn open(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
-        let mut survey = Survey::of(candidates(paths)?);
-        let reason = "no rocprof table: no line near its top has the names of a table's columns";
-        let unknown = std::mem::take(&mut survey.unknown).into_iter().map(|path| match path.metadata() {
-            Ok(file) if file.len() == 0 => Error::new(path, "this file is empty"),
-            _ => Error::new(path, format!("this is {reason}")),
-        });
-        survey.refused.extend(unknown.map(|error| (Some(Code::PASSED_OVER), error)));
-        let first = paths.first().map_or(Path::new(""), AsRef::as_ref);
-        match survey.refused.first().filter(|(code, _)| code.is_some() || !survey.has_trace) {
-            _ if !survey.tables.is_empty() => Ok(survey.into_tables()),
-            Some((_, error)) => Err(error.clone()),
-            None if survey.has_trace => Err(Error::new(first, "a thread trace, with no rocprof tables beside it")),
-            None => Err(Error::new(first, "no rocprof tables here")),
+        let survey = Survey::under(paths)?;
+        if survey.tables.runs.is_empty() {
+            return Err(survey.why_none(paths.first().map_or(Path::new(""), AsRef::as_ref)));
         }
+        Ok(survey.tables)
     }
 
     /// Like [`Tables::open`], but finding no run is an error only when all there is was a damaged table or a
     /// look-alike, such as a Chrome trace.
     pub fn find(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
-        let survey = Survey::of(candidates(paths)?);
-        match survey.refused.first() {
-            Some((_, error)) if survey.tables.is_empty() && !survey.has_trace => Err(error.clone()),
-            _ => Ok(survey.into_tables()),
+        let survey = Survey::under(paths)?;
+        match survey.only_refusal() {
+            Some(error) => Err(error.clone()),
+            None => Ok(survey.tables),
         }
     }
 
@@ -58,114 +47,127 @@ impl Tables {
     }
 
     /// The files that were passed over or could not be opened.
-    pub fn findings(&self) -> &[Finding] {
+    pub fn findings(&self) -> &[Diagnostic] {
         &self.findings
     }
 
     /// Takes all runs as passes of one, for counters that were collected by separate commands.
     pub fn joined(self) -> Self {
+        if self.runs.is_empty() {
+            return self;
+        }
         let name = self.runs.iter().map(Run::name).collect::<Vec<_>>().join(" + ");
         let passes = self.runs.into_iter().flat_map(|run| run.passes).zip(1..);
         let passes: Vec<Pass> = passes.map(|(pass, number)| Pass { number, ..pass }).collect();
-        Self { runs: (!passes.is_empty()).then_some(Run { name, passes }).into_iter().collect(), ..self }
+        Self { runs: vec![Run { name, passes }], ..self }
     }
 }
 
-fn is_trace(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension == "att")
-}
-
-/// The run in `folder` whose files start with `prefix`.
-pub(crate) fn run_at(folder: &Path, prefix: &str) -> Option<Run> {
-    let folder = if folder.as_os_str().is_empty() { Path::new(".") } else { folder };
-    let paths = folder.read_dir().ok()?.filter_map(|entry| Some(entry.ok()?.path()));
-    let own =
-        paths.filter(|path| !is_trace(path) && prefix_of(path).0 == prefix && path.is_file()).map(|path| (path, false));
-    Survey::of(own.collect()).into_tables().runs.into_iter().next()
-}
-
-/// Each file under the paths once, and whether it was named itself.
-fn candidates(paths: &[impl AsRef<Path>]) -> Result<Vec<(PathBuf, bool)>, Error> {
-    let is_wanted = |entry: &DirEntry| {
-        let name = entry.file_name().to_string_lossy();
-        let is_viewer_folder = name.starts_with("ui_output") && entry.file_type().is_dir();
-        entry.depth() == 0 || !(name.starts_with('.') || is_viewer_folder)
-    };
-    let (mut files, mut seen, mut has_trace) = (Vec::<(PathBuf, bool)>::new(), BTreeSet::new(), false);
-    for root in paths.iter().map(AsRef::as_ref) {
-        let metadata = root.metadata().map_err(|error| Error::new(root, error))?;
-        if !metadata.is_dir() && !metadata.is_file() {
-            return Err(Error::new(root, "this is a pipe or device; tables are read from files and folders"));
-        }
-        let first = files.len();
-        for entry in WalkDir::new(root).follow_links(true).into_iter().filter_entry(is_wanted) {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) if error.depth() == 0 => return Err(Error::new(root, error)),
-                // A loop of links or a dangling one holds no table.
-                Err(_) => continue,
-            };
-            // A run can have tens of thousands of traces, and one is enough to know that it has any.
-            if entry.file_type().is_file() && !(is_trace(entry.path()) && std::mem::replace(&mut has_trace, true)) {
-                files.push((entry.path().to_owned(), entry.depth() == 0));
-            }
-        }
-        files[first..].sort();
-    }
-    files.retain(|(path, _)| seen.insert(path.canonicalize().unwrap_or(path.clone())));
-    Ok(files)
+/// The run in `folder` whose files start with `prefix`, for files that were named without the rest of their run.
+pub(crate) fn run_at(folder: &Path, prefix: &str, monitor: &Monitor) -> Option<Run> {
+    let mut inputs = files_in(folder, monitor);
+    inputs.retain(|input| input.role() == Role::Unknown && prefix_of(input.path()).0 == prefix);
+    inputs.sort_by(|one, other| one.path().cmp(other.path()));
+    Survey::of(&inputs).tables.runs.into_iter().next()
 }
 
 /// What some files turned out to be.
-#[derive(Default)]
-struct Survey {
-    tables: Vec<TableFile>,
-    /// Files that are not read, with the code to report them by if there are tables too.
-    refused: Vec<(Option<Code>, Error)>,
-    /// Files that were named and are nothing known.
-    unknown: Vec<PathBuf>,
+#[derive(Debug, Default)]
+pub struct Survey {
+    /// The tables among them.
+    pub tables: Tables,
+    /// The first damaged table or look-alike.
+    refused: Option<Error>,
+    /// The first file that the user should be told is not read: a damaged table, or one that was named.
+    unread: Option<Error>,
     has_trace: bool,
 }
 
 impl Survey {
-    fn of(files: Vec<(PathBuf, bool)>) -> Self {
-        let identify = |(path, is_named): &(PathBuf, bool)| {
-            let name = Source::File(path).lower_name();
-            match name.rsplit('.').next() {
-                Some("att" | "out") if !is_named || name.contains("_shader_engine_") => Ok(Identity::Trace),
-                _ if name.starts_with("stats_ui_output") || name == "code.json" => Ok(Identity::Trace),
-                Some(extension) if !is_named && PROSE_AND_CODE.contains(&extension) => Ok(Identity::Unknown),
-                _ => identify(Source::File(path)),
-            }
-        };
-        let identities: Vec<_> = files.par_iter().map(identify).collect();
+    /// Tells each file by its content, but for those whose names say that they belong to a thread trace.
+    pub fn of(inputs: &[Input]) -> Self {
+        let identities: Vec<_> = inputs.par_iter().map(identify_candidate).collect();
         let mut survey = Self::default();
-        for ((path, is_named), identity) in files.into_iter().zip(identities) {
-            let is_named_as_table =
-                V3_ENDINGS.contains(&prefix_of(&path).1) && Source::File(&path).lower_name().ends_with(".csv");
-            let mut refuse = |code, message| survey.refused.push((code, Error::new(&path, message)));
+        let mut files = Vec::new();
+        for (input, identity) in inputs.iter().zip(identities) {
             match identity {
-                Ok(Identity::Table(format)) => survey.tables.push(TableFile { path, format }),
+                Ok(Identity::Table(format)) => files.push(TableFile { input: input.clone(), format }),
                 Ok(Identity::Trace) => survey.has_trace = true,
-                Ok(Identity::LookAlike(what)) if is_named_as_table => {
-                    refuse(Some(Code::UNREADABLE), format!("this is {what}"));
-                }
-                Ok(Identity::LookAlike(what)) => {
-                    refuse(is_named.then_some(Code::PASSED_OVER), format!("this is {what}"))
-                }
-                Ok(Identity::Unknown) if is_named_as_table => {
-                    refuse(Some(Code::UNREADABLE), "this file is empty or has lost its header".into());
-                }
-                Ok(Identity::Unknown) if is_named => survey.unknown.push(path),
-                Err(Halt::Failed(message)) => refuse(Some(Code::UNREADABLE), message),
-                Ok(Identity::Unknown) | Err(Halt::Asked) => {}
+                Ok(Identity::LookAlike(what)) => survey.add_look_alike(input, what),
+                Ok(Identity::Unknown) => survey.add_unknown(input),
+                Err(halt) => survey.add_damaged(input.error(halt.message())),
             }
         }
+        survey.tables.runs = runs(files);
         survey
     }
 
-    fn into_tables(self) -> Tables {
-        let reported = |(code, error): (Option<Code>, Error)| Some(code?.at(&error.path, None, error.message));
-        Tables { runs: runs(self.tables), findings: self.refused.into_iter().filter_map(reported).collect() }
+    fn under(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
+        let found = walk(paths, &[], &Monitor::default())?;
+        let mut survey = Self::of(&found.inputs);
+        survey.tables.findings.extend(found.diagnostics);
+        Ok(survey)
     }
+
+    fn add_damaged(&mut self, error: Error) {
+        self.tables.findings.push(error.left_out());
+        self.unread.get_or_insert_with(|| error.clone());
+        self.refused.get_or_insert(error);
+    }
+
+    fn add_look_alike(&mut self, input: &Input, what: &str) {
+        let error = input.error(format_args!("this is {what}"));
+        if is_named_as_table(input) {
+            return self.add_damaged(error);
+        }
+        if input.is_named() {
+            self.pass_over(error.clone());
+        }
+        self.refused.get_or_insert(error);
+    }
+
+    fn add_unknown(&mut self, input: &Input) {
+        if is_named_as_table(input) {
+            self.add_damaged(input.error("this file is empty or has lost its header"));
+        } else if input.is_named() && input.size().is_ok_and(|size| size == 0) {
+            self.pass_over(input.error("this file is empty"));
+        } else if input.is_named() {
+            let reason = "this is no rocprof table: no line near its top has the names of a table's columns";
+            self.pass_over(input.error(reason));
+        }
+    }
+
+    fn pass_over(&mut self, error: Error) {
+        self.tables.findings.push(Diagnostic::new(DiagnosticKind::PassedOver, &error.message).at(&error.path, None));
+        self.unread.get_or_insert(error);
+    }
+
+    /// The damaged table or look-alike, if that is all there is.
+    pub fn only_refusal(&self) -> Option<&Error> {
+        self.refused.as_ref().filter(|_| self.tables.runs.is_empty() && !self.has_trace)
+    }
+
+    /// Why there is no run under `root`.
+    pub fn why_none(&self, root: &Path) -> Error {
+        if let Some(error) = self.unread.as_ref().or(self.only_refusal()) {
+            return error.clone();
+        }
+        let reason =
+            if self.has_trace { "a thread trace, with no rocprof tables beside it" } else { "no rocprof tables here" };
+        Error::new(ErrorKind::NothingFound, reason).at(root)
+    }
+}
+
+fn identify_candidate(input: &Input) -> Result<Identity, Halt> {
+    match input.role() {
+        // A job's output, which may hold rocprofv2's text, ends in `.out` as code objects do.
+        Role::CodeObject if input.is_named() && input.head() != Some(*b"\x7fELF") => identify(input),
+        Role::Unknown if !input.is_named() && has_extension(input.path(), PROSE_AND_CODE) => Ok(Identity::Unknown),
+        Role::Unknown => identify(input),
+        _ => Ok(Identity::Trace),
+    }
+}
+
+fn is_named_as_table(input: &Input) -> bool {
+    V3_ENDINGS.contains(&prefix_of(input.path()).1) && input.lower_name().ends_with(".csv")
 }

@@ -3,10 +3,11 @@
 use std::io;
 use std::path::Path;
 
+use wavelens_core::{Error, Input};
+
 use crate::delimited::{Header, Reader, Row, RowBuilder};
-use crate::error::{Error, Halt};
+use crate::halt::Halt;
 use crate::read::{FREE_TEXT, Shape};
-use crate::source::Source;
 
 /// The most memory that a file's cells may take.
 const MEMORY_LIMIT: usize = 512 << 20;
@@ -25,20 +26,20 @@ pub struct Grid {
 impl Grid {
     /// Reads a file.
     pub fn open(path: &Path) -> Result<Self, Error> {
-        Self::read(Source::File(path))
+        Self::read(&Input::file(path))
     }
 
     /// Reads the bytes of a file.
     pub fn parse(bytes: &[u8]) -> Result<Self, Error> {
-        Self::read(Source::Bytes(bytes))
+        Self::read(&Input::memory("(buffer)", bytes))
     }
 
-    fn read(source: Source) -> Result<Self, Error> {
-        Self::fill(source).map_err(|halt| Error::new(source.path(), halt.message()))
+    fn read(input: &Input) -> Result<Self, Error> {
+        Self::fill(input).map_err(|halt| Error::unreadable(input.path(), halt.message()))
     }
 
-    fn fill(source: Source) -> Result<Self, Halt> {
-        let reader = reader(source)?.ok_or_else(|| Halt::Failed("there is no header".into()))?;
+    fn fill(input: &Input) -> Result<Self, Halt> {
+        let reader = reader(input)?.ok_or_else(|| Halt::Failed("there is no header".into()))?;
         let mut grid = Self { header: reader.header().clone(), rows: Vec::new(), places: Vec::new() };
         let (columns, mut bytes) = (grid.header.names().len(), 0);
         reader.for_each_row(|row| {
@@ -66,7 +67,7 @@ impl Grid {
 }
 
 /// The header is a rocprof table's, or else the first line with several names, or else the first that is not blank.
-fn reader(source: Source<'_>) -> io::Result<Option<Reader<crate::source::Stream<'_>>>> {
+fn reader(input: &Input) -> io::Result<Option<Reader<Box<dyn io::Read + Send>>>> {
     fn names(header: &Header) -> usize {
         header.names().iter().filter(|name| !name.is_empty()).count()
     }
@@ -74,6 +75,6 @@ fn reader(source: Source<'_>) -> io::Result<Option<Reader<crate::source::Stream<
         [|header| Shape::of(header).is_some(), |header| names(header) > 1, |header| names(header) > 0];
     tests
         .iter()
-        .find_map(|test| source.open().and_then(|bytes| Reader::open(bytes, FREE_TEXT, test)).transpose())
+        .find_map(|test| input.open_unpacked().and_then(|bytes| Reader::open(bytes, FREE_TEXT, test)).transpose())
         .transpose()
 }

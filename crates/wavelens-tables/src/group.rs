@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::error::Halt;
+use wavelens_core::paths::{lower_name, shared_depth};
+
+use crate::halt::Halt;
 use crate::identify::{Format, Generation};
 use crate::model::{Kind, Kinds, Record};
 use crate::read::Shape;
 use crate::run::{Pass, Run, TableFile};
-use crate::source::Source;
 
 /// What rocprofv3 puts after a run's prefix. No other tool's files are called so.
 pub(crate) const V3_ENDINGS: &[&str] = &[
@@ -44,7 +45,7 @@ const OTHER_ENDINGS: &[&str] = &["results", "hip_stats", "hsa_stats", "copy_stat
 pub(crate) fn runs(files: Vec<TableFile>) -> Vec<Run> {
     let mut folders = BTreeMap::<PathBuf, Vec<TableFile>>::new();
     for file in files {
-        folders.entry(file.path.parent().unwrap_or(Path::new("")).into()).or_default().push(file);
+        folders.entry(file.path().parent().unwrap_or(Path::new("")).into()).or_default().push(file);
     }
     let mut runs = Vec::new();
     let mut jobs = BTreeMap::<PathBuf, BTreeMap<usize, Vec<Process>>>::new();
@@ -67,7 +68,7 @@ type Process = (String, Vec<TableFile>);
 
 /// A file's name as its run's prefix and the ending that says what is in it, which may be empty.
 pub(crate) fn prefix_of(path: &Path) -> (String, &'static str) {
-    let lower = Source::File(path).lower_name();
+    let lower = lower_name(path);
     let stem = lower.rsplit_once('.').map_or(&*lower, |(stem, _)| stem);
     let before = |ending: &'static str| match stem.strip_suffix(ending)? {
         // rocprof v1 calls its files `results.csv`, `results.stats.csv` and so on.
@@ -88,19 +89,19 @@ fn processes(files: Vec<TableFile>) -> Vec<Process> {
     let is_one_run = renamed.contains(&Format::Csv(Shape::Agents, Generation::V3))
         && renamed.iter().all(|one| renamed.iter().filter(|other| one == *other).count() == 1 || is_calls(*one));
     for file in files {
-        let prefix = if is_one_run && is_renamed(&file) { String::new() } else { prefix_of(&file.path).0 };
+        let prefix = if is_one_run && is_renamed(&file) { String::new() } else { prefix_of(file.path()).0 };
         let is_twin =
-            |other: &TableFile| other.format == file.format && prefix_of(&other.path) == prefix_of(&file.path);
+            |other: &TableFile| other.format == file.format && prefix_of(other.path()) == prefix_of(file.path());
         // A packed or saved copy beside a file must not be added to it.
         let has_twin = processes.get(&prefix).is_some_and(|files| files.iter().any(is_twin));
-        let name = if has_twin { file.path.file_name().unwrap_or_default().to_string_lossy().into() } else { prefix };
+        let name = if has_twin { file.path().file_name().unwrap_or_default().to_string_lossy().into() } else { prefix };
         processes.entry(name).or_default().push(file);
     }
     processes.into_iter().collect()
 }
 
 fn is_renamed(file: &TableFile) -> bool {
-    matches!(file.format, Format::Csv(_, Generation::V3)) && prefix_of(&file.path).1.is_empty()
+    matches!(file.format, Format::Csv(_, Generation::V3)) && prefix_of(file.path()).1.is_empty()
 }
 
 fn is_calls(format: Format) -> bool {
@@ -108,22 +109,21 @@ fn is_calls(format: Format) -> bool {
 }
 
 pub(crate) fn is_merged_passes(path: &Path) -> bool {
-    Source::File(path).lower_name() == "pmc_perf.csv"
+    lower_name(path) == "pmc_perf.csv"
 }
 
 /// Takes rocprofiler-compute's `pmc_perf.csv` out of a folder's files, with the side files that add counters to it.
 fn compute_workload(files: Vec<TableFile>) -> (Option<Vec<Pass>>, Vec<TableFile>) {
-    if !files.iter().any(|file| is_merged_passes(&file.path)) {
+    if !files.iter().any(|file| is_merged_passes(file.path())) {
         return (None, files);
     }
-    let starts = |file: &TableFile, starts: &[&str]| {
-        starts.iter().any(|start| Source::File(&file.path).lower_name().starts_with(start))
-    };
+    let starts =
+        |file: &TableFile, starts: &[&str]| starts.iter().any(|start| file.input.lower_name().starts_with(start));
     let (mut own, mut others): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|file| starts(file, &["pmc_perf.", "sq_", "sqc_"]));
     // These repeat what was merged.
     others.retain(|file| !starts(file, &["pmc_perf_", "pmc_dispatch_info.", "timestamps."]));
-    own.sort_by_key(|file| !is_merged_passes(&file.path));
+    own.sort_by_key(|file| !is_merged_passes(file.path()));
     (Some(own.into_iter().zip(1..).map(|(file, number)| Pass::new(number, vec![file])).collect()), others)
 }
 
@@ -186,9 +186,7 @@ fn natural(name: &str) -> Vec<(usize, Vec<u8>)> {
 
 /// Names each run by the part of its path that is not common to all.
 fn named(found: Vec<(PathBuf, Vec<Pass>)>) -> Vec<Run> {
-    let first = found.first().map(|(path, _)| path.clone()).unwrap_or_default();
-    let shared_with = |path: &Path| first.iter().zip(path).take_while(|(one, other)| one == other).count();
-    let shared = found.iter().map(|(path, _)| shared_with(path)).min().unwrap_or(0);
+    let shared = shared_depth(found.iter().map(|(path, _)| path.as_path()));
     let name = |path: PathBuf| {
         let own = path.iter().skip(shared.min(path.iter().count().saturating_sub(1)));
         own.collect::<PathBuf>().display().to_string()

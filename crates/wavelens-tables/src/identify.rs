@@ -3,12 +3,12 @@
 use std::io::Read;
 
 use memchr::memmem;
+use wavelens_core::Input;
 
 use crate::delimited::{self, Header, Reader};
-use crate::error::Halt;
+use crate::halt::Halt;
 use crate::model::{Kind, Kinds};
 use crate::read::{Shape, sqlite, text};
-use crate::source::Source;
 
 /// How much is looked at to tell JSON, SQLite and binary files from text.
 const HEAD: u64 = 16 << 10;
@@ -82,13 +82,13 @@ fn is_incomplete_header(header: &Header) -> bool {
     header.names().len() > 2 && header.find_any(&telling).is_some() && !header.has(&["gpu-id", "gpu_arch"])
 }
 
-pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
+pub(crate) fn identify(input: &Input) -> Result<Identity, Halt> {
     let mut head = Vec::new();
-    let mut rest = delimited::text(source.open()?);
+    let mut rest = delimited::text(input.open_unpacked()?);
     (&mut rest).take(HEAD).read_to_end(&mut head)?;
     let holds = |needle: &str| memmem::find(&head, needle.as_bytes()).is_some();
     if head.starts_with(b"SQLite format 3\0") {
-        return sqlite::identify(source);
+        return sqlite::identify(input);
     }
     if head.trim_ascii_start().starts_with(b"{") && holds("\"rocprofiler-sdk-tool\"") {
         return Ok(Identity::Table(Format::Json));
@@ -97,7 +97,7 @@ pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
     if is_json && (holds("\"traceEvents\"") || holds("\"ph\"")) {
         return Ok(Identity::LookAlike("a Chrome trace, which wavelens does not read; open it in ui.perfetto.dev"));
     }
-    match source.lower_name().rsplit('.').next() {
+    match input.lower_name().rsplit('.').next() {
         Some("pftrace") => return Ok(Identity::LookAlike("a Perfetto trace, which wavelens does not read")),
         Some("xlsx" | "xls" | "ods") if head.contains(&0) => {
             return Ok(Identity::LookAlike("a spreadsheet; save it as CSV"));
@@ -118,6 +118,6 @@ pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
         });
     }
     head.clear();
-    delimited::text(source.open()?).take(TEXT_HEAD).read_to_end(&mut head)?;
+    delimited::text(input.open_unpacked()?).take(TEXT_HEAD).read_to_end(&mut head)?;
     Ok(if text::has_record(&head) { Identity::Table(Format::Text) } else { Identity::Unknown })
 }

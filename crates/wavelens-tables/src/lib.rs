@@ -2,7 +2,7 @@
 //!
 //! Files are told by content and columns by name. Records are pushed to a visitor and never collected, so memory
 //! follows the number of distinct kernels and not the size of a file. A damaged row is data: it is counted and
-//! reported as a [`Finding`], and only a file that cannot be read at all is an [`Error`].
+//! reported as a [`Diagnostic`](wavelens_core::Diagnostic), and only a file that cannot be read at all is an [`Error`](wavelens_core::Error).
 //!
 //! ```
 //! use wavelens_tables::{Record, read_bytes};
@@ -15,29 +15,25 @@
 //!     }
 //! })?;
 //! assert_eq!(times, [250]);
-//! # Ok::<(), wavelens_tables::Error>(())
+//! # Ok::<(), wavelens_core::Error>(())
 //! ```
 
 pub mod check;
 pub mod delimited;
-mod error;
+mod diagnostics;
 mod find;
-mod findings;
 pub mod grid;
 mod group;
+mod halt;
 mod identify;
 mod model;
 mod read;
 mod run;
-mod source;
 pub mod totals;
 mod traced;
 
-pub use error::Error;
-pub use find::Tables;
-pub use findings::{Finding, Severity};
+pub use find::{Survey, Tables};
 pub use model::*;
 pub use read::read_bytes;
 pub use run::Run;
-pub use source::watch_reading;
 pub use traced::TracedRun;

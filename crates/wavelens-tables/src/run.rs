@@ -1,18 +1,17 @@
 //! A run, and which of its files each kind of record is taken from.
 
 use std::collections::hash_map::Entry;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::{Diagnostic, Error, Input};
 
-use crate::error::{Error, Halt};
-use crate::findings::Finding;
 use crate::group::is_merged_passes;
+use crate::halt::Halt;
 use crate::identify::{Format, Generation};
 use crate::model::{Agent, AgentId, Counters, Dispatch, Kind, Kinds, Record};
 use crate::read::{Shape, Visit, read};
-use crate::source::Source;
 use crate::totals::Interner;
 
 /// The most dispatches that are told apart in a file that has only counters.
@@ -20,13 +19,22 @@ const DISPATCH_LIMIT: usize = 14_000_000;
 
 #[derive(Debug, Clone)]
 pub(crate) struct TableFile {
-    pub path: PathBuf,
+    pub input: Input,
     pub format: Format,
 }
 
 impl TableFile {
-    pub fn read(&self, wanted: Kinds, findings: &mut Vec<Finding>, visit: &mut Visit) -> Result<(), Halt> {
-        read(Source::File(&self.path), self.format, wanted, findings, visit)
+    pub fn path(&self) -> &Path {
+        self.input.path()
+    }
+
+    pub fn read(&self, wanted: Kinds, findings: &mut Vec<Diagnostic>, visit: &mut Visit) -> Result<(), Halt> {
+        let monitor = self.input.monitor();
+        read(&self.input, self.format, wanted, findings, &mut |row, record| {
+            // SQLite reads its files by itself, so the input's reader cannot stop it.
+            monitor.check()?;
+            visit(row, record)
+        })
     }
 
     /// Where files overlap, the one that tells most comes first.
@@ -76,7 +84,7 @@ impl Run {
 
     /// Its files, pass by pass.
     pub fn files(&self) -> impl Iterator<Item = &Path> {
-        self.passes.iter().flat_map(|pass| &pass.files).map(|file| file.path.as_path())
+        self.passes.iter().flat_map(|pass| &pass.files).map(TableFile::path)
     }
 
     /// How many times the program was run to collect its counters. rocprofiler-compute has merged its passes into one.
@@ -109,7 +117,7 @@ impl Run {
         &self,
         kinds: &[Kind],
         mut visit: impl FnMut(Record) -> Result<(), E>,
-    ) -> Result<Vec<Finding>, E> {
+    ) -> Result<Vec<Diagnostic>, E> {
         let mut refusal = None;
         let findings = self.stream(Kinds::of(kinds), &mut |_, record| {
             visit(record).map_err(|error| {
@@ -130,7 +138,7 @@ impl Run {
         Ok(agents)
     }
 
-    pub(crate) fn stream(&self, wanted: Kinds, visit: &mut Visit) -> Result<Vec<Finding>, Error> {
+    pub(crate) fn stream(&self, wanted: Kinds, visit: &mut Visit) -> Result<Vec<Diagnostic>, Error> {
         let mut stream = Stream { wanted, findings: Vec::new(), visit };
         let result = self.passes.iter().try_for_each(|pass| {
             stream.pass(pass)?;
@@ -146,7 +154,7 @@ impl Run {
 struct Stream<'a, 'v> {
     /// The kinds that no file has given yet.
     wanted: Kinds,
-    findings: Vec<Finding>,
+    findings: Vec<Diagnostic>,
     visit: &'a mut Visit<'v>,
 }
 
@@ -201,7 +209,7 @@ impl Stream<'_, '_> {
             }
             if wanted.has(record.kind()) { give(row, record) } else { Ok(()) }
         });
-        result.map_err(|halt| halt.at(&file.path))
+        result.map_err(|halt| halt.at(file.path()))
     }
 }
 

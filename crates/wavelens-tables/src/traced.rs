@@ -4,8 +4,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::{Error, Monitor};
 
-use crate::error::Error;
 use crate::find::run_at;
 use crate::model::{Agent, AgentId, AgentKind, Kind, Kinds, Record};
 use crate::totals::{add_agent, gpus_called};
@@ -21,7 +21,7 @@ impl TracedRun {
     /// Reads the tables beside `FOLDER/PREFIX_AGENT_shader_engine_SE_DISPATCH.att`. Without any, it knows nothing.
     pub fn beside(folder: &Path, prefix: &str) -> Result<Self, Error> {
         let mut traced = Self::default();
-        let Some(run) = run_at(folder, prefix) else { return Ok(traced) };
+        let Some(run) = run_at(folder, prefix, &Monitor::default()) else { return Ok(traced) };
         run.stream(Kinds::of(&[Kind::Agent, Kind::Dispatch]), &mut |_, record| match record {
             Record::Agent(agent) => add_agent(&mut traced.agents, agent),
             Record::Dispatch(dispatch) => {

@@ -7,59 +7,43 @@
 //!         println!("{:x} {}", line.address, line.text);
 //!     }
 //! }
-//! # Ok::<(), wavelens::code::OpenError>(())
+//! # Ok::<(), wavelens::Error>(())
 //! ```
 
-use std::fs::File;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use wavelens_core::{Error, Input};
 pub use wavelens_isa::{
-    CodeObject, Error, Function, Generation, Instructions, Kernel, Label, Line, Processor, SourceLines, SourceRange,
-    SourceStyle,
+    Branch, Class, CodeObject, Counter, Error as ParseError, Function, Generation, Increment, Instruction,
+    Instructions, Kernel, Label, Line, Processor, SourceLines, SourceLocation, SourceRange, SourceStyle, mnemonic,
 };
-
-/// Why [`open`] failed.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum OpenError {
-    /// The file cannot be read.
-    #[error("{}: {cause}", path.display())]
-    Unreadable {
-        /// The file.
-        path: PathBuf,
-        /// What the system said.
-        cause: io::Error,
-    },
-    /// The file is no usable code object.
-    #[error("{}: {cause}", path.display())]
-    Invalid {
-        /// The file.
-        path: PathBuf,
-        /// What is wrong with it.
-        cause: Error,
-    },
-}
-
-/// Opens a code object, such as a `.out`, `.hsaco` or `.co` file.
-pub fn open(path: impl AsRef<Path>) -> Result<CodeObject, OpenError> {
-    let path = path.as_ref();
-    let bytes = read(path).map_err(|cause| OpenError::Unreadable { path: path.into(), cause })?;
-    CodeObject::parse(bytes).map_err(|cause| OpenError::Invalid { path: path.into(), cause })
-}
 
 /// The largest code object, in bytes.
 const SIZE_LIMIT: u64 = 2 << 30;
 
+/// Opens a code object, such as a `.out`, `.hsaco` or `.co` file.
+pub fn open(path: impl AsRef<Path>) -> Result<CodeObject, Error> {
+    read(&Input::file(path.as_ref()))
+}
+
+pub(crate) fn read(input: &Input) -> Result<CodeObject, Error> {
+    let bytes = read_if_elf(input).map_err(|cause| input.error(cause))?;
+    CodeObject::parse(bytes).map_err(|cause| input.error(cause))
+}
+
 /// An ELF file whole; of any other, which may be a trace of gigabytes, only enough to say what it is.
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-    file.by_ref().take(64).read_to_end(&mut bytes)?;
+fn read_if_elf(input: &Input) -> io::Result<Vec<u8>> {
+    let mut reader = input.open()?;
+    let mut bytes = Vec::new();
+    reader.by_ref().take(64).read_to_end(&mut bytes)?;
     if bytes.starts_with(b"\x7fELF") {
-        if file.metadata()?.len() > SIZE_LIMIT {
+        let size = input.size()?;
+        if size > SIZE_LIMIT {
             return Err(io::Error::other("larger than the limit of 2 GiB for a code object"));
         }
-        file.read_to_end(&mut bytes)?;
+        bytes.reserve(size as usize);
+        reader.read_to_end(&mut bytes)?;
     }
     Ok(bytes)
 }

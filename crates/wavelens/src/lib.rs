@@ -1,25 +1,70 @@
-//! Decode, verify, compare and explain AMD GPU thread traces and rocprof tables.
+//! Decode, verify, compare and explain AMD GPU thread traces and rocprof tables, with no ROCm, LLVM or GPU.
 //!
-//! [`trace`] opens thread-trace runs, [`tables`] the CSV, JSON and SQLite output of every rocprof generation, and
-//! [`code`] code objects. None of them needs ROCm, LLVM or a GPU. What is documented here keeps working in later
-//! releases; what is hidden from the documentation serves the `wavelens` command and may change.
+//! A [`Capture`] is what a profiler wrote. [`Capture::select`] narrows it, and each request of the result gives an
+//! [`Answer`]: a plain struct, with the [`Diagnostic`]s that say how far to trust it. Every command of the `wavelens`
+//! program is one such request, and its `--json` is the answer, serialized.
 //!
 //! ```no_run
-//! use wavelens::trace::{Options, Run};
+//! use wavelens::explain::ExplainRequest;
+//! use wavelens::{Capture, Options, Selection};
 //!
-//! for dispatch in Run::open(&["att_output"], Options::default())?.dispatches() {
-//!     let profile = dispatch.profile()?;
-//!     if let Some(row) = profile.listing.instructions().max_by_key(|row| row.counts.cost()) {
-//!         println!("{}: {} cycles at {}", dispatch.name(), row.counts.cost(), row.text);
-//!     }
+//! let capture = Capture::open(&["att_output"], &Options::default())?;
+//! let mut selection = Selection::default();
+//! selection.kernel = Some("gemm".to_owned());
+//! let answer = capture.select(&selection).explain(&ExplainRequest::default())?;
+//! println!("trust: {:?}", answer.trust());
+//! for bottleneck in &answer.value.explanation.bottlenecks {
+//!     println!("{} cycles: {}", bottleneck.cycles, bottleneck.message);
 //! }
-//! # Ok::<(), wavelens::trace::Error>(())
+//! # Ok::<(), wavelens::Error>(())
 //! ```
+//!
+//! | To | See |
+//! |---|---|
+//! | Ask what a command asks | The methods of [`Selected`], and the module of the command's name |
+//! | Write an analysis of waves and instructions | [`analysis`] |
+//! | Take dispatches, tables or code objects apart | [`trace`], [`tables`], [`code`] |
+//!
+//! The library never prints or exits. Work runs on the current rayon pool, and a [`Monitor`] follows and stops it.
+//!
+//! # Features
+//!
+//! `cli`, the default, builds the program and turns on the others: `sqlite` reads databases, `parquet` writes
+//! Parquet, and `demo` simulates a run.
 
+pub mod analysis;
+mod answer;
+mod capture;
+pub mod check;
 pub mod code;
-#[doc(hidden)]
+pub mod columns;
+pub mod counters;
+pub mod decode;
+#[cfg(feature = "demo")]
+pub mod demo;
+mod destination;
 pub mod diff;
-#[doc(hidden)]
+pub mod disasm;
 pub mod explain;
+pub mod export;
+pub mod kernels;
+mod options;
+mod reading;
+pub mod report;
+mod schedule;
+mod sources;
+pub mod summary;
 pub mod tables;
+pub mod text;
 pub mod trace;
+pub mod verify;
+
+pub use answer::{Answer, Outcome, SCHEMA, Status};
+pub use capture::{Capture, Selected};
+pub use options::{Isa, LoadAddress, Options};
+pub use sources::{SourceAccess, SourceMap};
+pub use wavelens_core::{
+    Diagnostic, DiagnosticKind, Error, ErrorKind, Impact, Input, InputReader, Monitor, Progress, Role, Selection,
+    Severity, Trust,
+};
+pub use wavelens_isa::KernelName;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use wavelens_listing::{Counts, Listing};
+use wavelens_core::{Counts, Listing};
 use wavelens_sqtt::Pc;
 
 /// How a row differs.

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+use wavelens_core::Diagnostic;
 use wavelens_sqtt::{Generation, Pc};
 
 use super::align::{Key, Status, align};
 use super::change::Moments;
 use super::side::{Facts, Kernel, Line, Sample};
-use super::{Change, Noise, Note, Samples, remarks};
+use super::{Change, Noise, Samples, remarks};
 use crate::class::Group;
 
 /// The figure that a verdict rests on.
@@ -86,7 +87,7 @@ pub struct StatusCounts {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct KernelDiff {
     /// The gravest first.
-    pub notes: Vec<Note>,
+    pub notes: Vec<Diagnostic>,
     /// Whether it got faster.
     pub verdict: Verdict,
     /// The first side.
@@ -185,7 +186,7 @@ fn append_rows(mut lines: [Vec<Line>; 2], waves: [f64; 2], with_idle: bool, pair
         let mut class = None;
         let [before, after] = [(0, step.before), (1, step.after)].map(|(side, at)| {
             let line = &mut lines[side][at?];
-            let wavelens_listing::Row { pc, text, source, counts } = std::mem::take(&mut line.row);
+            let wavelens_core::Row { pc, text, source, counts } = std::mem::take(&mut line.row);
             let cost = counts.latency.saturating_add(if with_idle { counts.idle } else { 0 });
             class = Some(line.class);
             let cost_per_wave = cost as f64 / waves[side];
@@ -229,7 +230,7 @@ impl Build {
         let launch = kernel.facts().find_map(|facts| facts.launch);
         let processor = kernel.facts().find_map(|facts| facts.processor.clone());
         Self {
-            kernel: kernel.name.shown.clone(),
+            kernel: kernel.name.name.clone(),
             dispatches: kernel.facts().map(|Facts { dispatch, .. }| dispatch.clone()).collect(),
             waves: kernel.waves() as u64,
             launches_per_engine: kernel.facts().filter_map(|facts| facts.launches).collect::<Moments>().mean(),
@@ -238,7 +239,7 @@ impl Build {
                 .filter(|threads| *threads > 0),
             vgprs: launch.map(|launch| launch.vgprs),
             lds_bytes: launch.map(|launch| launch.lds_bytes),
-            matrix_cycles_per_wave: kernel.matrix_cycles_per_wave(processor.as_deref()),
+            matrix_cycles_per_wave: kernel.matrix_cycles_per_wave(),
             generation: kernel.generation,
             processor,
         }

@@ -2,64 +2,77 @@
 
 use std::collections::BTreeSet;
 
+use wavelens_core::{Diagnostic, DiagnosticKind, Trust};
+
 use super::side::Kernel;
-use super::{Build, Change, Figure, Note, NoteKind, Row, SIDES, Status, Verdict};
+use super::{Build, Change, Figure, Row, SIDES, Status, Verdict};
 
 /// What the captures themselves call for.
-pub(super) fn on_captures(kernels: [&Kernel; 2], with_idle: bool) -> Vec<Note> {
+pub(super) fn on_captures(kernels: [&Kernel; 2], with_idle: bool) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
     for (kernel, side) in kernels.into_iter().zip(SIDES) {
         // The dispatches of a run mostly share their faults, so each kind is told by its first case.
         let mut told = BTreeSet::new();
         for facts in kernel.facts().chain(&kernel.empty) {
-            let new = facts.findings.iter().filter(|found| found.kind.spoils_counts() && told.insert(found.kind));
-            let note = Note::new(NoteKind::Incomplete, format!("the {side} side is incomplete"));
+            let new = facts
+                .findings
+                .iter()
+                .filter(|found| found.impact.trust() == Trust::Incomplete && told.insert(found.kind));
+            let note = Diagnostic::new(DiagnosticKind::Incomplete, format!("the {side} side is incomplete"));
             notes.extend(new.map(|finding| note.clone().quoting(format_args!("{}: {finding}", facts.dispatch))));
         }
         if !kernel.empty.is_empty() {
             let (empty, all) = (kernel.empty.len(), kernel.empty.len() + kernel.samples.len());
             let message = format!("left out {empty} of {all} dispatches {side}, with no executed instruction");
-            notes.push(Note::new(NoteKind::EmptyDispatches, message));
+            notes.push(Diagnostic::new(DiagnosticKind::EmptyDispatches, message));
         }
     }
     if !with_idle {
         let message = "a listing in the earliest format has no idle time, so cost is latency alone on both sides";
-        notes.push(Note::new(NoteKind::NoIdle, message));
+        notes.push(Diagnostic::new(DiagnosticKind::NoIdle, message));
     }
     notes
 }
 
-fn different_gpus([before, after]: [&Build; 2]) -> Option<Note> {
+fn different_gpus([before, after]: [&Build; 2]) -> Option<Diagnostic> {
     let families = before.generation.zip(after.generation).map(|(before, after)| [before.name(), after.name()]);
     let processors = before.processor.as_deref().zip(after.processor.as_deref()).map(<[_; 2]>::from);
     [(families, "different GPU families, whose cycles do not compare"), (processors, "different GPUs")]
         .into_iter()
         .find_map(|(names, message)| {
             let [before, after] = names.filter(|[before, after]| before != after)?;
-            Some(Note::new(NoteKind::DifferentGpus, message).quoting(format_args!("{before} before, {after} after")))
+            Some(
+                Diagnostic::new(DiagnosticKind::DifferentGpus, message)
+                    .quoting(format_args!("{before} before, {after} after")),
+            )
         })
 }
 
 /// What the results call for.
-pub(super) fn on_figures(builds: [&Build; 2], verdict: &Verdict, cost_per_wave: &Change, rows: &[Row]) -> Vec<Note> {
+pub(super) fn on_figures(
+    builds: [&Build; 2],
+    verdict: &Verdict,
+    cost_per_wave: &Change,
+    rows: &[Row],
+) -> Vec<Diagnostic> {
     let disagree = verdict.figure == Figure::Span && verdict.cycles.change * cost_per_wave.change < 0.0;
     let message = "the span and the cost per wave disagree. Go by the span: the cost per wave depends on which \
                    workgroups the traced unit got";
-    let disagreement = disagree.then(|| Note::new(NoteKind::Disagreement, message));
+    let disagreement = disagree.then(|| Diagnostic::new(DiagnosticKind::Disagreement, message));
     [different_gpus(builds), unrelated(rows), different_work(builds), disagreement].into_iter().flatten().collect()
 }
 
-fn unrelated(rows: &[Row]) -> Option<Note> {
+fn unrelated(rows: &[Row]) -> Option<Diagnostic> {
     // Only what ran, since padding is alike in all kernels.
     let size = |row: &Row| [&row.before, &row.after].into_iter().flatten().filter(|side| side.executions > 0).count();
     // Any two kernels share the commonest instructions, so those that moved prove nothing.
     let matched: usize = rows.iter().filter(|row| row.status == Status::Matched).map(size).sum();
     let is_alike = 2 * matched >= rows.iter().map(size).sum();
     let message = "the kernels are unrelated, or one was rewritten: most of their instructions do not line up";
-    (!is_alike).then(|| Note::new(NoteKind::Unrelated, message))
+    (!is_alike).then(|| Diagnostic::new(DiagnosticKind::Unrelated, message))
 }
 
-fn different_work(builds: [&Build; 2]) -> Option<Note> {
+fn different_work(builds: [&Build; 2]) -> Option<Diagnostic> {
     /// Engines get slightly different shares of a grid, and a few waves may leave early.
     const TOLERATED_PERCENT: f64 = 2.0;
     let measures = [
@@ -72,5 +85,5 @@ fn different_work(builds: [&Build; 2]) -> Option<Note> {
         (100.0 * change.abs() > TOLERATED_PERCENT * before).then(|| format!("{name} {before:.0} -> {after:.0}"))
     });
     let differing = Some(differing.collect::<Vec<_>>().join(", ")).filter(|list| !list.is_empty())?;
-    Some(Note::new(NoteKind::DifferentWork, format!("a wave no longer does the same work ({differing})")))
+    Some(Diagnostic::new(DiagnosticKind::DifferentWork, format!("a wave no longer does the same work ({differing})")))
 }

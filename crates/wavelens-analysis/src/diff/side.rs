@@ -3,23 +3,21 @@
 use std::hash::{Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHasher};
+use wavelens_core::{Counts, Error, Listing, Row};
+use wavelens_core::{Diagnostic, DiagnosticKind};
 use wavelens_isa::Class;
-use wavelens_listing::{Listing, Row};
+use wavelens_isa::KernelName;
 use wavelens_sqtt::{Dispatch, Generation};
 
-use super::Name;
 use super::pairing::Candidate;
-use crate::class::{Group, generation_of};
-use crate::matrix::matrix_cycles;
-use crate::trust::{Finding, FindingKind};
+use crate::Program;
+use crate::class::Group;
 
 /// What is known of one dispatch.
 #[derive(Debug, Clone, Default)]
 pub struct Facts {
     /// What tells it from the others of its side.
     pub dispatch: String,
-    /// The GPU family.
-    pub generation: Option<Generation>,
     /// The processor, such as `gfx942`.
     pub processor: Option<String>,
     /// Traced waves with a matched instruction; `None` for a listing alone.
@@ -31,15 +29,14 @@ pub struct Facts {
     /// The launch's registers.
     pub launch: Option<Dispatch>,
     /// Reasons for care.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
 }
 
 impl Facts {
     /// The span, unless the trace may lack the kernel's first or last wave.
     pub(super) fn whole_span(&self) -> Option<f64> {
-        use FindingKind::{CutWaves, DamagedTrace, DataLost, UnreadableTrace};
-        let spoils = |finding: &Finding| matches!(finding.kind, UnreadableTrace | DamagedTrace | DataLost | CutWaves);
-        self.span.filter(|span| *span > 0 && !self.findings.iter().any(spoils)).map(|span| span as f64)
+        let is_spoiled = self.findings.iter().any(|finding| finding.impact.spoils_span());
+        self.span.filter(|span| *span > 0 && !is_spoiled).map(|span| span as f64)
     }
 }
 
@@ -57,6 +54,7 @@ pub(super) struct Sample {
 pub(super) struct Line {
     pub row: Row,
     pub class: Group,
+    pub matrix_cycles: Option<u32>,
     /// Its hits, with a barrier that is recorded twice counted once.
     pub executions: i64,
 }
@@ -64,7 +62,7 @@ pub(super) struct Line {
 /// One build of a kernel.
 #[derive(Debug, Default)]
 pub(super) struct Kernel {
-    pub name: Name,
+    pub name: KernelName,
     build: u64,
     /// Of its traces, or else of its instructions.
     pub generation: Option<Generation>,
@@ -80,11 +78,14 @@ impl Kernel {
     }
 
     /// `None` if an instruction that ran has no known count.
-    pub fn matrix_cycles_per_wave(&self, processor: Option<&str>) -> Option<f64> {
-        let mut ran = self.lines.iter().filter(|line| line.class.class == Class::Matrix && line.executions > 0);
-        let cycles = |line: &Line| matrix_cycles(&line.row.text, self.generation?, processor);
-        let all = ran.try_fold(0.0, |sum, line| Some(sum + f64::from(cycles(line)?) * line.executions as f64));
-        Some(all? / self.waves())
+    pub fn matrix_cycles_per_wave(&self) -> Option<f64> {
+        let mut cycles = 0.0;
+        for line in &self.lines {
+            if line.class.class == Class::Matrix && line.executions > 0 {
+                cycles += f64::from(line.matrix_cycles?) * line.executions as f64;
+            }
+        }
+        Some(cycles / self.waves())
     }
 
     pub fn facts(&self) -> impl Iterator<Item = &Facts> {
@@ -101,15 +102,15 @@ pub struct TraceSide {
     /// Dispatches with no executed instruction, of which not even the kernel is known.
     pub(super) nameless: Vec<Facts>,
     /// Why some of its files gave nothing.
-    pub errors: Vec<String>,
+    pub errors: Vec<Error>,
 }
 
 impl TraceSide {
     /// Adds a dispatch. Those with one name and the same instructions are samples of one kernel.
-    pub fn add(&mut self, name: Name, listing: &Listing, mut facts: Facts) {
+    pub fn add(&mut self, name: KernelName, listing: &Listing, program: &Program, mut facts: Facts) {
         let rows = executed_functions(listing);
         let Some(first) = rows.iter().find(|row| row.counts.hits > 0) else {
-            let empty = if name.shown.is_empty() { &mut self.nameless } else { &mut self.kernel(name, None).empty };
+            let empty = if name.name.is_empty() { &mut self.nameless } else { &mut self.kernel(name, None).empty };
             return empty.push(facts);
         };
         if facts.waves.is_none() {
@@ -119,14 +120,12 @@ impl TraceSide {
         rows.iter().for_each(|row| row.text.hash(&mut hasher));
         let kernel = self.kernel(name, Some(hasher.finish()));
         if kernel.lines.is_empty() {
-            let generation = facts.generation.unwrap_or_else(|| generation_of(listing));
-            kernel.generation = Some(generation);
-            let line = |row: &&Row| Line {
-                row: Row { pc: row.pc, text: row.text.clone(), source: row.source.clone(), ..Row::default() },
-                class: Group::of(&row.text, generation),
-                executions: 0,
-            };
-            kernel.lines = rows.iter().map(line).collect();
+            kernel.generation = Some(program.generation());
+            for row in &rows {
+                let typed = program.of_row(row);
+                let row = Row { counts: Counts::default(), ..(*row).clone() };
+                kernel.lines.push(Line { row, class: typed.group, matrix_cycles: typed.matrix_cycles, executions: 0 });
+            }
         }
         let twice = counts_barriers_twice(&rows);
         for (line, Row { counts, .. }) in kernel.lines.iter_mut().zip(&rows) {
@@ -136,7 +135,7 @@ impl TraceSide {
             let parts = [counts.hits, counts.latency, counts.stall, counts.idle, executions];
             sums.into_iter().zip(parts).for_each(|(sum, part)| *sum = sum.saturating_add(part));
         }
-        let total: wavelens_listing::Counts = rows.iter().map(|row| row.counts).sum();
+        let total: Counts = rows.iter().map(|row| row.counts).sum();
         kernel.samples.push(Sample {
             waves: facts.waves.filter(|waves| *waves > 0).map_or(first.counts.hits as f64, |waves| waves as f64),
             latency: total.latency as f64,
@@ -146,8 +145,8 @@ impl TraceSide {
     }
 
     /// A dispatch in which nothing ran shows no build, so it goes with any of its name.
-    fn kernel(&mut self, name: Name, build: Option<u64>) -> &mut Kernel {
-        let places = self.places.entry(name.canonical.clone()).or_default();
+    fn kernel(&mut self, name: KernelName, build: Option<u64>) -> &mut Kernel {
+        let places = self.places.entry(name.canonical().to_owned()).or_default();
         let fits = |kernel: &Kernel| kernel.samples.is_empty() || build.is_none_or(|build| build == kernel.build);
         let place = places.iter().copied().find(|place| fits(&self.kernels[*place])).unwrap_or(self.kernels.len());
         if place == self.kernels.len() {
@@ -175,12 +174,12 @@ fn executed_functions(listing: &Listing) -> Vec<&Row> {
 }
 
 /// All that a listing alone can tell of waves that were cut off.
-fn unended_waves(rows: &[&Row], started: i64) -> Option<Finding> {
+fn unended_waves(rows: &[&Row], started: i64) -> Option<Diagnostic> {
     let ended: i64 = rows.iter().filter(|row| row.text.starts_with("s_endpgm")).map(|row| row.counts.hits).sum();
     let message = format!(
         "the first executed instruction has {started} hits, which are taken as the waves, but s_endpgm has {ended}"
     );
-    (ended > 0 && ended != started).then(|| Finding::new(FindingKind::CutWaves, message))
+    (ended > 0 && ended != started).then(|| Diagnostic::new(DiagnosticKind::CutWaves, message))
 }
 
 /// Rules 0.2 record a gfx9 barrier twice, and a listing does not say which rules made it. But a barrier is no branch,

@@ -4,10 +4,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wavelens_core::{Diagnostic, DiagnosticKind, Error};
+use wavelens_isa::KernelName;
 
 use super::change::Moments;
-use super::pairing::{Candidate, Pairing};
-use super::{Change, Error, Name, Noise, Note, NoteKind, SIDES, Samples};
+use super::pairing::{Candidate, Pairing, empty_side};
+use super::{Change, Noise, SIDES, Samples};
 
 /// The calls of one kernel in one run.
 #[derive(Debug, Clone, Copy)]
@@ -22,7 +24,7 @@ pub struct Calls {
 
 #[derive(Debug, Default)]
 struct Kernel {
-    name: Name,
+    name: KernelName,
     calls: f64,
     /// By run, since one run can spell a name in two ways.
     times: BTreeMap<usize, Moments>,
@@ -48,12 +50,12 @@ pub struct TableSide {
     /// The GPUs of its hosts, such as `gfx942`.
     pub gpus: BTreeSet<String>,
     /// What was left out or repaired.
-    pub findings: Vec<String>,
+    pub findings: Vec<Diagnostic>,
 }
 
 impl TableSide {
-    fn kernel(&mut self, name: Name) -> &mut Kernel {
-        let place = *self.places.entry(name.canonical.clone()).or_insert(self.kernels.len());
+    fn kernel(&mut self, name: KernelName) -> &mut Kernel {
+        let place = *self.places.entry(name.canonical().to_owned()).or_insert(self.kernels.len());
         if place == self.kernels.len() {
             self.kernels.push(Kernel { name, ..Kernel::default() });
         }
@@ -61,7 +63,7 @@ impl TableSide {
     }
 
     /// Adds a kernel's calls in the run with this number.
-    pub fn add_calls(&mut self, run: usize, name: Name, calls: Calls) {
+    pub fn add_calls(&mut self, run: usize, name: KernelName, calls: Calls) {
         self.runs.insert(run);
         let kernel = self.kernel(name);
         kernel.calls += calls.count as f64;
@@ -71,7 +73,7 @@ impl TableSide {
     }
 
     /// Adds a kernel's counters in one run, each with its number of dispatches and their mean.
-    pub fn add_counters<'a>(&mut self, name: Name, counters: impl Iterator<Item = (&'a str, u64, f64)>) {
+    pub fn add_counters<'a>(&mut self, name: KernelName, counters: impl Iterator<Item = (&'a str, u64, f64)>) {
         let kernel = self.kernel(name);
         for (counter, dispatches, mean) in counters {
             kernel.counters.entry(counter.to_owned()).or_default().add(Moments::several(dispatches, mean, None));
@@ -107,7 +109,7 @@ pub struct KernelTimes {
     /// Its name on the second side.
     pub after: String,
     /// How it was paired, and what it lacks.
-    pub notes: Vec<Note>,
+    pub notes: Vec<Diagnostic>,
     /// Calls in a run.
     pub calls: Change,
     /// Nanoseconds for a call, if both sides have times.
@@ -126,7 +128,7 @@ pub struct KernelTimes {
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct TableDiff {
     /// On the comparison as a whole, the gravest first.
-    pub notes: Vec<Note>,
+    pub notes: Vec<Diagnostic>,
     /// How many runs each side has.
     pub runs: [usize; 2],
     /// The time of a run's paired kernels, with both sides making as many calls as the first.
@@ -143,13 +145,13 @@ pub struct TableDiff {
 
 impl TableDiff {
     /// Compares two sides. `named` are the pairs that the user chose.
-    pub fn new(sides: [&TableSide; 2], named: &[[Name; 2]]) -> Result<Self, Error> {
+    pub fn new(sides: [&TableSide; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
         if let Some(side) = sides.iter().position(|side| side.kernels.is_empty()) {
-            return Err(Error::Empty(SIDES[side], "no kernel dispatch".to_owned()));
+            return Err(empty_side(SIDES[side], "no kernel dispatch"));
         }
         let pairing = Pairing::new(sides.map(TableSide::candidates), named)?;
         let runs = sides.map(|side| side.runs.len().max(1));
-        let pair = |([before, after], note): &([usize; 2], Option<Note>)| {
+        let pair = |([before, after], note): &([usize; 2], Option<Diagnostic>)| {
             KernelTimes::new([&sides[0].kernels[*before], &sides[1].kernels[*after]], runs, note.clone())
         };
         let mut pairs: Vec<KernelTimes> = pairing.pairs.iter().map(pair).collect();
@@ -170,21 +172,24 @@ impl TableDiff {
     }
 }
 
-fn notes(sides: [&TableSide; 2]) -> Vec<Note> {
+fn notes(sides: [&TableSide; 2]) -> Vec<Diagnostic> {
     let mut notes = Vec::new();
     if sides.iter().all(|side| !side.gpus.is_empty()) && sides[0].gpus.is_disjoint(&sides[1].gpus) {
         let names = sides.map(|side| Vec::from_iter(side.gpus.iter().map(String::as_str)).join(", "));
-        notes.push(Note::new(NoteKind::DifferentGpus, "the sides ran on different GPUs").quoting(names.join(" and ")));
+        notes.push(
+            Diagnostic::new(DiagnosticKind::DifferentGpus, "the sides ran on different GPUs")
+                .quoting(names.join(" and ")),
+        );
     }
     for (side, name) in sides.into_iter().zip(SIDES) {
-        let note = Note::new(NoteKind::Incomplete, format!("on the {name} side"));
+        let note = Diagnostic::new(DiagnosticKind::Incomplete, format!("on the {name} side"));
         notes.extend(side.findings.iter().map(|finding| note.clone().quoting(finding)));
     }
     notes
 }
 
 impl KernelTimes {
-    fn new(kernels: [&Kernel; 2], runs: [usize; 2], note: Option<Note>) -> Self {
+    fn new(kernels: [&Kernel; 2], runs: [usize; 2], note: Option<Diagnostic>) -> Self {
         let [before, after] = kernels;
         let calls = Change::new([before.calls / runs[0] as f64, after.calls / runs[1] as f64]);
         let time = Change::if_known(kernels.map(|kernel| kernel.time_across(Samples::Dispatches).mean()));
@@ -202,10 +207,10 @@ impl KernelTimes {
         let size = |CounterChange { mean, .. }: &CounterChange| (mean.change / mean.before).abs().max(0.0);
         counters.sort_by(|a, b| size(b).total_cmp(&size(a)));
         let unmeasured = (before.times.is_empty() != after.times.is_empty())
-            .then(|| Note::new(NoteKind::Unmeasured, "only one side has times for this kernel"));
+            .then(|| Diagnostic::new(DiagnosticKind::Unmeasured, "only one side has times for this kernel"));
         Self {
-            before: before.name.shown.clone(),
-            after: after.name.shown.clone(),
+            before: before.name.name.clone(),
+            after: after.name.name.clone(),
             notes: unmeasured.into_iter().chain(note).collect(),
             calls,
             time_per_call_ns: time,

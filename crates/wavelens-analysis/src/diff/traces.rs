@@ -1,16 +1,18 @@
 //! Two sides of thread traces, kernel by kernel.
 
 use serde::Serialize;
+use wavelens_core::{Diagnostic, DiagnosticKind, Error};
+use wavelens_isa::KernelName;
 
-use super::pairing::Pairing;
+use super::pairing::{Pairing, empty_side};
 use super::side::Kernel;
-use super::{Error, KernelDiff, Name, Note, NoteKind, Row, SIDES, TraceSide, kernel};
+use super::{KernelDiff, Row, SIDES, TraceSide, kernel};
 
 /// Two sets of traced dispatches, compared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct TraceDiff {
     /// On what belongs to no pair, the gravest first.
-    pub notes: Vec<Note>,
+    pub notes: Vec<Diagnostic>,
     /// The kernels of both sides, the costliest first. There is at least one.
     pub pairs: Vec<KernelDiff>,
     /// Kernels of the first side with no partner.
@@ -23,15 +25,15 @@ pub struct TraceDiff {
 
 impl TraceDiff {
     /// Compares two sides. `named` are the pairs that the user chose.
-    pub fn new(mut sides: [TraceSide; 2], named: &[[Name; 2]]) -> Result<Self, Error> {
+    pub fn new(mut sides: [TraceSide; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
         let mut diff = Self::default();
         for (side, name) in sides.iter().zip(SIDES) {
             if side.kernels.iter().all(|kernel| kernel.samples.is_empty()) {
-                let reason = side.errors.first().cloned().or_else(|| why_empty(side));
+                let reason = side.errors.first().map(Error::to_string).or_else(|| why_empty(side));
                 let reason = reason.map_or(String::new(), |reason| format!(": {reason}"));
-                return Err(Error::Empty(name, format!("no executed instruction{reason}")));
+                return Err(empty_side(name, &format!("no executed instruction{reason}")));
             }
-            let unread = Note::new(NoteKind::Unmeasured, format!("part of the {name} side cannot be read"));
+            let unread = Diagnostic::new(DiagnosticKind::Unmeasured, format!("part of the {name} side cannot be read"));
             diff.notes.extend(side.errors.iter().map(|error| unread.clone().quoting(error)));
         }
         let pairing = Pairing::new(sides.each_ref().map(TraceSide::candidates), named)?;
@@ -49,7 +51,7 @@ impl TraceDiff {
         Ok(diff)
     }
 
-    fn add(&mut self, kernels: [Kernel; 2], note: Option<Note>) {
+    fn add(&mut self, kernels: [Kernel; 2], note: Option<Diagnostic>) {
         match kernels.each_ref().map(|kernel| kernel.samples.is_empty()) {
             [false, false] => {
                 let mut pair = kernel::compare(kernels, self.pairs.len(), &mut self.rows);
@@ -61,7 +63,7 @@ impl TraceDiff {
             [_, is_after] => {
                 let message =
                     format!("a kernel has no executed instruction on the {} side", SIDES[usize::from(is_after)]);
-                self.notes.push(Note::new(NoteKind::Unmeasured, message).quoting(&kernels[0].name.shown));
+                self.notes.push(Diagnostic::new(DiagnosticKind::Unmeasured, message).quoting(&kernels[0].name.name));
             }
         }
     }
@@ -84,10 +86,10 @@ impl TraceDiff {
 }
 
 /// An empty dispatch may have been the partner of a kernel that is left over on the other side.
-fn on_nameless(count: usize, side: &str, lacks_partners: bool) -> Option<Note> {
-    let kind = if lacks_partners { NoteKind::Unmeasured } else { NoteKind::EmptyDispatches };
+fn on_nameless(count: usize, side: &str, lacks_partners: bool) -> Option<Diagnostic> {
+    let kind = if lacks_partners { DiagnosticKind::Unmeasured } else { DiagnosticKind::EmptyDispatches };
     let message = format!("dispatches of the {side} side with no executed instruction and no kernel name: {count}");
-    (count > 0).then(|| Note::new(kind, message))
+    (count > 0).then(|| Diagnostic::new(kind, message))
 }
 
 fn why_empty(side: &TraceSide) -> Option<String> {

@@ -5,7 +5,7 @@ use std::num::NonZero;
 use wavelens_isa::{Kernel, Processor};
 use wavelens_sqtt::{Dispatch, Generation};
 
-use super::{Possible, Subject};
+use super::{DispatchInfo, Possible};
 
 /// Of a compute unit on gfx9, and of a workgroup processor later.
 const SIMDS: u32 = 4;
@@ -21,6 +21,21 @@ pub struct Resources<'a> {
     pub launch_lds_block: Option<u32>,
     /// Its code object's metadata.
     pub kernel: Option<&'a Kernel>,
+}
+
+impl Resources<'_> {
+    /// The LDS that the launch took on `processor`.
+    ///
+    /// A gfx9 launch counts blocks. Most gfx950 traces name an earlier model in their header, whose blocks are smaller.
+    pub fn launched_lds_bytes(&self, processor: Option<&str>) -> Option<u32> {
+        let counted = self.launch?.lds_bytes;
+        match (self.launch_lds_block, processor.and_then(Hardware::of)) {
+            (Some(counted_block), Some(hardware)) => {
+                counted.checked_div(counted_block)?.checked_mul(hardware.lds_block)
+            }
+            _ => Some(counted),
+        }
+    }
 }
 
 /// What a SIMD and its unit have, by LLVM's figures.
@@ -53,24 +68,24 @@ impl Hardware {
 }
 
 /// Where no file names the processor or the wave size, there is an answer only if all that they could be give it.
-pub fn possible(subject: &Subject<'_>) -> Option<Possible> {
-    let could_be = |processor: &Processor| match subject.generation {
+pub fn possible(dispatch: &DispatchInfo<'_>) -> Option<Possible> {
+    let could_be = |processor: &Processor| match dispatch.program.generation() {
         Generation::Gfx9 => processor.has_unified_registers(),
         Generation::Gfx1250 => false,
         generation => processor.generation().major() == u32::from(generation.major()),
     };
-    let processors: Vec<&str> = match subject.processor.filter(|name| !name.ends_with("generic")) {
+    let processors: Vec<&str> = match dispatch.processor.filter(|name| !name.ends_with("generic")) {
         Some(name) => Vec::from_iter(Processor::from_name(name).map(Processor::name)),
         None => Processor::all().filter(could_be).map(Processor::name).collect(),
     };
-    let wave_sizes = match subject.resources.kernel {
-        _ if subject.generation == Generation::Gfx9 => vec![64],
+    let wave_sizes = match dispatch.resources.kernel {
+        _ if dispatch.program.generation() == Generation::Gfx9 => vec![64],
         Some(kernel) => vec![kernel.wave_size],
         None => vec![32, 64],
     };
     let mut answers = Vec::new();
     for (processor, hardware) in processors.into_iter().filter_map(|name| Some((name, Hardware::of(name)?))) {
-        answers.extend(wave_sizes.iter().map(|wave_size| fit(subject, (processor, hardware), *wave_size)));
+        answers.extend(wave_sizes.iter().map(|wave_size| fit(dispatch, (processor, hardware), *wave_size)));
     }
     let agree = |a: Option<Possible>, b: Option<Possible>| {
         let (a, b) = a.zip(b).filter(|(a, b)| a.waves_per_simd == b.waves_per_simd)?;
@@ -84,17 +99,16 @@ pub fn possible(subject: &Subject<'_>) -> Option<Possible> {
     answers.into_iter().reduce(agree)?
 }
 
-fn fit(subject: &Subject<'_>, (processor, hardware): (&str, Hardware), wave_size: u32) -> Option<Possible> {
-    let (Resources { launch, launch_lds_block, kernel }, is_gfx9) =
-        (subject.resources, subject.generation == Generation::Gfx9);
+fn fit(dispatch: &DispatchInfo<'_>, (processor, hardware): (&str, Hardware), wave_size: u32) -> Option<Possible> {
+    let (Resources { launch, kernel, .. }, is_gfx9) =
+        (dispatch.resources, dispatch.program.generation() == Generation::Gfx9);
     // A trace that began after the registers were written has the launch and nothing in it.
     let launch = launch.filter(|launch| launch.threads[0] > 0);
     // On RDNA a wave of 64 takes two of the file's registers for each of its own. The launch counts the file's.
     let width = if !is_gfx9 && wave_size == 64 { 2 } else { 1 };
     let (vgprs, lds_bytes, shape) = match launch {
         Some(launch) => {
-            let in_blocks = |block| launch.lds_bytes.checked_div(block)?.checked_mul(hardware.lds_block);
-            (launch.vgprs / width, launch_lds_block.map_or(Some(launch.lds_bytes), in_blocks)?, Some(launch.threads))
+            (launch.vgprs / width, dispatch.resources.launched_lds_bytes(Some(processor))?, Some(launch.threads))
         }
         None => kernel.and_then(|kernel| {
             Some((described_vgprs(kernel, processor)?, kernel.lds_bytes, kernel.required_workgroup_size))

@@ -3,26 +3,25 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use wavelens_isa::Class;
-use wavelens_listing::Row;
+use wavelens_core::Row;
+use wavelens_isa::{Class, SourceLocation};
 
-use super::{Branch, ClassCost, Cost, Executed, IssueStall, Observed, SourceCost, Subject, sum_by_key};
-use crate::class::{Group, parse};
+use super::{Branch, ClassCost, Cost, DispatchInfo, Executed, IssueStall, Observed, SourceCost, sum_by_key};
 
 /// By address.
-pub fn instructions(subject: &Subject<'_>, engines: &[Observed]) -> Vec<Executed> {
+pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observed]) -> Vec<Executed> {
     let hidden = sum_by_key(engines.iter().flat_map(|engine| engine.hidden.iter().copied()));
     let executed = |row: &Row| {
         let hidden = (!engines.is_empty()).then(|| hidden.get(&row.pc).copied().unwrap_or_default());
         Executed {
             place: row.into(),
-            class: Group::of(&row.text, subject.generation),
-            cycles: Cost::new(row.counts, subject.listing.has_stall_and_idle(), hidden),
+            class: dispatch.program.of_row(row).group,
+            cycles: Cost::new(row.counts, dispatch.listing.has_stall_and_idle(), hidden),
             charged: 0,
             loop_head: None,
         }
     };
-    let ran = subject.listing.instructions().filter(|row| row.counts.hits > 0 || row.counts.cost() > 0);
+    let ran = dispatch.listing.instructions().filter(|row| row.counts.hits > 0 || row.counts.cost() > 0);
     let mut instructions: Vec<Executed> = ran.map(executed).collect();
     instructions.sort_by_key(|executed| executed.place.pc);
     instructions
@@ -39,7 +38,7 @@ pub fn by_source(instructions: &[Executed]) -> Vec<SourceCost> {
     let mut by_source = BTreeMap::<&str, Vec<&Executed>>::new();
     instructions.iter().for_each(|executed| by_source.entry(&executed.place.source).or_default().push(executed));
     let line = |(source, instructions): (&str, Vec<&Executed>)| {
-        let mut chain = source.split(" -> ").map(str::to_owned);
+        let mut chain = SourceLocation::chain(source).map(|location| location.text().to_owned());
         Some(SourceCost {
             line: chain.next()?,
             callers: chain.collect(),
@@ -66,10 +65,14 @@ pub fn issue_stalls(instructions: &[Executed]) -> Vec<IssueStall> {
     stalls
 }
 
-pub fn branches(subject: &Subject<'_>, instructions: &[Executed], engines: &[Observed]) -> Vec<Branch> {
+pub fn branches(dispatch: &DispatchInfo<'_>, instructions: &[Executed], engines: &[Observed]) -> Vec<Branch> {
     let is_conditional = |executed: &&Executed| {
         executed.class.class == Class::Branch
-            && parse(&executed.place.text, subject.generation).branch.is_some_and(|branch| branch.conditional)
+            && dispatch
+                .program
+                .at(executed.place.pc)
+                .and_then(|typed| typed.instruction.branch)
+                .is_some_and(|branch| branch.conditional)
     };
     let branch = |executed: &Executed| Branch {
         place: executed.place.clone(),

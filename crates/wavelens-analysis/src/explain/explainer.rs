@@ -1,6 +1,4 @@
-//! The sink that runs every analysis of waves over one trace.
-
-use std::ops::ControlFlow;
+//! The analysis that runs every analysis of waves over one trace.
 
 use wavelens_sqtt::{Batch, Cycles, Generation, LineId, Pc, Record, Sink, Wants, Wave};
 
@@ -9,22 +7,62 @@ use super::horizon::Horizon;
 use super::iterations::{self, Iterations};
 use super::lines::{Lines, Role};
 use super::occupancy::Residency;
-use super::sum_by_key;
 use super::waits::{self, Replay};
+use super::{Explanation, sum_by_key};
 use crate::hidden::{self, Hidden, Step};
 use crate::markers::{MarkerTotals, Scopes};
+use crate::{Analysis, DispatchInfo, Program, TraceInfo};
 
 /// Instructions between attempts to settle.
 const STRIDE: usize = 1 << 16;
 /// With more instructions than this held, a likely horizon has to do.
 const MOST_HELD: usize = 1 << 22;
 
-/// Gives an instruction's text, and the name of its processor where that is known.
-type Describe<'a> = Box<dyn FnMut(Pc) -> (String, Option<&'a str>) + Send + 'a>;
+/// The analysis that says why a kernel waits.
+pub struct Explainer {
+    /// Until its trace ends.
+    follower: Option<Follower>,
+    engines: Vec<Observed>,
+}
+
+impl Explainer {
+    /// An instance for one trace.
+    pub fn new(trace: TraceInfo<'_>) -> Self {
+        Self { follower: Some(Follower::new(trace)), engines: Vec::new() }
+    }
+}
+
+impl Analysis for Explainer {
+    type Output = Explanation;
+
+    fn wants(&self) -> Wants {
+        let markers = self.follower.as_ref().map_or(Wants::WAVES, |follower| follower.scopes.wants());
+        Wants::OCCUPANCY_UNORDERED | Wants::OTHER_SIMD | markers
+    }
+
+    fn accept(&mut self, program: &Program, batch: Batch<'_>) {
+        if let Some(follower) = &mut self.follower {
+            follower.accept(program, batch);
+        }
+    }
+
+    fn end_trace(&mut self) {
+        if let Some(follower) = self.follower.take() {
+            self.engines.push(follower.finish());
+        }
+    }
+
+    fn merge(&mut self, other: Self) {
+        self.engines.extend(other.engines);
+    }
+
+    fn finish(self, dispatch: &DispatchInfo<'_>) -> Explanation {
+        super::explain(dispatch, &self.engines)
+    }
+}
 
 /// Follows one trace.
-pub struct Explainer<'a> {
-    describe: Describe<'a>,
+struct Follower {
     generation: Generation,
     lines: Lines,
     waits: Replay,
@@ -51,26 +89,19 @@ pub struct Observed {
     pub(super) came_late: bool,
 }
 
-impl<'a> Explainer<'a> {
-    /// `describe` gives an instruction's text and, where it is known, the name of its processor. With more than one
-    /// of `threads`, hidden latency takes one of its own.
-    pub fn new(
-        describe: impl FnMut(Pc) -> (String, Option<&'a str>) + Send + 'a,
-        scopes: Scopes,
-        threads: usize,
-    ) -> Self {
-        let (lines, waits, iterations, meetings, residency, horizon) = Default::default();
+impl Follower {
+    fn new(trace: TraceInfo<'_>) -> Self {
+        let program = trace.program.clone();
         Self {
-            describe: Box::new(describe),
             generation: Generation::Gfx9,
-            lines,
-            waits,
-            iterations,
-            meetings,
-            hidden: if threads > 1 { hidden::Engine::with_thread() } else { hidden::Engine::default() },
-            residency,
-            scopes,
-            horizon,
+            lines: Lines::default(),
+            waits: Replay::default(),
+            iterations: Iterations::default(),
+            meetings: Meetings::default(),
+            hidden: if trace.spare_threads > 0 { hidden::Engine::with_thread() } else { hidden::Engine::default() },
+            residency: Residency::default(),
+            scopes: Scopes::new(move |code_object| program.funcmap(code_object)),
+            horizon: Horizon::default(),
             settled: None,
             unsettled_instructions: 0,
             came_late: false,
@@ -78,7 +109,7 @@ impl<'a> Explainer<'a> {
     }
 
     /// Once the trace has ended.
-    pub fn finish(self) -> Observed {
+    fn finish(self) -> Observed {
         let lines = &self.lines;
         let hidden = sum_by_key(self.hidden.finish().into_values().flat_map(|by_line| lines.with_pcs(by_line)));
         Observed {
@@ -92,7 +123,7 @@ impl<'a> Explainer<'a> {
         }
     }
 
-    fn add_wave(&mut self, wave: &Wave<'_>) {
+    fn add_wave(&mut self, program: &Program, wave: &Wave<'_>) {
         if !wave.records.is_empty() && self.horizon.is_rewound_by(wave.header) {
             self.restart();
         }
@@ -100,8 +131,8 @@ impl<'a> Explainer<'a> {
         let Some(first) = wave.records.first() else { return };
         self.note_time(first.time);
         for &pc in &wave.pcs[self.lines.len()..] {
-            let (text, processor) = if pc == Pc::NULL { Default::default() } else { (self.describe)(pc) };
-            self.lines.push(pc, &text, self.generation, processor);
+            let typed = if pc == Pc::NULL { None } else { program.at(pc) };
+            self.lines.push(pc, typed.as_deref(), self.generation);
         }
         let lines = &self.lines;
         self.waits.add(wave, lines);
@@ -140,17 +171,11 @@ impl<'a> Explainer<'a> {
         self.hidden.settle(horizon);
         (self.settled, self.unsettled_instructions) = (Some(horizon), 0);
     }
-}
 
-impl Sink for Explainer<'_> {
-    fn wants(&self) -> Wants {
-        Wants::OCCUPANCY_UNORDERED | Wants::OTHER_SIMD | self.scopes.wants()
-    }
-
-    fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
+    fn accept(&mut self, program: &Program, batch: Batch<'_>) {
         match batch {
             Batch::Generation(generation) => self.generation = generation,
-            Batch::Wave(wave) => self.add_wave(wave),
+            Batch::Wave(wave) => self.add_wave(program, wave),
             Batch::Occupancy(records) => {
                 self.horizon.note_occupancy(records);
                 self.residency.add(records);
@@ -165,6 +190,6 @@ impl Sink for Explainer<'_> {
         if self.unsettled_instructions >= STRIDE {
             self.settle();
         }
-        self.scopes.accept(batch)
+        let _never_stops = self.scopes.accept(batch);
     }
 }

@@ -1,10 +1,9 @@
-//! What the analyses need to know of each line of a trace's program, worked out once from its text.
+//! What the analyses need to know of each line of a trace's program.
 
 use wavelens_isa::{Branch, Class, Counter, Increment};
 use wavelens_sqtt::{Cycles, Generation, LineId, Pc};
 
-use crate::class::parse;
-use crate::matrix::matrix_cycles;
+use crate::TypedInstruction;
 
 /// Which analysis has to look closer at a line. Most lines are plain, and cost each only this byte.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -39,14 +38,17 @@ impl Lines {
         self.roles.len()
     }
 
-    pub fn push(&mut self, pc: Pc, text: &str, generation: Generation, processor: Option<&str>) {
-        let instruction = parse(text, generation);
+    /// Adds the next line. `typed` is `None` where there is no code at `pc`.
+    pub fn push(&mut self, pc: Pc, typed: Option<&TypedInstruction>, generation: Generation) {
+        let Some(TypedInstruction { instruction, matrix_cycles, .. }) = typed else {
+            self.roles.push(if self.len() == LineId::UNMATCHED.index() { Role::Unmatched } else { Role::Plain });
+            return self.facts.push(Facts { pc, ..Facts::default() });
+        };
         // Only gfx1250 can wait for address translations.
         let can_be_awaited =
             |increment: &Increment| increment.counter != Counter::X || generation == Generation::Gfx1250;
         let increments: Vec<Increment> = instruction.increments().filter(can_be_awaited).collect();
         self.roles.push(match instruction.class {
-            _ if self.len() == LineId::UNMATCHED.index() => Role::Unmatched,
             Class::Matrix => Role::Matrix,
             Class::Wait => Role::Wait,
             Class::Branch => Role::Branch,
@@ -54,7 +56,7 @@ impl Lines {
             _ if increments.is_empty() => Role::Plain,
             _ => Role::Producer,
         });
-        let matrix_cycles = matrix_cycles(text, generation, processor).map(Cycles::from);
+        let matrix_cycles = matrix_cycles.map(Cycles::from);
         let (branch, waits) = (instruction.branch, instruction.waits().collect());
         self.facts.push(Facts { pc, branch, matrix_cycles, increments, waits });
     }

@@ -9,18 +9,18 @@ use wavelens_sqtt::{Cycles, Pc};
 
 use super::iterations::Timed;
 use super::{
-    Executed, IterationTime, Loop, MatrixUse, Observed, Subject, barriers, find as executed_at, ratio, sum_by_key,
+    DispatchInfo, Executed, IterationTime, Loop, MatrixUse, Observed, barriers, find as executed_at, ratio, sum_by_key,
 };
 use crate::class::parse;
 use crate::matrix::matrix_cycles;
 
 /// The loops by their heads, and the cost outside them. Notes on each instruction the innermost loop around it.
-pub fn find(subject: &Subject<'_>, instructions: &mut [Executed], engines: &[Observed]) -> (Vec<Loop>, Cycles) {
+pub fn find(dispatch: &DispatchInfo<'_>, instructions: &mut [Executed], engines: &[Observed]) -> (Vec<Loop>, Cycles) {
     let heads = match engines {
-        [] => heads_from_counts(subject, instructions),
+        [] => heads_from_counts(dispatch, instructions),
         _ => sum_by_key(engines.iter().flat_map(|engine| engine.flow.heads.iter().cloned())),
     };
-    let describe = |(head, timed): (&Pc, &Timed)| describe(*head, timed, subject, instructions, engines);
+    let describe = |(head, timed): (&Pc, &Timed)| describe(*head, timed, dispatch, instructions, engines);
     let mut loops: Vec<Loop> = heads.iter().filter_map(describe).collect();
     nest(&mut loops);
 
@@ -39,10 +39,11 @@ pub fn find(subject: &Subject<'_>, instructions: &mut [Executed], engines: &[Obs
 }
 
 /// The back edges that hit counts prove: those that ran more often than the instruction after them.
-fn heads_from_counts(subject: &Subject<'_>, instructions: &[Executed]) -> BTreeMap<Pc, Timed> {
+fn heads_from_counts(dispatch: &DispatchInfo<'_>, instructions: &[Executed]) -> BTreeMap<Pc, Timed> {
     let mut heads = BTreeMap::<Pc, Timed>::new();
     for (index, Executed { place, cycles, .. }) in instructions.iter().enumerate() {
-        let Some(branch) = parse(&place.text, subject.generation).branch.filter(|branch| !branch.call) else {
+        let Some(branch) = parse(&place.text, dispatch.program.generation()).branch.filter(|branch| !branch.call)
+        else {
             continue;
         };
         let was_taken =
@@ -65,7 +66,7 @@ fn body(found: &Loop, instructions: &[Executed]) -> Range<usize> {
 fn describe(
     head: Pc,
     timed: &Timed,
-    subject: &Subject<'_>,
+    dispatch: &DispatchInfo<'_>,
     instructions: &[Executed],
     engines: &[Observed],
 ) -> Option<Loop> {
@@ -83,11 +84,11 @@ fn describe(
     found.iteration_time = iteration_time(timed);
     // The matrix instructions of a function that the loop calls are not among its addresses.
     let unknown = unknown_matrix(
-        if timed.work.unknown > 0 && unknown_matrix(body, subject).is_empty() { instructions } else { body },
-        subject,
+        if timed.work.unknown > 0 && unknown_matrix(body, dispatch).is_empty() { instructions } else { body },
+        dispatch,
     );
     found.matrix = match unknown.is_empty() {
-        true => matrix_use(&found, timed, body, subject),
+        true => matrix_use(&found, timed, body, dispatch),
         false => Some(MatrixUse { unknown: unknown.into_iter().map(str::to_owned).collect(), ..MatrixUse::default() }),
     };
     Some(found)
@@ -96,21 +97,23 @@ fn describe(
 /// The matrix instructions, each with its cycle count if that is known.
 fn matrix_instructions<'a>(
     instructions: &'a [Executed],
-    subject: &Subject<'_>,
+    dispatch: &DispatchInfo<'_>,
 ) -> impl Iterator<Item = (&'a Executed, Option<u32>)> {
     let matrix = instructions.iter().filter(|executed| executed.class.class == Class::Matrix);
-    matrix.map(|executed| (executed, matrix_cycles(&executed.place.text, subject.generation, subject.processor)))
+    matrix.map(|executed| {
+        (executed, matrix_cycles(&executed.place.text, dispatch.program.generation(), dispatch.processor))
+    })
 }
 
-fn unknown_matrix<'a>(instructions: &'a [Executed], subject: &Subject<'_>) -> BTreeSet<&'a str> {
-    let unknown = matrix_instructions(instructions, subject).filter(|(_, cycles)| cycles.is_none());
+fn unknown_matrix<'a>(instructions: &'a [Executed], dispatch: &DispatchInfo<'_>) -> BTreeSet<&'a str> {
+    let unknown = matrix_instructions(instructions, dispatch).filter(|(_, cycles)| cycles.is_none());
     unknown.map(|(executed, _)| mnemonic(&executed.place.text)).collect()
 }
 
-fn matrix_use(found: &Loop, timed: &Timed, body: &[Executed], subject: &Subject<'_>) -> Option<MatrixUse> {
+fn matrix_use(found: &Loop, timed: &Timed, body: &[Executed], dispatch: &DispatchInfo<'_>) -> Option<MatrixUse> {
     let counted =
         |(executed, cycles): (&Executed, Option<u32>)| Some(executed.cycles.hits.saturating_mul(cycles?.into()));
-    let in_body = matrix_instructions(body, subject).filter_map(counted).fold(0, Cycles::saturating_add);
+    let in_body = matrix_instructions(body, dispatch).filter_map(counted).fold(0, Cycles::saturating_add);
     let (cycles, iterations, time) = match found.iteration_time {
         Some(time) => (timed.timed_matrix_cycles, time.intervals, time.total),
         None => (in_body, found.iterations, found.cost),

@@ -1,14 +1,15 @@
 //! Why a kernel waits.
 //!
-//! An [`Explainer`] follows the waves of one trace and leaves what it [`Observed`]. [`explain`] joins that, for all
+//! An [`Explainer`] follows the waves of one trace, and at the end joins what was observed, for all
 //! engines, with the dispatch's listing. Work for each instruction is done on tables by line, and whatever compares
 //! waves with each other is dropped as soon as no earlier wave can come, so memory does not grow with the trace.
 
 mod barriers;
+mod bottlenecks;
 mod capacity;
 mod costs;
 mod explainer;
-mod findings;
+
 mod horizon;
 mod iterations;
 mod lines;
@@ -18,27 +19,13 @@ mod occupancy;
 mod waits;
 
 pub use capacity::Resources;
-pub use explainer::{Explainer, Observed};
+pub use explainer::Explainer;
 pub use model::*;
-use wavelens_listing::Listing;
-use wavelens_sqtt::{Generation, Pc};
+use wavelens_sqtt::Pc;
 
+use self::explainer::Observed;
+use crate::DispatchInfo;
 use crate::markers::MarkerTotals;
-
-/// What is known of a dispatch besides its waves.
-#[derive(Debug, Clone, Copy)]
-pub struct Subject<'a> {
-    /// Its instructions and their counts.
-    pub listing: &'a Listing,
-    /// Its GPU's family.
-    pub generation: Generation,
-    /// Its processor, such as `gfx942`.
-    pub processor: Option<&'a str>,
-    /// Where its kernel begins.
-    pub entry: Option<Pc>,
-    /// What its kernel needs to run.
-    pub resources: Resources<'a>,
-}
 
 const NEEDS_TRACE: [&str; 7] = [
     "what each wait waited for",
@@ -51,13 +38,13 @@ const NEEDS_TRACE: [&str; 7] = [
 ];
 
 /// Explains a dispatch from what was observed on each engine. With no engines, it gives what the counts allow.
-pub fn explain(subject: &Subject<'_>, engines: &[Observed]) -> Explanation {
-    let mut instructions = costs::instructions(subject, engines);
+fn explain(dispatch: &DispatchInfo<'_>, engines: &[Observed]) -> Explanation {
+    let mut instructions = costs::instructions(dispatch, engines);
     let waits = waits::charge(&mut instructions, engines);
     let barriers = barriers::describe(&instructions, &waits, engines);
-    let (loops, cost_outside_loops) = loops::find(subject, &mut instructions, engines);
+    let (loops, cost_outside_loops) = loops::find(dispatch, &mut instructions, engines);
     let mut explanation = Explanation {
-        findings: Vec::new(),
+        bottlenecks: Vec::new(),
         needs_trace: if engines.is_empty() { NEEDS_TRACE.to_vec() } else { Vec::new() },
         totals: instructions.iter().map(|executed| executed.cycles).sum(),
         classes: costs::by_class(&instructions),
@@ -67,16 +54,16 @@ pub fn explain(subject: &Subject<'_>, engines: &[Observed]) -> Explanation {
         waits,
         barriers,
         issue_stalls: costs::issue_stalls(&instructions),
-        branches: costs::branches(subject, &instructions, engines),
+        branches: costs::branches(dispatch, &instructions, engines),
         occupancy: Occupancy {
-            measured: occupancy::measure(subject.entry, engines),
-            possible: capacity::possible(subject),
+            measured: occupancy::measure(dispatch.entry, engines),
+            possible: capacity::possible(dispatch),
         },
         markers: MarkerTotals::merged(engines.iter().map(|engine| engine.markers.clone())),
         overlap_is_approximate: engines.iter().any(|engine| engine.came_late),
         instructions,
     };
-    explanation.findings = findings::rank(&explanation);
+    explanation.bottlenecks = bottlenecks::rank(&explanation);
     explanation
 }
 

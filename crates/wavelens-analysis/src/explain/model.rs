@@ -1,7 +1,7 @@
 //! The result. Its field names are those of `wavelens explain --json`.
 
 use serde::Serialize;
-use wavelens_listing::{Counts, Row};
+use wavelens_core::{Counts, Row};
 use wavelens_sqtt::{Cycles, Pc};
 
 use crate::class::Group;
@@ -12,7 +12,8 @@ use crate::markers::MarkerTotals;
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Explanation {
     /// What to act on: the hot loop, then the greatest losses.
-    pub findings: Vec<Finding>,
+    #[serde(rename = "findings")]
+    pub bottlenecks: Vec<Bottleneck>,
     /// What cannot be told without the trace; empty with one.
     pub needs_trace: Vec<&'static str>,
     /// All matched instructions. Classes, source lines, instructions, and loops with the rest each add up to it.
@@ -142,10 +143,10 @@ pub struct Executed {
     pub loop_head: Option<u64>,
 }
 
-/// What a [`Finding`] is about.
+/// What a [`Bottleneck`] is about.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
-pub enum FindingKind {
+pub enum BottleneckKind {
     /// The loop that holds most of the cost. The other findings' cycles overlap its own.
     HotLoop,
     /// Waves waited for each other.
@@ -164,9 +165,9 @@ pub enum FindingKind {
 
 /// Something to act on.
 #[derive(Debug, Clone, Serialize)]
-pub struct Finding {
+pub struct Bottleneck {
     /// What it is about.
-    pub kind: FindingKind,
+    pub kind: BottleneckKind,
     /// One sentence.
     pub message: String,
     /// What it amounts to.
@@ -181,7 +182,7 @@ pub struct Finding {
     pub advice: Option<String>,
 }
 
-/// An instruction's part in a [`Finding`].
+/// An instruction's part in a [`Bottleneck`].
 #[derive(Debug, Clone, Serialize)]
 pub struct Site {
     /// Which.

@@ -23,7 +23,7 @@ mod read;
 pub mod snapshots;
 mod write;
 
-pub use read::{Folder, Opened, ReadError, Replay};
+pub use read::{Folder, Opened, Replay};
 pub use write::{Engine, FolderWriter, Lines, Style, TraceWriter};
 
 /// The version of the format that is written.

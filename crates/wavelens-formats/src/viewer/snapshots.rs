@@ -1,19 +1,22 @@
 //! The copies of source files in a viewer folder, and `snapshots.json`, which says whose copy each is.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, Read};
+use std::collections::BTreeMap;
+use std::fs::{File, Permissions};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
+use wavelens_core::Error;
 
 use super::json;
-use super::read::{ReadError, file_within, read_json};
+use super::read::{file_within, read_json};
 
 const INDEX: &str = "snapshots.json";
+/// What the name of every copy begins with.
+const PREFIX: &str = "source_";
 /// The largest source file, in bytes.
-const SIZE_LIMIT: u64 = 64 << 20;
+pub const SIZE_LIMIT: u64 = 64 << 20;
 /// The most components in a path. JSON readers limit nesting.
 const DEPTH_LIMIT: usize = 100;
 /// Leaves room for the prefix within a file system's 255 bytes.
@@ -41,35 +44,59 @@ impl Node {
 
 /// Unlike [`Path::components`], keeps `.`: the viewer joins them and compares the result with a Source cell.
 fn components(path: &str) -> Vec<&str> {
-    path.starts_with('/').then_some("/").into_iter().chain(path.split('/').filter(|part| !part.is_empty())).collect()
+    let mut components = if path.starts_with('/') { vec!["/"] } else { Vec::new() };
+    components.extend(path.split('/').filter(|part| !part.is_empty()));
+    components
 }
 
-/// The files that a Source cell names, inlined callers included.
-pub fn paths_in(source: &str) -> impl Iterator<Item = &str> {
-    source.split(" -> ").filter_map(|place| Some(place.rsplit_once(':')?.0))
+/// The content of a source file.
+#[derive(Debug, Clone)]
+pub struct SourceText {
+    /// As it is stored, in whatever encoding.
+    pub bytes: Vec<u8>,
+    /// Who may read the original, which a copy keeps. `None` if it was no file.
+    pub permissions: Option<Permissions>,
 }
 
-/// A regular file within the limit, to the length that it claims: one under `/proc` claims none, and may never end.
-fn open(path: &Path) -> Option<io::Take<File>> {
-    let metadata = path.metadata().ok().filter(|file| file.is_file() && file.len() <= SIZE_LIMIT)?;
-    Some(File::open(path).ok()?.take(metadata.len()))
+impl SourceText {
+    /// Reads a regular file of up to `limit` bytes, to the length that it claims: one under `/proc` claims none, and
+    /// may never end.
+    pub fn read(path: &Path, limit: u64) -> io::Result<Self> {
+        let metadata = path.metadata()?;
+        if !metadata.is_file() {
+            return Err(io::ErrorKind::InvalidInput.into());
+        }
+        if metadata.len() > limit {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut bytes = Vec::new();
+        File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        Ok(Self { bytes, permissions: Some(metadata.permissions()) })
+    }
+
+    fn write(&self, path: &Path) -> io::Result<()> {
+        // An earlier copy may be read-only. If it cannot go, creating the file says why.
+        let _ = std::fs::remove_file(path);
+        let mut file = File::create(path)?;
+        if let Some(permissions) = &self.permissions {
+            file.set_permissions(permissions.clone())?;
+        }
+        file.write_all(&self.bytes)
+    }
 }
 
-/// Copies source files into `folder`, and returns how many. Each comes as its path in Source cells and the file to read.
+/// Writes copies of source files into `folder`, and returns how many. Each comes once, with its path in Source cells.
 ///
-/// Repeats are passed over, as is whatever is not a readable regular file. With no copies there is no index.
-pub fn write<'a>(folder: &Path, sources: impl IntoIterator<Item = (&'a str, impl AsRef<Path>)>) -> io::Result<usize> {
-    let (mut index, mut seen, mut count) = (Node::Folder(BTreeMap::new()), BTreeSet::new(), 0);
-    for (path, file) in sources.into_iter().filter(|(path, _)| seen.insert(*path)) {
+/// With no copies there is no index.
+pub fn write<'a>(folder: &Path, sources: impl IntoIterator<Item = (&'a str, SourceText)>) -> io::Result<usize> {
+    let mut index = Node::Folder(BTreeMap::new());
+    let mut count = 0;
+    for (path, text) in sources {
         let components = components(path);
         let Some(base) = components.last().filter(|_| components.len() <= DEPTH_LIMIT) else { continue };
-        let Some(mut original) = open(file.as_ref()) else { continue };
         let base = base[..base.floor_char_boundary(NAME_LIMIT)].replace(['/', '\\', '\0'], "_");
-        let name = format!("source_{count}_{base}");
-        // Read first, in case the copy takes the place of the original.
-        let mut text = Vec::new();
-        original.read_to_end(&mut text)?;
-        std::fs::write(folder.join(&name), text)?;
+        let name = format!("{PREFIX}{count}_{base}");
+        text.write(&folder.join(&name))?;
         index.insert(&components, name);
         count += 1;
     }
@@ -88,20 +115,21 @@ pub struct Snapshots {
 
 impl Snapshots {
     /// Reads the index of `folder`, which need not have one.
-    pub fn open(folder: &Path) -> Result<Self, ReadError> {
+    pub fn open(folder: &Path) -> Result<Self, Error> {
         Ok(Self { folder: folder.to_owned(), index: read_json(&folder.join(INDEX))?.unwrap_or_default() })
     }
 
-    /// The copy of the file that Source cells call `path`, if it is a regular file within the folder.
+    /// The copy of the file that Source cells call `path`.
+    ///
+    /// The index is the capture's word, and the folder may be one of the reader's own. So it counts only if it is
+    /// named as copies are, lies in the folder itself, and is no link.
     pub fn file(&self, path: &str) -> Option<PathBuf> {
-        let name = components(path).into_iter().try_fold(&self.index, |node, component| node.get(component))?;
-        file_within(&self.folder, name.as_str()?)
-    }
-
-    /// The text of that copy.
-    pub fn text(&self, path: &str) -> Option<String> {
-        let mut bytes = Vec::new();
-        open(&self.file(path)?)?.read_to_end(&mut bytes).ok()?;
-        Some(String::from_utf8_lossy(&bytes).into_owned())
+        let mut node = &self.index;
+        for component in components(path) {
+            node = node.get(component)?;
+        }
+        let name = node.as_str()?;
+        let is_numbered = name.strip_prefix(PREFIX)?.starts_with(|c: char| c.is_ascii_digit());
+        file_within(&self.folder, name).filter(|file| is_numbered && !file.is_symlink())
     }
 }

@@ -4,20 +4,12 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use serde::Serialize;
+use wavelens_core::{Diagnostic, DiagnosticKind};
 
-use crate::findings::{Code, Finding, Findings};
+use crate::diagnostics::FileDiagnostics;
 use crate::identify::Format;
 use crate::model::{Agent, AgentId, AgentKind, Counters, Kind, Kinds, Record};
 use crate::run::{Pass, Run};
-
-const MISSING: Code = Code::error("agent-missing");
-const WRONG_LABEL: Code = Code::error("agent-label");
-const UNKNOWN: Code = Code::error("agent-unknown");
-const NOT_A_GPU: Code = Code::error("kernel-not-on-gpu");
-const UNUSED_GPU: Code = Code::error("agent-mismatch");
-const COPY_END: Code = Code::error("copy-direction");
-const ALIKE: Code = Code::warning("agent-index-alike");
-const AMBIGUOUS: Code = Code::warning("agent-index-ambiguous");
 
 /// How rocprofv3 numbers agents in its CSVs.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -41,8 +33,10 @@ impl Mode {
     }
 
     /// The agent that a cell names in this mode.
-    fn resolve(self, agents: &[Agent], id: AgentId) -> Result<&Agent, Code> {
-        let find = |is_it: &dyn Fn(&Agent) -> bool| agents.iter().find(|agent| is_it(agent)).ok_or(UNKNOWN);
+    fn resolve(self, agents: &[Agent], id: AgentId) -> Result<&Agent, DiagnosticKind> {
+        let find = |is_it: &dyn Fn(&Agent) -> bool| {
+            agents.iter().find(|agent| is_it(agent)).ok_or(DiagnosticKind::AgentUnknown)
+        };
         match (self, id) {
             (Self::Absolute, AgentId::Numbered(number)) => find(&|agent| agent.absolute_index == number),
             (Self::Relative, AgentId::Numbered(number) | AgentId::Bare(number)) => {
@@ -55,7 +49,7 @@ impl Mode {
             (Self::TypeRelative, AgentId::Typed(kind, number)) => {
                 find(&|agent| agent.kind == kind && agent.type_index == number)
             }
-            _ => Err(WRONG_LABEL),
+            _ => Err(DiagnosticKind::AgentLabel),
         }
     }
 }
@@ -133,16 +127,21 @@ fn cells(record: &Record) -> impl Iterator<Item = (Role<'_>, Option<AgentId>)> {
 }
 
 /// Reports an agent of a kind that cannot have this role. Returns whether it did.
-fn is_wrong_kind(role: Role, id: AgentId, kind: AgentKind, row: u64, findings: &mut Findings) -> bool {
+fn is_wrong_kind(role: Role, id: AgentId, kind: AgentKind, row: u64, findings: &mut FileDiagnostics) -> bool {
     match role {
         Role::Kernel if kind != AgentKind::Gpu => {
-            findings.add(NOT_A_GPU, row, || format!("a kernel ran on \"{id}\", which is a {kind}"));
+            findings
+                .add(DiagnosticKind::KernelNotOnGpu, row, || format!("a kernel ran on \"{id}\", which is a {kind}"));
         }
         Role::Scratch if kind != AgentKind::Gpu => {
-            findings.add(NOT_A_GPU, row, || format!("a kernel's scratch memory is on \"{id}\", which is a {kind}"));
+            findings.add(DiagnosticKind::KernelNotOnGpu, row, || {
+                format!("a kernel's scratch memory is on \"{id}\", which is a {kind}")
+            });
         }
         Role::CopyEnd(direction, end, Some(expected)) if kind != expected => {
-            findings.add(COPY_END, row, || format!("the {end} of a {direction} copy is \"{id}\", which is a {kind}"));
+            findings.add(DiagnosticKind::CopyDirection, row, || {
+                format!("the {end} of a {direction} copy is \"{id}\", which is a {kind}")
+            });
         }
         _ => return false,
     }
@@ -150,11 +149,12 @@ fn is_wrong_kind(role: Role, id: AgentId, kind: AgentKind, row: u64, findings: &
 }
 
 /// Checks a record of a file that lists its own agents and does not depend on the mode.
-pub(super) fn check_resolved(agents: &[Agent], row: u64, record: &Record, findings: &mut Findings) {
+pub(super) fn check_resolved(agents: &[Agent], row: u64, record: &Record, findings: &mut FileDiagnostics) {
     for (role, id) in cells(record).filter(|_| !agents.is_empty()) {
         match id.map(|id| (id, Mode::Relative.resolve(agents, id))) {
             Some((id, Ok(agent))) => _ = is_wrong_kind(role, id, agent.kind, row, findings),
-            _ => findings.add(UNKNOWN, row, || "this record names no agent that the file lists".into()),
+            _ => findings
+                .add(DiagnosticKind::AgentUnknown, row, || "this record names no agent that the file lists".into()),
         }
     }
 }
@@ -164,7 +164,7 @@ pub(super) fn check_resolved(agents: &[Agent], row: u64, record: &Record, findin
 pub(super) struct Cells {
     count: u64,
     /// For each mode, how many cells are wrong in it, and why.
-    wrong: [(u64, Vec<Finding>); 3],
+    wrong: [(u64, Vec<Diagnostic>); 3],
     /// Whether some cell means one agent as absolute and another as relative.
     differ: bool,
     is_labelled: bool,
@@ -173,16 +173,16 @@ pub(super) struct Cells {
 pub(super) struct FileCells<'a> {
     run: &'a mut Cells,
     host: &'a Host,
-    findings: [Findings<'a>; 3],
+    findings: [FileDiagnostics<'a>; 3],
 }
 
 impl Cells {
     pub fn file<'a>(&'a mut self, host: &'a Host, path: &'a Path) -> FileCells<'a> {
-        FileCells { run: self, host, findings: Mode::ALL.map(|_| Findings::new(path)) }
+        FileCells { run: self, host, findings: Mode::ALL.map(|_| FileDiagnostics::new(path)) }
     }
 
     /// Reports the faults of the asked mode, or else of the one that fits best.
-    pub fn conclude(mut self, run: &Run, asked: Option<Mode>, findings: &mut Vec<Finding>) -> Option<AgentIndex> {
+    pub fn conclude(mut self, run: &Run, asked: Option<Mode>, findings: &mut Vec<Diagnostic>) -> Option<AgentIndex> {
         if self.count == 0 {
             return None;
         }
@@ -194,16 +194,17 @@ impl Cells {
         findings.append(&mut self.wrong[asked.or(best)? as usize].1);
         let ambiguous = fits.len() > 1 && self.differ;
         let note = match asked {
-            _ if ambiguous => {
-                Some((AMBIGUOUS, "its cells fit both absolute and relative, which mean different agents"))
-            }
+            _ if ambiguous => Some((
+                DiagnosticKind::AgentIndexAmbiguous,
+                "its cells fit both absolute and relative, which mean different agents",
+            )),
             Some(asked) if fits.len() > 1 && fits.contains(&asked) => Some((
-                ALIKE,
+                DiagnosticKind::AgentIndexAlike,
                 "this host gives these agents the same absolute and relative numbers, so either would pass",
             )),
             _ => None,
         };
-        findings.extend(note.map(|(code, message)| code.at(Path::new(run.name()), None, message.into())));
+        findings.extend(note.map(|(code, message)| Diagnostic::new(code, message).at(run.name(), None)));
         let mode = asked.or(fits.first().copied().filter(|_| fits.len() == 1));
         Some(AgentIndex { mode, fits, ambiguous, cells: self.count })
     }
@@ -211,10 +212,10 @@ impl Cells {
 
 impl FileCells<'_> {
     /// Faults that depend on the mode are kept, and the others go to `findings`.
-    pub fn add(&mut self, row: u64, record: &Record, findings: &mut Findings) {
+    pub fn add(&mut self, row: u64, record: &Record, findings: &mut FileDiagnostics) {
         for (role, id) in cells(record) {
             match id {
-                None => findings.add(MISSING, row, || "an agent cell is empty or missing".into()),
+                None => findings.add(DiagnosticKind::AgentMissing, row, || "an agent cell is empty or missing".into()),
                 Some(id @ AgentId::Typed(kind, _)) if self.host.agents.is_empty() => {
                     is_wrong_kind(role, id, kind, row, findings);
                 }
@@ -235,13 +236,15 @@ impl FileCells<'_> {
         let is_unused = |agent: &Agent| !used.is_empty() && !used.contains(&AgentId::Numbered(agent.relative_index));
         match mode.resolve(&self.host.agents, id) {
             Ok(agent) if is_wrong_kind(role, id, agent.kind, row, findings) => {}
-            Ok(agent) if matches!(role, Role::Kernel) && is_unused(agent) => findings.add(UNUSED_GPU, row, || {
-                format!("in {name} mode \"{id}\" is a GPU on which the run's JSON or database has no kernel")
-            }),
+            Ok(agent) if matches!(role, Role::Kernel) && is_unused(agent) => {
+                findings.add(DiagnosticKind::AgentMismatch, row, || {
+                    format!("in {name} mode \"{id}\" is a GPU on which the run's JSON or database has no kernel")
+                })
+            }
             Ok(agent) => return Some(agent.relative_index),
-            Err(WRONG_LABEL) => {
+            Err(DiagnosticKind::AgentLabel) => {
                 let form = if mode == Mode::TypeRelative { "\"GPU N\" or \"CPU N\"" } else { "\"Agent N\"" };
-                findings.add(WRONG_LABEL, row, || format!("{name} mode writes {form}, not \"{id}\""));
+                findings.add(DiagnosticKind::AgentLabel, row, || format!("{name} mode writes {form}, not \"{id}\""));
             }
             Err(code) => findings.add(code, row, || format!("in {name} mode the host has no agent \"{id}\"")),
         }

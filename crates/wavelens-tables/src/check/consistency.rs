@@ -3,26 +3,14 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::{Diagnostic, DiagnosticKind};
 
-use crate::error::Halt;
-use crate::findings::{Code, Finding, Findings};
+use crate::diagnostics::FileDiagnostics;
+use crate::halt::Halt;
 use crate::identify::{Format, Generation};
 use crate::model::*;
 use crate::run::TableFile;
 use crate::totals::{CounterNames, Interner, add_agent};
-
-const AGENT_NUMBERS: Code = Code::error("agent-numbering");
-const AGENTS_DIFFER: Code = Code::error("agents-differ");
-const BAD_STATISTICS: Code = Code::error("statistics");
-const TOTALS_DIFFER: Code = Code::error("totals-differ");
-const DISPATCH_DIFFERS: Code = Code::warning("dispatch-differs");
-const ODD_AGENT: Code = Code::warning("agent-resources");
-const ZERO_COUNTERS: Code = Code::warning("zero-counters");
-const ZERO_ID: Code = Code::warning("zero-id");
-const REPEATED_ID: Code = Code::warning("repeated-id");
-const DISPATCH_GAPS: Code = Code::warning("dispatch-gaps");
-const NO_CALL: Code = Code::warning("no-matching-call");
-const NOT_FREED: Code = Code::warning("not-freed");
 
 /// Ids are compared for this many records of a file. Beyond that the comparisons that need all of them are skipped.
 const ID_LIMIT: usize = 4 << 20;
@@ -93,7 +81,7 @@ impl Facts {
         !self.kernels.names.is_empty()
     }
 
-    pub fn add(&mut self, row: u64, record: Record, findings: &mut Findings) -> Result<(), Halt> {
+    pub fn add(&mut self, row: u64, record: Record, findings: &mut FileDiagnostics) -> Result<(), Halt> {
         // A wide table gives each row twice: as a dispatch and as its counters.
         let is_new = self.last_row.replace(row) != Some(row) || record.kind() != Kind::Counters;
         self.records += u64::from(is_new);
@@ -107,7 +95,9 @@ impl Facts {
                 if (agent.kind == AgentKind::Cpu && agent.simds > Some(0))
                     || (agent.kind == AgentKind::Gpu && agent.cpu_cores > Some(0))
                 {
-                    findings.add(ODD_AGENT, row, || format!("this {} has both CPU cores and SIMDs", agent.kind));
+                    findings.add(DiagnosticKind::AgentResources, row, || {
+                        format!("this {} has both CPU cores and SIMDs", agent.kind)
+                    });
                 }
                 add_agent(&mut self.agents, agent)?;
             }
@@ -147,26 +137,26 @@ impl Facts {
         Ok(index)
     }
 
-    fn dispatch(&mut self, row: u64, dispatch: &Dispatch, findings: &mut Findings) -> Result<(), Halt> {
+    fn dispatch(&mut self, row: u64, dispatch: &Dispatch, findings: &mut FileDiagnostics) -> Result<(), Halt> {
         let kernel = self.add_time(&dispatch.kernel, 1, dispatch.time.map_or(0, Span::duration_ns))?;
         self.has_untimed |= dispatch.time.is_none();
         self.note_process(dispatch.process);
         self.dispatches.add(dispatch.id, row, kernel);
         self.launch(row, dispatch.correlation, findings);
         if self.is_v3 && dispatch.queue == Some(0) {
-            findings.add(ZERO_ID, row, || "the queue id is 0".into());
+            findings.add(DiagnosticKind::ZeroId, row, || "the queue id is 0".into());
         }
         Ok(())
     }
 
-    fn launch(&mut self, row: u64, correlation: Option<u64>, findings: &mut Findings) {
+    fn launch(&mut self, row: u64, correlation: Option<u64>, findings: &mut FileDiagnostics) {
         match correlation.filter(|_| self.is_v3) {
-            Some(0) => findings.add(ZERO_ID, row, || "the correlation id is 0".into()),
+            Some(0) => findings.add(DiagnosticKind::ZeroId, row, || "the correlation id is 0".into()),
             id => self.launches.add(id, row, 0),
         }
     }
 
-    fn total(&mut self, row: u64, total: &Total, findings: &mut Findings) -> Result<(), Halt> {
+    fn total(&mut self, row: u64, total: &Total, findings: &mut FileDiagnostics) -> Result<(), Halt> {
         let mean = total.total_ns as f64 / total.calls as f64;
         // rocprof v1 cuts the mean to a whole number, and a spreadsheet may round it.
         let is_near = |stated: f64| (stated - mean).abs() <= 1.0 + mean * 1e-6;
@@ -174,7 +164,7 @@ impl Facts {
             .map(|bound| u128::from(bound) * u128::from(total.calls));
         if total.calls == 0 || !total.mean_ns.is_none_or(is_near) || !(low..=high).contains(&total.total_ns.into()) {
             let (calls, total_ns) = (total.calls, total.total_ns);
-            findings.add(BAD_STATISTICS, row, || {
+            findings.add(DiagnosticKind::Statistics, row, || {
                 format!("{calls} calls in {total_ns} ns do not agree with this row's average, minimum and maximum")
             });
         }
@@ -184,7 +174,7 @@ impl Facts {
         Ok(())
     }
 
-    pub fn finish(&mut self, findings: &mut Findings) {
+    pub fn finish(&mut self, findings: &mut FileDiagnostics) {
         self.is_whole = true;
         for ids in [&mut self.dispatches, &mut self.counted, &mut self.calls] {
             ids.0.sort_unstable();
@@ -192,38 +182,42 @@ impl Facts {
         let zero = self.counters.sorted(|is_zero| is_zero);
         if !zero.is_empty() {
             let (count, all) = (zero.len(), self.counters.sorted(|_| true).len());
-            findings.add(ZERO_COUNTERS, None, || {
+            findings.add(DiagnosticKind::ZeroCounters, None, || {
                 format!("{count} of {all} counters are zero throughout: {}", zero.join(", "))
             });
         }
         // By chance, one record in a hundred looks rounded.
         if self.timed >= 3 && !self.has_exact_time {
             let message = "every timestamp ends in zeros after its 15th digit, as a spreadsheet leaves them";
-            findings.add(Code::ROUNDED, None, || message.into());
+            findings.add(DiagnosticKind::RoundedTimestamps, None, || message.into());
         }
         if let Some(row) = self.live_memory.values().min() {
             let count = self.live_memory.len();
-            findings.add(NOT_FREED, *row, || format!("this allocation is never freed ({count} in all)"));
+            findings.add(DiagnosticKind::NotFreed, *row, || format!("this allocation is never freed ({count} in all)"));
         }
         if !self.is_mixed {
             self.check_numbering(findings);
         }
     }
 
-    fn check_numbering(&self, findings: &mut Findings) {
+    fn check_numbering(&self, findings: &mut FileDiagnostics) {
         let mut indices: Vec<u64> = self.agents.iter().map(|agent| agent.relative_index).collect();
         indices.dedup();
         if !indices.iter().copied().eq(0..indices.len() as u64) {
-            findings.add(AGENT_NUMBERS, None, || "the agents' logical node ids do not run from 0 without gaps".into());
+            findings.add(DiagnosticKind::AgentNumbering, None, || {
+                "the agents' logical node ids do not run from 0 without gaps".into()
+            });
         }
         for (what, ids) in [("dispatch", &self.dispatches), ("correlation", &self.calls)] {
             for (id, row) in ids.repeats() {
-                findings.add(REPEATED_ID, row, || format!("{what} id {id} comes again, as when runs are merged"));
+                findings.add(DiagnosticKind::RepeatedId, row, || {
+                    format!("{what} id {id} comes again, as when runs are merged")
+                });
             }
         }
         if let Some(id) = self.counted.first_gap().filter(|_| self.is_v3 && self.counted.is_whole()) {
             let message = || format!("dispatch {id} has no counters, as when kernels are filtered or rows are cut");
-            findings.add(DISPATCH_GAPS, None, message);
+            findings.add(DiagnosticKind::DispatchGaps, None, message);
         }
     }
 }
@@ -234,20 +228,22 @@ fn looks_rounded(time: u64) -> bool {
 }
 
 /// Compares the files of one process.
-pub(super) fn between_files(files: &[(&TableFile, Facts)]) -> Vec<Finding> {
+pub(super) fn between_files(files: &[(&TableFile, Facts)]) -> Vec<Diagnostic> {
     let whole = || files.iter().filter(|(_, facts)| facts.is_whole);
     let timed = || whole().filter(|(_, facts)| !facts.totals.is_empty() && !facts.has_untimed);
     let mut all = Vec::new();
     for (file, facts) in whole() {
-        let mut findings = Findings::new(&file.path);
+        let mut findings = FileDiagnostics::new(file.path());
         if let Some((first, listed)) = whole().find(|(_, other)| !other.agents.is_empty())
             && !facts.agents.is_empty()
             && !facts.agents.iter().map(numbers).eq(listed.agents.iter().map(numbers))
         {
-            findings.add(AGENTS_DIFFER, None, || format!("its agents are not those of {}", file_name(first)));
+            findings.add(DiagnosticKind::AgentsDiffer, None, || {
+                format!("its agents are not those of {}", file_name(first))
+            });
         }
         if let Some((first, reference)) = timed().next()
-            && timed().skip(1).any(|(other, _)| other.path == file.path)
+            && timed().skip(1).any(|(other, _)| other.path() == file.path())
         {
             compare_totals(facts, reference, first, &mut findings);
         }
@@ -255,11 +251,12 @@ pub(super) fn between_files(files: &[(&TableFile, Facts)]) -> Vec<Finding> {
             compare_kernels(facts, traced, &mut findings);
         }
         let has_own_calls = !matches!(file.format, Format::Csv(..));
-        let callers = || whole().filter(|(other, _)| !has_own_calls || other.path == file.path);
+        let callers = || whole().filter(|(other, _)| !has_own_calls || other.path() == file.path());
         if callers().any(|(_, other)| other.has_api_calls) && callers().all(|(_, other)| other.calls.is_whole()) {
             let is_known = |id: u64| callers().any(|(_, other)| other.calls.kernel(id).is_some());
             for &(id, row, _) in facts.launches.0.iter().filter(|launch| !is_known(launch.0)) {
-                findings.add(NO_CALL, row, || format!("no traced API call has correlation id {id}"));
+                findings
+                    .add(DiagnosticKind::NoMatchingCall, row, || format!("no traced API call has correlation id {id}"));
             }
         }
         all.extend(findings.finish());
@@ -272,11 +269,11 @@ fn numbers(agent: &Agent) -> (AgentKind, [u64; 3]) {
 }
 
 fn file_name(file: &TableFile) -> impl std::fmt::Display {
-    file.path.file_name().unwrap_or_default().display()
+    file.path().file_name().unwrap_or_default().display()
 }
 
 /// Names are compared only where both files have them, since one may have been told to truncate or rename.
-fn compare_totals(facts: &Facts, reference: &Facts, of: &TableFile, findings: &mut Findings) {
+fn compare_totals(facts: &Facts, reference: &Facts, of: &TableFile, findings: &mut FileDiagnostics) {
     let sum = |totals: &KernelTotals| {
         totals.values().fold((0_u64, 0_u64), |sum, one| (sum.0.saturating_add(one.0), sum.1.saturating_add(one.1)))
     };
@@ -288,19 +285,21 @@ fn compare_totals(facts: &Facts, reference: &Facts, of: &TableFile, findings: &m
     let whole = ("all kernels", sum(&facts.totals), sum(&reference.totals));
     for (what, here, there) in [whole].into_iter().chain(shared).filter(|(_, here, there)| here != there) {
         let other = file_name(of);
-        findings.add(TOTALS_DIFFER, None, || {
+        findings.add(DiagnosticKind::TotalsDiffer, None, || {
             format!("{} calls in {} ns here, but {} in {} ns in {other}, for {what}", here.0, here.1, there.0, there.1)
         });
     }
 }
 
-fn compare_kernels(facts: &Facts, traced: &Facts, findings: &mut Findings) {
+fn compare_kernels(facts: &Facts, traced: &Facts, findings: &mut FileDiagnostics) {
     if facts.is_mixed || traced.is_mixed || traced.dispatches.repeats().next().is_some() {
         return;
     }
     for &(id, row, kernel) in &facts.counted.0 {
         if traced.dispatches.kernel(id).is_some_and(|own| traced.kernels.name(own) != facts.kernels.name(kernel)) {
-            findings.add(DISPATCH_DIFFERS, row, || format!("dispatch {id} is another kernel in the kernel trace"));
+            findings.add(DiagnosticKind::DispatchDiffers, row, || {
+                format!("dispatch {id} is another kernel in the kernel trace")
+            });
         }
     }
 }

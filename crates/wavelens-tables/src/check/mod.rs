@@ -7,23 +7,19 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Severity};
 
 pub use agent_index::{AgentIndex, Mode};
 
 use self::agent_index::{Cells, Host};
 use self::consistency::{Facts, between_files};
-use crate::error::Error;
+use crate::diagnostics::FileDiagnostics;
 use crate::find::run_at;
-use crate::findings::{Code, Finding, Findings};
 use crate::group::prefix_of;
 use crate::identify::{Format, Generation, Identity, identify};
 use crate::model::{Agent, Kind, Kinds};
 use crate::read::Shape;
 use crate::run::{Pass, Run, TableFile};
-use crate::source::Source;
-
-const NO_KERNELS: Code = Code::warning("no-kernels");
-const NO_AGENTS: Code = Code::warning("no-agents");
 
 /// What the user knows of the runs.
 #[derive(Debug, Default)]
@@ -50,30 +46,31 @@ pub struct Checked {
 /// The files that AMD's agent-index validator takes.
 #[derive(Debug, Clone, Copy)]
 #[allow(missing_docs, reason = "each is the rocprofv3 trace of that name")]
-pub enum Input {
+pub enum TraceKind {
     Kernels,
     Copies,
     Allocations,
 }
 
 fn table_at(path: &Path) -> Result<TableFile, Error> {
-    if !path.metadata().map_err(|error| Error::new(path, error))?.is_file() {
-        return Err(Error::new(path, "this is not a file"));
+    if !path.metadata().map_err(|error| Error::unreadable(path, error))?.is_file() {
+        return Err(Error::unreadable(path, "this is not a file"));
     }
-    let format = identify(Source::File(path)).and_then(Identity::format);
-    Ok(TableFile { path: path.to_owned(), format: format.map_err(|halt| Error::new(path, halt.message()))? })
+    let input = Input::file(path);
+    let format = identify(&input).and_then(Identity::format);
+    Ok(TableFile { input, format: format.map_err(|halt| Error::unreadable(path, halt.message()))? })
 }
 
 /// One run of these files, whatever they are called.
-pub fn run_of(inputs: &[(Input, PathBuf)]) -> Result<Run, Error> {
-    let table = |(input, path): &(Input, PathBuf)| {
+pub fn run_of(inputs: &[(TraceKind, PathBuf)]) -> Result<Run, Error> {
+    let table = |(input, path): &(TraceKind, PathBuf)| {
         let (shape, what) = match input {
-            Input::Kernels => (Shape::Dispatches, "kernel"),
-            Input::Copies => (Shape::Copies, "memory copy"),
-            Input::Allocations => (Shape::Allocations, "memory allocation"),
+            TraceKind::Kernels => (Shape::Dispatches, "kernel"),
+            TraceKind::Copies => (Shape::Copies, "memory copy"),
+            TraceKind::Allocations => (Shape::Allocations, "memory allocation"),
         };
         let file = Some(table_at(path)?).filter(|file| file.format == Format::Csv(shape, Generation::V3));
-        file.ok_or_else(|| Error::new(path, format!("this is not a {what} trace of rocprofv3")))
+        file.ok_or_else(|| Error::unreadable(path, format!("this is not a {what} trace of rocprofv3")))
     };
     let files: Vec<TableFile> = inputs.iter().map(table).collect::<Result<_, _>>()?;
     Ok(Run { name: "the given files".into(), ..Pass::new(1, files).into_run() })
@@ -85,19 +82,19 @@ pub fn host_agents(path: &Path) -> Result<Vec<Agent>, Error> {
 }
 
 fn listed_in(file: TableFile) -> Result<Vec<Agent>, Error> {
-    let path = file.path.clone();
+    let path = file.path().to_owned();
     let agents = Pass::new(1, vec![file]).into_run().agents()?;
-    if agents.is_empty() { Err(Error::new(path, "this file lists no agents")) } else { Ok(agents) }
+    if agents.is_empty() { Err(Error::unreadable(path, "this file lists no agents")) } else { Ok(agents) }
 }
 
 /// Checks every file of every run. It is an error only if a mode is given and there is nothing to test it on.
-pub fn check(runs: &[&Run], options: &Options) -> Result<(Vec<Checked>, Vec<Finding>), Error> {
+pub fn check(runs: &[&Run], options: &Options) -> Result<(Vec<Checked>, Vec<Diagnostic>), Error> {
     if let Some(first) = runs.first().filter(|_| options.mode.is_some())
         && !runs.iter().flat_map(|run| &run.passes).flat_map(|pass| &pass.files).any(has_agent_cells)
     {
         let message =
-            "--agent-index governs rocprofv3's kernel, copy, allocation, scratch and counter CSVs; there are none";
-        return Err(Error::new(first.files().next().unwrap_or(Path::new("")), message));
+            "the agent index governs rocprofv3's kernel, copy, allocation, scratch and counter CSVs; there are none";
+        return Err(Error::unfit(message).at(first.files().next().unwrap_or(Path::new(""))).see(&["agent-index"]));
     }
     let checked: Vec<_> = runs.par_iter().map(|run| check_run(run, options)).collect();
     let (checked, findings): (Vec<_>, Vec<_>) = checked.into_iter().collect::<Result<_, _>>()?;
@@ -112,7 +109,7 @@ fn has_agent_cells(file: &TableFile) -> bool {
     )
 }
 
-fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Finding>), Error> {
+fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Diagnostic>), Error> {
     let (mut findings, mut records, mut has_kernels) = (Vec::new(), 0, false);
     let mut cells = Cells::default();
     for pass in &run.passes {
@@ -126,7 +123,8 @@ fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Finding>), Er
         findings.extend(between_files(&facts));
     }
     if !has_kernels {
-        findings.push(NO_KERNELS.at(Path::new(&run.name), None, "this run has no kernel dispatches".into()));
+        findings
+            .push(Diagnostic::new(DiagnosticKind::NoKernels, "this run has no kernel dispatches").at(&run.name, None));
     }
     let agent_index = cells.conclude(run, options.mode, &mut findings);
     let files = run.files().map(|file| file.display().to_string()).collect();
@@ -134,25 +132,26 @@ fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Finding>), Er
 }
 
 /// The agents that a pass's cells must name: the given ones, its own, or those of the files beside its first.
-fn host(pass: &Pass, options: &Options, findings: &mut Vec<Finding>) -> Result<Host, Error> {
+fn host(pass: &Pass, options: &Options, findings: &mut Vec<Diagnostic>) -> Result<Host, Error> {
     let Some(first) = pass.files.iter().find(|file| has_agent_cells(file)) else { return Ok(Host::default()) };
     // A list that cannot be read is reported when its file is checked, so the next is tried.
     let listed = |pass: &Pass| pass.files.iter().find_map(|file| listed_in(file.clone()).ok());
-    let beside = || listed(run_at(first.path.parent()?, &prefix_of(&first.path).0)?.passes.first()?);
+    let beside =
+        || listed(run_at(first.path().parent()?, &prefix_of(first.path()).0, first.input.monitor())?.passes.first()?);
     let agents = options.agents.clone().or_else(|| listed(pass)).or_else(beside).unwrap_or_default();
     if agents.is_empty() {
-        let message = "no agent_info.csv, JSON or database of this run lists its agents; name one with --json-input";
+        let message = "no agent_info.csv, JSON or database of this run lists its agents; name a file that does";
         if options.mode.is_some() {
-            return Err(Error::new(&first.path, message));
+            return Err(Error::unfit(message).at(first.path()).see(&["json-input"]));
         }
-        findings.push(NO_AGENTS.at(&first.path, None, message.into()));
+        findings.push(Diagnostic::new(DiagnosticKind::NoAgents, message).at(first.path(), None).see(&["json-input"]));
     }
     Ok(Host::new(agents, pass))
 }
 
-fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Options, all: &mut Vec<Finding>) -> Facts {
-    let (mut facts, mut findings) = (Facts::new(file), Findings::new(&file.path));
-    let mut file_cells = has_agent_cells(file).then(|| cells.file(host, &file.path));
+fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Options, all: &mut Vec<Diagnostic>) -> Facts {
+    let (mut facts, mut findings) = (Facts::new(file), FileDiagnostics::new(file.path()));
+    let mut file_cells = has_agent_cells(file).then(|| cells.file(host, file.path()));
     let result = file.read(Kinds::ALL, all, &mut |row, record| {
         match &mut file_cells {
             // A wide table gives each row as a dispatch too.
@@ -163,12 +162,12 @@ fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Option
         facts.add(row, record, &mut findings)
     });
     match result {
-        Err(halt) => findings.add(Code::UNREADABLE, None, || halt.message()),
+        Err(halt) => findings.add(DiagnosticKind::Unreadable, None, || halt.message()),
         Ok(()) if facts.records == 0 => {
             // rocprofv3 writes no file for no records, and a test of the agent index must have something to test.
             let is_required = options.mode.is_some() && file_cells.is_some();
-            let code = if is_required { Code::error("no-rows") } else { Code::warning("no-rows") };
-            findings.add(code, None, || "this file has no records".into());
+            let no_rows = Diagnostic::new(DiagnosticKind::NoRows, "this file has no records").at(file.path(), None);
+            all.push(if is_required { no_rows.with_severity(Severity::Error) } else { no_rows });
         }
         Ok(()) => facts.finish(&mut findings),
     }

@@ -1,4 +1,4 @@
-//! Finding the header, and columns by name.
+//! Diagnostic the header, and columns by name.
 
 use super::TITLE_LIMIT;
 use super::cells::{line_end, split_line};

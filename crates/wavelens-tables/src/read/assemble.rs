@@ -2,13 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use wavelens_core::DiagnosticKind;
+
 use super::Sink;
 use super::layout::Layout;
 use super::parse::{Batch, Parser};
 use super::shape::Shape;
 use crate::delimited::{Header, RowBuilder};
-use crate::error::Halt;
-use crate::findings::Code;
+use crate::halt::Halt;
 use crate::model::{Agent, Call, Counters, Record, Span, Total};
 
 /// The most agents, open ranges, or counter values of one dispatch.
@@ -43,7 +44,8 @@ impl Assembler {
                     self.agents.entry(agent).or_insert(row);
                 }
                 Record::Total(total) if self.is_grand_total(&total) => {
-                    sink.findings.add(Code::PASSED_OVER, row, || "this row is the total of those above it".into());
+                    sink.findings
+                        .add(DiagnosticKind::PassedOver, row, || "this row is the total of those above it".into());
                 }
                 record => sink.record(row, record)?,
             }

@@ -3,14 +3,15 @@
 use std::io;
 use std::sync::{Mutex, PoisonError};
 
+use wavelens_core::Input;
+
 use super::Sink;
 use super::assemble::Assembler;
 use super::layout::Layout;
 use super::parse::{Batch, Parser};
 use super::shape::{FREE_TEXT, Shape};
 use crate::delimited::{Blocks, Header, Reader, Rows};
-use crate::error::Halt;
-use crate::source::{Source, Stream};
+use crate::halt::Halt;
 
 /// Blocks are read one at a time, which keeps about this many parsers busy.
 const WORKER_LIMIT: usize = 8;
@@ -18,15 +19,15 @@ const WORKER_LIMIT: usize = 8;
 const ROUND_BLOCKS: usize = 64;
 const ROUND_RECORDS: usize = 50_000;
 
-pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
-    let reader = Reader::open(source.open()?, FREE_TEXT, |header| Shape::of(header).is_some())?;
+pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
+    let reader = Reader::open(input.open_unpacked()?, FREE_TEXT, |header| Shape::of(header).is_some())?;
     let found = reader.and_then(|reader| Some((Shape::of(reader.header())?, reader.into_blocks())));
     let (shape, (header, mut blocks)) = found.ok_or_else(|| Halt::Failed("its header is gone".into()))?;
     let mut layout = Layout::new(&header, shape, sink.wanted);
 
     let mut first = Worker::default();
     let block = blocks.next(&header, &mut first.buffer)?.unwrap_or_default();
-    layout.learn(&source.lower_name(), Rows::new(&header, block, 0));
+    layout.learn(&input.lower_name(), Rows::new(&header, block, 0));
     let mut parsed = vec![Ok(parse(&mut first.parser, &header, &layout, block))];
 
     let mut workers = vec![first];
@@ -66,7 +67,7 @@ fn parse(parser: &mut Parser, header: &Header, layout: &Layout, block: &[u8]) ->
 
 /// The blocks that are parsed while those of the round before are delivered.
 struct Round<'a, 's> {
-    blocks: &'a mut Blocks<Stream<'s>>,
+    blocks: &'a mut Blocks<Box<dyn std::io::Read + Send + 's>>,
     /// A place for each block, in the file's order.
     parsed: Vec<io::Result<Parsed>>,
     records: usize,

@@ -7,14 +7,13 @@ use std::io::{self, BufRead, BufReader, Read};
 
 use memchr::memmem;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
 use super::json_records::{Invalid, List, Names, Process};
 use crate::delimited;
-use crate::error::Halt;
-use crate::findings::Code;
+use crate::halt::Halt;
 use crate::model::Record;
-use crate::source::Source;
 
 const CHUNK: usize = 64 << 10;
 /// The longest list element, or value outside a list, in bytes.
@@ -25,15 +24,15 @@ const NAMES_LIMIT: usize = 256 << 20;
 /// The parts of a process that its records refer to. The profiler writes them first.
 const REFERRED_TO: [&str; 5] = ["metadata", "agents", "counters", "strings", "kernel_symbols"];
 
-pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
+pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     let unbroken = Cell::new(0);
     let mut walker =
         Walker { sink, unbroken: &unbroken, processes: Vec::new(), current: 0, is_second: false, held: 0, halt: None };
-    walker.walk(source)?;
+    walker.walk(input)?;
     // A tool that sorted the keys has put records before their names, which are known now.
     if walker.processes.iter().any(|process| !process.put_off.is_empty()) {
         (walker.is_second, walker.current) = (true, 0);
-        walker.walk(source)?;
+        walker.walk(input)?;
     }
     Ok(())
 }
@@ -109,8 +108,8 @@ enum Place {
 }
 
 impl Walker<'_, '_> {
-    fn walk(&mut self, source: Source) -> Result<(), Halt> {
-        let source = BufReader::new(delimited::text(source.open()?));
+    fn walk(&mut self, input: &Input) -> Result<(), Halt> {
+        let source = BufReader::new(delimited::text(input.open_unpacked()?));
         let guard = Guard { source, unbroken: self.unbroken, ready: VecDeque::new() };
         let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(CHUNK, guard));
         let result = Walk { walker: self, place: Place::Root }.deserialize(&mut json).and_then(|()| json.end());
@@ -203,7 +202,7 @@ impl Walker<'_, '_> {
             match record {
                 Ok(Some(record)) => self.sink.record(row, record).map_err(|halt| self.stop(halt))?,
                 Ok(None) => {}
-                Err(invalid) => self.sink.findings.add(Code::DAMAGED_ROW, row, || invalid.to_string()),
+                Err(invalid) => self.sink.findings.add(DiagnosticKind::DamagedRow, row, || invalid.to_string()),
             }
         }
         Ok(())

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::DiagnosticKind;
 
 use super::json_entries::*;
 use super::{span, words};
-use crate::findings::Code;
 use crate::model::*;
 
 /// The lists that records refer to.
@@ -73,7 +73,7 @@ pub(super) struct Process {
     /// About how many bytes its names take.
     pub held: usize,
     /// What was left out of the last record.
-    pub notes: Vec<(Code, String)>,
+    pub notes: Vec<(DiagnosticKind, String)>,
     agents: FxHashMap<u64, AgentId>,
     agents_by_kind: FxHashMap<AgentKind, u64>,
     counters: FxHashMap<u64, Arc<str>>,
@@ -156,7 +156,7 @@ impl Process {
     }
 
     fn time(&mut self, start: Option<u64>, end: Option<u64>) -> Option<Span> {
-        span(start?, end?).map_err(|message| self.notes.push((Code::BACKWARDS, message))).ok()
+        span(start?, end?).map_err(|message| self.notes.push((DiagnosticKind::EndsBeforeStart, message))).ok()
     }
 
     fn launch(&mut self, entry: DispatchEntry) -> Result<Dispatch, Invalid> {
@@ -201,7 +201,9 @@ impl Process {
             let sum = instances.iter().map(|instance| instance.value).sum::<Option<f64>>();
             match sum.filter(|sum| sum.is_finite()) {
                 Some(value) => values.push(Counter { name, instance: None, value }),
-                None => self.notes.push((Code::NO_VALUE, format!("{name} is not a number; the value is left out"))),
+                None => self
+                    .notes
+                    .push((DiagnosticKind::NoCounterValue, format!("{name} is not a number; the value is left out"))),
             }
         }
         Ok(Some(Record::Counters(Counters { pass: 1, dispatch, values })))

@@ -14,13 +14,14 @@ pub(crate) mod sqlite;
 pub(crate) mod text;
 mod words;
 
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
+
 pub(crate) use shape::{FREE_TEXT, Shape};
 
-use crate::error::{Error, Halt};
-use crate::findings::{Code, Finding, Findings};
+use crate::diagnostics::FileDiagnostics;
+use crate::halt::Halt;
 use crate::identify::{Format, identify};
 use crate::model::{Kinds, Record, Span};
-use crate::source::Source;
 
 /// Takes each record with its row.
 pub(crate) type Visit<'a> = dyn FnMut(u64, Record) -> Result<(), Halt> + 'a;
@@ -28,7 +29,7 @@ pub(crate) type Visit<'a> = dyn FnMut(u64, Record) -> Result<(), Halt> + 'a;
 /// Where a reader puts what it reads.
 pub(crate) struct Sink<'a> {
     wanted: Kinds,
-    findings: Findings<'a>,
+    findings: FileDiagnostics<'a>,
     visit: &'a mut Visit<'a>,
 }
 
@@ -48,37 +49,37 @@ fn span(start_ns: u64, end_ns: u64) -> Result<Span, String> {
 
 /// Visits one file's records of the wanted kinds, and adds to `findings` what was wrong with its rows.
 pub(crate) fn read(
-    source: Source,
+    input: &Input,
     format: Format,
     wanted: Kinds,
-    findings: &mut Vec<Finding>,
+    findings: &mut Vec<Diagnostic>,
     visit: &mut Visit,
 ) -> Result<(), Halt> {
     let visit = &mut |row, record| visit(row, record);
-    let mut sink = Sink { wanted, findings: Findings::new(source.path()), visit };
+    let mut sink = Sink { wanted, findings: FileDiagnostics::new(input.path()), visit };
     let result = match format {
-        Format::Rocpd => rocpd::read(source, &mut sink),
-        Format::Json => json::read(source, &mut sink),
-        Format::Csv(..) => csv::read(source, &mut sink),
-        Format::Text => text::read(source, &mut sink),
-        Format::V1Database => sqlite::read_v1(source, &mut sink),
+        Format::Rocpd => rocpd::read(input, &mut sink),
+        Format::Json => json::read(input, &mut sink),
+        Format::Csv(..) => csv::read(input, &mut sink),
+        Format::Text => text::read(input, &mut sink),
+        Format::V1Database => sqlite::read_v1(input, &mut sink),
     };
     findings.extend(sink.findings.finish());
     result
 }
 
 /// Visits every record of a file that is held in memory, whatever its format. Returns what was wrong with its rows.
-pub fn read_bytes(bytes: &[u8], mut visit: impl FnMut(Record)) -> Result<Vec<Finding>, Error> {
-    let source = Source::Bytes(bytes);
+pub fn read_bytes(bytes: &[u8], mut visit: impl FnMut(Record)) -> Result<Vec<Diagnostic>, Error> {
+    let input = &Input::memory("(buffer)", bytes);
     let mut findings = Vec::new();
     let mut visit = |_, record| {
         visit(record);
         Ok(())
     };
     let result =
-        identify(source).and_then(|identity| read(source, identity.format()?, Kinds::ALL, &mut findings, &mut visit));
-    result.map(|()| findings).map_err(|halt| Error::new(source.path(), halt.message()))
+        identify(input).and_then(|identity| read(input, identity.format()?, Kinds::ALL, &mut findings, &mut visit));
+    result.map(|()| findings).map_err(|halt| Error::unreadable(input.path(), halt.message()))
 }
 
 /// A finding whose row may still have to be moved down by the lines of earlier blocks.
-type Problem = (Code, u64, String);
+type Problem = (DiagnosticKind, u64, String);

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
+use wavelens_core::DiagnosticKind;
+
 use super::layout::{Layout, is_undefined};
 use super::shape::{Field, Shape};
 use super::words::{self, Cache};
 use super::{Problem, span};
 use crate::delimited::number::Precision;
 use crate::delimited::{Damage, Row};
-use crate::findings::Code;
 use crate::model::*;
 
 /// What was read from some rows.
@@ -37,13 +38,17 @@ impl Parser {
             Reading { layout, row, parser: self }.records()?;
             if row.is_repaired() {
                 let message = "this row was glued to another or had unescaped text; it was recovered";
-                self.batch.problems.push((Code::REPAIRED_ROW, row.line(), message.into()));
+                self.batch.problems.push((DiagnosticKind::RepairedRow, row.line(), message.into()));
             }
             Ok(())
         });
         if let Err(damage) = result {
             self.trailing = None;
-            self.batch.problems.push((Code::DAMAGED_ROW, damage.line, damage.message + "; the row is left out"));
+            self.batch.problems.push((
+                DiagnosticKind::DamagedRow,
+                damage.line,
+                damage.message + "; the row is left out",
+            ));
         }
     }
 
@@ -88,7 +93,7 @@ impl Reading<'_> {
         self.parser.batch.records.push((self.row.line(), record));
     }
 
-    fn note(&mut self, code: Code, message: String) {
+    fn note(&mut self, code: DiagnosticKind, message: String) {
         self.parser.batch.problems.push((code, self.row.line(), message));
     }
 
@@ -137,11 +142,11 @@ impl Reading<'_> {
             (None, _) | (_, None) => return Ok(None),
             (Some((_, Precision::Rounded)), _) | (_, Some((_, Precision::Rounded))) => {
                 let complaint = "was rounded, as by a spreadsheet; its time is left out";
-                (Code::ROUNDED, self.row.fault(start, complaint).message)
+                (DiagnosticKind::RoundedTimestamps, self.row.fault(start, complaint).message)
             }
             (Some((start, _)), Some((end, _))) => match span(start, end) {
                 Ok(span) => return Ok(Some(span)),
-                Err(message) => (Code::BACKWARDS, message),
+                Err(message) => (DiagnosticKind::EndsBeforeStart, message),
             },
         };
         self.note(code, message);
@@ -177,7 +182,11 @@ impl Reading<'_> {
     #[inline]
     fn counter_value(&mut self, column: usize) -> Option<f64> {
         self.row.real(column).unwrap_or_else(|damage| {
-            let code = if is_undefined(&self.row, column) { Code::NO_VALUE } else { Code::DAMAGED_ROW };
+            let code = if is_undefined(&self.row, column) {
+                DiagnosticKind::NoCounterValue
+            } else {
+                DiagnosticKind::DamagedRow
+            };
             self.note(code, damage.message + "; the value is left out");
             None
         })
@@ -199,7 +208,7 @@ impl Reading<'_> {
             self.start_counters()?;
         }
         if row.bytes(value).trim_ascii().is_empty() {
-            self.note(Code::NO_VALUE, format!("{} has no value", counter.name));
+            self.note(DiagnosticKind::NoCounterValue, format!("{} has no value", counter.name));
         }
         if let Some(value) = self.counter_value(value)
             && let Some((_, Record::Counters(counters))) = self.parser.batch.records.last_mut()
@@ -339,7 +348,10 @@ impl Reading<'_> {
         let (subject, name) = (self.layout.subject, self.required_name(Field::Name)?);
         let total = self.at(Field::TotalNs);
         if let Some((_, Precision::Rounded)) = self.row.whole_part(total)? {
-            self.note(Code::ROUNDED, self.row.fault(total, "may have been rounded, as by a spreadsheet").message);
+            self.note(
+                DiagnosticKind::RoundedTimestamps,
+                self.row.fault(total, "may have been rounded, as by a spreadsheet").message,
+            );
         }
         Ok(Total {
             subject,

@@ -2,10 +2,11 @@
 //!
 //! `rocpd_info_process` holds the process's environment, which may hold secrets. Only its `pid` is ever selected.
 
+use wavelens_core::Input;
+
 use super::Sink;
 use super::sqlite::Database;
-use crate::error::Halt;
-use crate::source::Source;
+use crate::halt::Halt;
 
 /// The tables that the queries name in braces.
 const TABLES: [&str; 14] = [
@@ -98,8 +99,8 @@ fn queries() -> [String; 7] {
     ]
 }
 
-pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
-    let mut database = Database::open(source)?;
+pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
+    let mut database = Database::open(input)?;
     let suffixes = database.tables.iter().filter_map(|table| table.strip_prefix("rocpd_kernel_dispatch"));
     let is_process = |suffix: &&str| database.has(&format!("rocpd_info_agent{suffix}"));
     for suffix in suffixes.filter(is_process).map(String::from).collect::<Vec<_>>() {

@@ -7,15 +7,15 @@ use std::path::Path;
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
+use wavelens_core::Input;
 
 use super::Sink;
 use super::assemble::Feed;
 use super::layout::Layout;
 use super::shape::Shape;
 use crate::delimited::{Header, ROW_LIMIT};
-use crate::error::Halt;
+use crate::halt::Halt;
 use crate::identify::{Format, Identity};
-use crate::source::Source;
 
 /// Reading a real database takes about 2 steps of SQLite's machine for each of its bytes.
 const STEPS_PER_BYTE: u64 = 50;
@@ -36,9 +36,10 @@ fn uri(path: &Path, has_log: bool) -> String {
 }
 
 impl Database {
-    pub fn open(source: Source) -> Result<Self, Halt> {
-        let (mut connection, size) = match source {
-            Source::File(path) => {
+    pub fn open(input: &Input) -> Result<Self, Halt> {
+        let (mut connection, size) = match input.bytes() {
+            None => {
+                let path = input.path();
                 let mut magic = [0; 6];
                 std::fs::File::open(path)?.read_exact(&mut magic)?;
                 if &magic != b"SQLite" {
@@ -51,7 +52,7 @@ impl Database {
                 let connection = Connection::open_with_flags(uri(path, log_size > 0), flags)?;
                 (connection, path.metadata()?.len() + log_size)
             }
-            Source::Bytes(bytes) => {
+            Some(bytes) => {
                 let mut connection = Connection::open_in_memory()?;
                 connection.deserialize_read_exact(MAIN_DB, bytes, bytes.len(), true)?;
                 (connection, bytes.len() as u64)
@@ -115,8 +116,8 @@ fn explain(error: rusqlite::Error) -> Halt {
     }
 }
 
-pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
-    let database = Database::open(source)?;
+pub(crate) fn identify(input: &Input) -> Result<Identity, Halt> {
+    let database = Database::open(input)?;
     let has_like = |start: &str| database.tables.iter().any(|table| table.starts_with(start));
     Ok(match () {
         () if has_like("rocpd_kernel_dispatch") && has_like("rocpd_info_agent") => Identity::Table(Format::Rocpd),
@@ -131,8 +132,8 @@ pub(crate) fn identify(source: Source) -> Result<Identity, Halt> {
     })
 }
 
-pub(super) fn read_v1(source: Source, sink: &mut Sink) -> Result<(), Halt> {
-    let mut database = Database::open(source)?;
+pub(super) fn read_v1(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
+    let mut database = Database::open(input)?;
     let common = r#"pid, tid, BeginNs, EndNs, "Index" AS Correlation_Id"#;
     // After a trace of HIP alone, KERN is empty and the kernels are in OPS.
     let has_kernels = database.has("KERN") && database.connection.prepare("SELECT 1 FROM KERN")?.exists([])?;

@@ -3,15 +3,14 @@
 use std::io::{BufRead, BufReader, Read};
 
 use memchr::memmem;
+use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
 use super::assemble::Feed;
 use super::layout::Layout;
 use super::shape::Shape;
 use crate::delimited::{self, Header, ROW_LIMIT};
-use crate::error::Halt;
-use crate::findings::Code;
-use crate::source::Source;
+use crate::halt::Halt;
 
 type Item<'a> = (&'a [u8], &'a [u8]);
 
@@ -60,10 +59,10 @@ fn items(mut rest: &[u8]) -> Option<Vec<Item<'_>>> {
     items.iter().any(|(key, _)| matches!(*key, b"End_Timestamp" | b"ROCTX_ID")).then_some(items)
 }
 
-pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
+pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     /// Kinds of record alternate, and working out a layout costs more than reading a row.
     const LAYOUTS_KEPT: usize = 16;
-    let mut text = BufReader::new(delimited::text(source.open()?));
+    let mut text = BufReader::new(delimited::text(input.open_unpacked()?));
     let (mut feed, mut layouts) = (Feed::default(), Vec::<(Header, Option<Layout>)>::new());
     let (mut chunk, mut number) = (Vec::new(), 0);
     while (&mut text).take(ROW_LIMIT as u64).read_until(b'\n', &mut chunk)? > 0 {
@@ -86,7 +85,7 @@ pub(super) fn read(source: Source, sink: &mut Sink) -> Result<(), Halt> {
                 feed.row(header, layout, number, sink)?;
             } else {
                 let message = || "this record is cut short or mixed with other output; it is left out".into();
-                sink.findings.add(Code::DAMAGED_ROW, number, message);
+                sink.findings.add(DiagnosticKind::DamagedRow, number, message);
             }
         }
         chunk.clear();

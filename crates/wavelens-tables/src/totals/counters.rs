@@ -6,31 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 
 use super::{Interner, within_limit};
 use crate::Run;
-use crate::error::{Error, Halt};
-use crate::findings::Finding;
+use crate::halt::Halt;
 use crate::model::{AgentId, Counter, Counters, Dispatch, Kind, Kinds, Record, Span};
-
-/// Which counters of which kernels to take. The default is all.
-#[derive(Debug, Clone, Default)]
-#[non_exhaustive]
-pub struct Selection {
-    /// Only these counters, in any letter case. `TCC_HIT[3]` takes one instance, where the file has them.
-    pub counters: Vec<String>,
-    /// Only kernels whose names contain this.
-    pub kernel: Option<String>,
-    /// Only dispatches with this id.
-    pub dispatch: Option<u64>,
-}
-
-impl Selection {
-    pub(super) fn takes(&self, dispatch: &Dispatch) -> bool {
-        self.kernel.as_ref().is_none_or(|part| dispatch.kernel.contains(part))
-            && self.dispatch.is_none_or(|id| dispatch.id == Some(id))
-    }
-}
 
 /// Numbers the selected counters, and adds up their instances.
 #[derive(Debug, Default)]
@@ -121,19 +102,27 @@ pub struct RunCounters {
     /// Longest-running first, or in the order of the file if it has no times.
     pub kernels: Vec<KernelCounters>,
     /// Rows that were left out or repaired.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
 }
 
 impl Run {
     /// The sum and mean of each counter for each kernel.
     pub fn counters(&self, selection: &Selection) -> Result<RunCounters, Error> {
-        let mut totals = CounterTotals::default();
-        let findings = self.stream(Kinds::of(&[Kind::Counters]), &mut |_, record| match record {
-            Record::Counters(counters) => totals.add(selection, counters),
-            _ => Ok(()),
-        })?;
-        Ok(totals.finish(self, findings))
+        counters(self, &Matcher::new(selection))
     }
+}
+
+/// [`Run::counters`] within a request.
+pub fn counters(run: &Run, matcher: &Matcher) -> Result<RunCounters, Error> {
+    let mut totals = CounterTotals::default();
+    let mut filter = matcher.record_filter();
+    let findings = run.stream(Kinds::of(&[Kind::Counters]), &mut |_, record| match record {
+        Record::Counters(counters) if filter.takes(counters.dispatch.id, &counters.dispatch.kernel) => {
+            totals.add(matcher.selection(), counters)
+        }
+        _ => Ok(()),
+    })?;
+    Ok(totals.finish(run, findings))
 }
 
 /// What tells one dispatch of a kernel from another in a pass.
@@ -183,19 +172,16 @@ struct CounterTotals {
 impl CounterTotals {
     fn add(&mut self, selection: &Selection, counters: Counters) -> Result<(), Halt> {
         let Counters { pass, dispatch, values } = counters;
-        if !selection.takes(&dispatch) {
-            return Ok(());
-        }
         let kernel = self.kernels.index(&dispatch.kernel)?;
         for &(counter, value) in self.picker.pick(selection, values)? {
             let first = || (identity(&dispatch), dispatch.time);
             let empty = || Cell { sum: 0.0, lost: 0.0, count: 0, time_ns: 0, pass: Some(pass), first: first() };
             self.cells.entry((kernel, counter)).or_insert_with(empty).add(pass, &dispatch, value);
         }
-        within_limit(self.cells.len(), "kernels times counters, which --counter and --kernel narrow")
+        within_limit(self.cells.len(), "kernels times counters, which selecting counters or a kernel narrows")
     }
 
-    fn finish(self, run: &Run, findings: Vec<Finding>) -> RunCounters {
+    fn finish(self, run: &Run, findings: Vec<Diagnostic>) -> RunCounters {
         let mut rows = BTreeMap::<u32, (u64, KernelCounters)>::new();
         let mut counters = BTreeSet::new();
         for ((kernel, counter), cell) in self.cells {
@@ -232,7 +218,7 @@ impl<'a> FirstPass<'a> {
         let totals = &mut self.totals;
         totals
             .add(&Selection::default(), counters.clone())
-            .map_err(|halt| Error::new(self.run.name(), halt.message()))?;
+            .map_err(|halt| Error::unreadable(self.run.name(), halt.message()))?;
         let kernel = totals.kernels.find(&counters.dispatch.kernel);
         let cell = |counter: &Counter| totals.cells.get(&kernel.zip(totals.picker.names.find(&counter.name))?);
         Ok(counters.values.drain(..).filter(|counter| cell(counter).is_some_and(|cell| cell.pass.is_some())).collect())

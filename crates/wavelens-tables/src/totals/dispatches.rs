@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
+use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 
-use super::counters::{Identity, Picker, Selection, identity};
+use super::counters::{Identity, Picker, identity};
 use super::{Interner, within_limit};
 use crate::Run;
-use crate::error::{Error, Halt};
-use crate::findings::Finding;
+use crate::halt::Halt;
 use crate::model::{AgentId, Counters, Kind, Kinds, Record, Span};
 
 /// The most values that are held. `export` streams any number.
@@ -50,30 +50,38 @@ pub struct RunDispatchCounters {
     /// In the order of their ids.
     pub dispatches: Vec<DispatchCounters>,
     /// Rows that were left out or repaired.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
 }
 
 impl Run {
     /// Each dispatch's counters. Passes are joined on the n-th launch of a kernel with a given grid on a given GPU.
     pub fn dispatch_counters(&self, selection: &Selection) -> Result<RunDispatchCounters, Error> {
-        let mut join = Join::default();
-        let findings = self.stream(Kinds::of(&[Kind::Counters]), &mut |row, record| match record {
-            Record::Counters(counters) if selection.takes(&counters.dispatch) => join.add(selection, row, counters),
-            _ => Ok(()),
-        })?;
-        join.end_pass();
-        let mut dispatches = join.rows;
-        let mut counters = BTreeSet::new();
-        for DispatchCounters { values, .. } in &mut dispatches {
-            // The sort is stable, so of a counter that is in several passes the first value stays.
-            values.sort_by(|one, other| one.0.cmp(&other.0));
-            values.dedup_by(|later, earlier| later.0 == earlier.0);
-            counters.extend(values.iter().map(|(name, _)| name.clone()));
-        }
-        dispatches.retain(|dispatch| !dispatch.values.is_empty());
-        let counters = counters.into_iter().collect();
-        Ok(RunDispatchCounters { run: self.name.clone(), passes: self.passes(), counters, dispatches, findings })
+        dispatch_counters(self, &Matcher::new(selection))
     }
+}
+
+/// [`Run::dispatch_counters`] within a request.
+pub fn dispatch_counters(run: &Run, matcher: &Matcher) -> Result<RunDispatchCounters, Error> {
+    let mut join = Join::default();
+    let mut filter = matcher.record_filter();
+    let findings = run.stream(Kinds::of(&[Kind::Counters]), &mut |row, record| match record {
+        Record::Counters(counters) if filter.takes(counters.dispatch.id, &counters.dispatch.kernel) => {
+            join.add(matcher.selection(), row, counters)
+        }
+        _ => Ok(()),
+    })?;
+    join.end_pass();
+    let mut dispatches = join.rows;
+    let mut counters = BTreeSet::new();
+    for DispatchCounters { values, .. } in &mut dispatches {
+        // The sort is stable, so of a counter that is in several passes the first value stays.
+        values.sort_by(|one, other| one.0.cmp(&other.0));
+        values.dedup_by(|later, earlier| later.0 == earlier.0);
+        counters.extend(values.iter().map(|(name, _)| name.clone()));
+    }
+    dispatches.retain(|dispatch| !dispatch.values.is_empty());
+    let counters = counters.into_iter().collect();
+    Ok(RunDispatchCounters { run: run.name.clone(), passes: run.passes(), counters, dispatches, findings })
 }
 
 /// A kernel, its grid size and its GPU.
@@ -109,9 +117,9 @@ impl Join {
         entry.values.reserve_exact(if entry.values.is_empty() { picked.len() } else { 0 });
         entry.values.extend(picked.into_iter().map(|(counter, value)| (self.picker.names.name(counter), value)));
         if self.values > VALUE_LIMIT {
-            return Err(Halt::past_limit("counter values, which --counter and --kernel narrow", VALUE_LIMIT));
+            return Err(Halt::past_limit("counter values, which selecting counters or a kernel narrows", VALUE_LIMIT));
         }
-        within_limit(self.current.len().max(self.rows.len()), "dispatches, which --kernel narrows")
+        within_limit(self.current.len().max(self.rows.len()), "dispatches, which selecting a kernel narrows")
     }
 
     fn end_pass(&mut self) {

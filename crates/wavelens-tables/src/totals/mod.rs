@@ -8,20 +8,17 @@ mod times;
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 pub(crate) use counters::CounterNames;
-pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, Selection};
-pub use dispatches::{DispatchCounters, RunDispatchCounters};
+pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, counters};
+pub use dispatches::{DispatchCounters, RunDispatchCounters, dispatch_counters};
 pub use overview::{GpuModel, Overview, overview};
 pub use samples::{Ranked, RankedInstruction, SampleRanking};
-pub use times::{GpuTimes, RunTimes, TimeSource, Timing};
+pub use times::{GpuTimes, RunTimes, TimeSource, Timing, kernel_times};
 
-use crate::error::{Error, Halt};
-use crate::findings::{Code, Finding};
+use crate::halt::Halt;
 use crate::model::{Agent, AgentId, AgentKind};
-use crate::{Run, Tables};
 
 /// The most distinct names of one kind in a run, and the most entries in a table of totals.
 pub(crate) const ENTRY_LIMIT: usize = 1 << 20;
@@ -85,23 +82,4 @@ pub(crate) fn gpus_called(agents: &[Agent], id: AgentId) -> impl Iterator<Item =
         AgentId::Numbered(number) => gpu.relative_index == number || gpu.absolute_index == number,
         AgentId::Typed(kind, number) => gpu.kind == kind && gpu.type_index == number,
     })
-}
-
-/// A result for each run that can be read, and findings for the files and runs that cannot. It is an error if none can.
-pub fn each_run<T: Send>(
-    tables: &Tables,
-    result: impl Fn(&Run) -> Result<T, Error> + Sync,
-) -> Result<(Vec<T>, Vec<Finding>), Error> {
-    let (mut results, mut errors) = (Vec::new(), Vec::new());
-    for outcome in tables.runs.par_iter().map(&result).collect::<Vec<_>>() {
-        match outcome {
-            Ok(result) => results.push(result),
-            Err(error) => errors.push(error),
-        }
-    }
-    if results.is_empty() && !errors.is_empty() {
-        return Err(errors.swap_remove(0));
-    }
-    let left_out = |error: Error| Code::UNREADABLE.at(&error.path, None, error.message + "; its run is left out");
-    Ok((results, tables.findings.iter().cloned().chain(errors.into_iter().map(left_out)).collect()))
 }

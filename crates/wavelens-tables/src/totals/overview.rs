@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
+use wavelens_core::{Error, Matcher};
 
 use super::add_agent;
-use super::counters::{CounterNames, Selection};
+use super::counters::CounterNames;
 use super::samples::{self, SampleRanking};
 use super::times::{KernelTimes, RunTimes, Times, Timing, sums};
 use crate::Run;
-use crate::error::{Error, Halt};
+use crate::halt::Halt;
 use crate::model::{Agent, AgentKind, Kinds, Record, Subject};
 
 /// The GPUs of one model that a run could see.
@@ -75,10 +76,10 @@ struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, record: Record) -> Result<(), Halt> {
+    fn add(&mut self, record: Record, matcher: &Matcher) -> Result<(), Halt> {
         match record {
             Record::Agent(agent) => add_agent(&mut self.agents, agent)?,
-            Record::Dispatch(dispatch) => self.kernels.add(&dispatch)?,
+            Record::Dispatch(dispatch) => self.kernels.add(&dispatch, matcher)?,
             Record::Counters(counters) => self.counters.add(&counters)?,
             Record::Copy(copy) => {
                 self.copies.add(&copy.direction, copy.time)?;
@@ -93,7 +94,7 @@ impl Totals {
             }
             Record::Sample(_) => self.has_samples = true,
             Record::Total(total) => match total.subject {
-                Subject::Kernel => self.kernels.all.add_total(total)?,
+                Subject::Kernel => self.kernels.add_total(total, matcher)?,
                 Subject::Call => self.calls.add_total(total)?,
                 Subject::Copy => self.copies.add_total(total)?,
                 Subject::Marker => self.markers.add_total(total)?,
@@ -104,11 +105,13 @@ impl Totals {
     }
 }
 
-/// Reads a whole run, and keeps the `top` entries of each list. `kernel` narrows its kernels and samples.
-pub fn overview(run: &Run, kernel: Option<&str>, top: usize) -> Result<Overview, Error> {
+/// Reads a whole run, and keeps the `top` entries of each list. `matcher` narrows its kernels and samples.
+pub fn overview(run: &Run, matcher: &Matcher, top: usize) -> Result<Overview, Error> {
     let mut totals = Totals::default();
-    let findings = run.stream(Kinds::ALL, &mut |_, record| totals.add(record))?;
-    let mut times = totals.kernels.finish(run, findings);
+    let findings = run.stream(Kinds::ALL, &mut |_, record| totals.add(record, matcher))?;
+    let mut times = totals.kernels.finish(run, matcher, findings);
+    let kernel_count = times.kernels.len();
+    times.truncate(top);
     let cut = |times: Times| {
         let mut timings = times.finish();
         let count = sums(&timings).0;
@@ -116,9 +119,8 @@ pub fn overview(run: &Run, kernel: Option<&str>, top: usize) -> Result<Overview,
         (count, timings)
     };
     let ((api_call_count, api_calls), (ranked_markers, markers)) = (cut(totals.calls), cut(totals.markers));
-    let selection = Selection { kernel: kernel.map(String::from), ..Selection::default() };
     Ok(Overview {
-        kernel_count: times.narrow(kernel, top),
+        kernel_count,
         times,
         profiler: run.profiler(),
         files: run.files().map(|file| file.display().to_string()).collect(),
@@ -132,7 +134,7 @@ pub fn overview(run: &Run, kernel: Option<&str>, top: usize) -> Result<Overview,
         api_calls,
         marker_count: totals.marker_count.max(ranked_markers),
         markers,
-        pc_samples: if totals.has_samples { samples::rank(run, &selection, top)? } else { None },
+        pc_samples: if totals.has_samples { samples::rank(run, matcher, top)? } else { None },
     })
 }
 

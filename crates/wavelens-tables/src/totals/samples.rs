@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wavelens_core::{Error, Matcher};
 
-use super::counters::Selection;
 use super::{Interner, within_limit};
 use crate::Run;
-use crate::error::{Error, Halt};
+use crate::halt::Halt;
 use crate::model::{Kind, Kinds, Record, Sample};
 
 /// A kernel, source line or stall reason, and its samples.
@@ -83,16 +83,17 @@ fn most<K: Ord>(counts: impl Iterator<Item = (K, u64)>, top: usize) -> impl Iter
 }
 
 /// `None` if no sample is selected.
-pub(super) fn rank(run: &Run, selection: &Selection, top: usize) -> Result<Option<SampleRanking>, Error> {
+pub(super) fn rank(run: &Run, matcher: &Matcher, top: usize) -> Result<Option<SampleRanking>, Error> {
     let (mut counts, mut kernels) = (Counts::default(), FxHashMap::default());
+    let mut filter = matcher.record_filter();
     for kind in [Kind::Dispatch, Kind::Sample] {
         run.stream(Kinds::of(&[kind]), &mut |_, record| match record {
-            Record::Dispatch(dispatch) if selection.takes(&dispatch) => {
+            Record::Dispatch(dispatch) if filter.takes(dispatch.id, &dispatch.kernel) => {
                 kernels.extend(dispatch.id.zip(Some(counts.names.index(&dispatch.kernel)?)));
                 Ok(())
             }
             Record::Sample(sample) => match sample.dispatch.and_then(|id| kernels.get(&id)) {
-                None if selection.kernel.is_some() => Ok(()),
+                None if matcher.narrows() => Ok(()),
                 kernel => counts.add(&sample, kernel.copied()),
             },
             _ => Ok(()),

@@ -6,11 +6,11 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wavelens_core::{Diagnostic, Error, Matcher};
 
 use super::{Interner, within_limit};
 use crate::Run;
-use crate::error::{Error, Halt};
-use crate::findings::Finding;
+use crate::halt::Halt;
 use crate::model::{AgentId, Dispatch, Kind, Kinds, Record, Span, Subject, Total};
 
 /// The calls and time of one kernel, function or direction of copy. Times are `None` if no call has one.
@@ -81,36 +81,35 @@ pub struct RunTimes {
     /// The same for each GPU and process, if there are several.
     pub gpus: Vec<GpuTimes>,
     /// Rows that were left out or repaired.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Diagnostic>,
 }
 
 impl RunTimes {
-    /// Keeps the `top` longest of the kernels whose names contain `part`. Totals and shares stay those of the run.
-    /// Returns how many have such a name.
-    #[doc(hidden)]
-    pub fn narrow(&mut self, part: Option<&str>, top: usize) -> usize {
-        let narrow = |kernels: &mut Vec<Timing>| {
-            kernels.retain(|kernel| part.is_none_or(|part| kernel.name.contains(part)));
-            let matching = kernels.len();
-            kernels.truncate(top);
-            matching
-        };
-        self.gpus.iter_mut().for_each(|gpu| _ = narrow(&mut gpu.kernels));
-        narrow(&mut self.kernels)
+    /// Keeps the `top` longest kernels of the run and of each GPU. Totals and shares stay as they are.
+    pub fn truncate(&mut self, top: usize) {
+        self.kernels.truncate(top);
+        for gpu in &mut self.gpus {
+            gpu.kernels.truncate(top);
+        }
     }
 }
 
 impl Run {
     /// Calls and time for each kernel.
     pub fn kernel_times(&self) -> Result<RunTimes, Error> {
-        let mut kernels = KernelTimes::default();
-        let findings = self.stream(Kinds::of(&[Kind::Dispatch, Kind::Total]), &mut |_, record| match record {
-            Record::Dispatch(dispatch) => kernels.add(&dispatch),
-            Record::Total(total) if total.subject == Subject::Kernel => kernels.all.add_total(total),
-            _ => Ok(()),
-        })?;
-        Ok(kernels.finish(self, findings))
+        kernel_times(self, &Matcher::default())
     }
+}
+
+/// [`Run::kernel_times`] of the selected dispatches. Selecting a kernel shortens the lists, and changes no total or share.
+pub fn kernel_times(run: &Run, matcher: &Matcher) -> Result<RunTimes, Error> {
+    let mut kernels = KernelTimes::default();
+    let findings = run.stream(Kinds::of(&[Kind::Dispatch, Kind::Total]), &mut |_, record| match record {
+        Record::Dispatch(dispatch) => kernels.add(&dispatch, matcher),
+        Record::Total(total) if total.subject == Subject::Kernel => kernels.add_total(total, matcher),
+        _ => Ok(()),
+    })?;
+    Ok(kernels.finish(run, matcher, findings))
 }
 
 /// Durations, with their spread kept by Welford's method.
@@ -213,18 +212,26 @@ fn ranked(mut timings: Vec<Timing>) -> Vec<Timing> {
 
 #[derive(Debug, Default)]
 pub(super) struct KernelTimes {
-    pub all: Times,
+    all: Times,
     by_place: FxHashMap<(Option<AgentId>, Option<u64>, u32), Durations>,
 }
 
 impl KernelTimes {
-    pub fn add(&mut self, dispatch: &Dispatch) -> Result<(), Halt> {
+    pub fn add_total(&mut self, total: Total, matcher: &Matcher) -> Result<(), Halt> {
+        // Statistics do not tell dispatches apart.
+        if matcher.narrows_dispatches() { Ok(()) } else { self.all.add_total(total) }
+    }
+
+    pub fn add(&mut self, dispatch: &Dispatch, matcher: &Matcher) -> Result<(), Halt> {
+        if !matcher.takes_dispatch(dispatch.id, None) {
+            return Ok(());
+        }
         let kernel = self.all.add(&dispatch.kernel, dispatch.time)?;
         self.by_place.entry((dispatch.agent, dispatch.process, kernel)).or_default().add(dispatch.time);
         within_limit(self.by_place.len(), "kernels over all GPUs")
     }
 
-    pub fn finish(self, run: &Run, findings: Vec<Finding>) -> RunTimes {
+    pub fn finish(self, run: &Run, matcher: &Matcher, findings: Vec<Diagnostic>) -> RunTimes {
         let mut places = BTreeMap::<_, Vec<Timing>>::new();
         for ((agent, process, kernel), durations) in self.by_place {
             places.entry((agent, process)).or_default().push(durations.timing(self.all.names.name(kernel)));
@@ -233,9 +240,15 @@ impl KernelTimes {
             let (dispatches, total_ns) = sums(&kernels);
             GpuTimes { agent, process, dispatches, total_ns, kernels: ranked(kernels) }
         };
-        let gpus = if places.len() > 1 { places.into_iter().map(gpu).collect() } else { Vec::new() };
-        let (source, kernels) = (self.all.source(), self.all.finish());
+        let mut gpus: Vec<GpuTimes> = if places.len() > 1 { places.into_iter().map(gpu).collect() } else { Vec::new() };
+        let source = self.all.source();
+        let mut kernels = self.all.finish();
         let (dispatches, total_ns) = sums(&kernels);
+        let mut filter = matcher.record_filter();
+        kernels.retain(|kernel| filter.takes_kernel(&kernel.name));
+        for gpu in &mut gpus {
+            gpu.kernels.retain(|kernel| filter.takes_kernel(&kernel.name));
+        }
         RunTimes { run: run.name.clone(), passes: run.passes(), source, dispatches, total_ns, kernels, gpus, findings }
     }
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use wavelens_tables::delimited::{self, Damage};
 use wavelens_tables::grid::Grid;
 
-use super::Error;
+use crate::Error;
 
 /// A column: a number counted from 1, or a name in any letter case.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -89,7 +89,7 @@ impl CsvTable {
         read: impl FnOnce(delimited::Row, usize) -> Result<Option<T>, Damage>,
     ) -> Result<Option<T>, Error> {
         let Some((row, column)) = self.place(row, column) else { return Ok(None) };
-        self.grid.with_cell(row, column, read).map_err(|damage| Error::new(&self.path, damage))
+        self.grid.with_cell(row, column, read).map_err(|damage| Error::unreadable(&self.path, damage))
     }
 
     /// The row and column counted from 0, if they exist.

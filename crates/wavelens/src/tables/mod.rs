@@ -17,15 +17,16 @@
 //! ```
 
 mod csv_table;
-mod names;
+pub(crate) mod selected;
 
 pub use csv_table::{Column, CsvTable, split_line};
-pub use names::{canonical_name, short_name};
+pub use wavelens_core::{Error, Selection, Severity};
+pub use wavelens_isa::{canonical_name, short_name};
 pub use wavelens_tables::totals::{
-    CounterTotal, DispatchCounters, GpuTimes, KernelCounters, RunCounters, RunDispatchCounters, RunTimes, Selection,
-    TimeSource, Timing,
+    CounterTotal, DispatchCounters, GpuModel, GpuTimes, KernelCounters, Overview, Ranked, RankedInstruction,
+    RunCounters, RunDispatchCounters, RunTimes, SampleRanking, TimeSource, Timing,
 };
 pub use wavelens_tables::{
-    Agent, AgentId, AgentKind, Allocation, Call, Counter, Counters, Dispatch, Error, Finding, Kind, MemoryCopy, Record,
-    Run, Sample, Severity, Span, Subject, Tables, Total, TracedRun, read_bytes,
+    Agent, AgentId, AgentKind, Allocation, Call, Counter, Counters, Dispatch, Kind, MemoryCopy, Record, Run, Sample,
+    Span, Subject, Tables, Total, TracedRun, read_bytes,
 };

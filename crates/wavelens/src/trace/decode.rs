@@ -1,76 +1,117 @@
 //! Decoding the traces of a dispatch side by side.
 
-use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::Read;
 use std::ops::ControlFlow;
-use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+use wavelens_analysis::explain::Resources;
 use wavelens_analysis::tally::{Merged, Tally};
-use wavelens_formats::run::TraceFile;
+use wavelens_analysis::{Analysis, DispatchInfo, Driver, Program, TraceInfo};
+use wavelens_core::{Error, Input, Monitor};
+use wavelens_foreign::Library;
 use wavelens_sqtt::{self as sqtt, Batch, Generation, Load, Parser, Pc, Pool, Sink, TraceReport, Wants, Windowed};
 
-use super::code::Code;
-use super::markerless::{self, Placed};
-use super::{Dispatch, Error, Profile};
+use super::markerless::{self, AssumedLoads};
+use super::{Code, Dispatch, Isa, LoadAddress, Options, Profile};
+use crate::schedule;
 
 /// The largest trace, in bytes. The hardware's buffers end at 2 GB.
 const TRACE_LIMIT: u64 = 64 << 30;
-/// Below this many bytes, threads within one trace cost more than they gain.
-const WORTH_THREADS: u64 = 4 << 20;
 
-static WAVE_BUFFERS: Pool = Pool::new();
-
-/// The trace that a sink is made for.
-#[derive(Debug, Clone, Copy)]
-pub struct Engine<'a> {
-    /// The shader engine's number.
-    pub number: u32,
-    /// The code, for the text of the PCs that waves come with.
-    pub code: &'a Arc<Code>,
+/// What all the dispatches of a run are decoded with.
+#[derive(Debug)]
+pub(super) struct Decoder {
+    pub isa: Isa,
+    pub load_addresses: Vec<LoadAddress>,
+    pub monitor: Monitor,
+    library: Option<Library>,
+    wave_buffers: Pool,
 }
 
-/// A decoded dispatch.
+impl Decoder {
+    pub fn new(options: &Options) -> Result<Self, Error> {
+        let library = options.decoder_library.as_deref().map(Library::open).transpose();
+        Ok(Self {
+            isa: options.isa,
+            load_addresses: options.load_addresses.clone(),
+            monitor: options.monitor.clone(),
+            library: library.map_err(|cause| Error::new(wavelens_core::ErrorKind::Unreadable, cause))?,
+            wave_buffers: Pool::new(),
+        })
+    }
+}
+
+/// A decoded dispatch, with what an analysis made of it.
 #[derive(Debug)]
-pub struct Decoded<S> {
-    /// What every command needs.
+pub struct Decoded<T> {
+    /// Its counts, and how far they can be trusted.
     pub profile: Profile,
     /// The code that it ran.
-    pub code: Arc<Code>,
-    /// Each engine's number and sink, in order. A trace that gave nothing has none.
-    pub sinks: Vec<(u32, S)>,
+    pub program: Program,
+    /// The analysis's result.
+    pub output: T,
+    pub(crate) code: Arc<Code>,
 }
 
-/// What one trace gave.
-pub(super) struct Traced<S> {
+impl<T> Decoded<T> {
+    /// The output apart from the rest.
+    pub(crate) fn split(self) -> (Decoded<()>, T) {
+        let Self { profile, program, output, code } = self;
+        (Decoded { profile, program, output: (), code }, output)
+    }
+
+    pub(crate) fn with<U>(self, output: U) -> Decoded<U> {
+        Decoded { profile: self.profile, program: self.program, output, code: self.code }
+    }
+}
+
+/// The sink of one engine's trace.
+#[derive(Debug)]
+pub(crate) struct EngineSink<S> {
+    pub engine: u32,
+    /// Among the dispatch's traces.
+    pub position: usize,
+    pub sink: S,
+}
+
+/// One trace while it is decoded, and what it gave.
+pub(super) struct TraceState<'a, S> {
     pub engine: u32,
     pub tally: Tally,
     pub sink: S,
     pub report: Result<TraceReport, Error>,
+    monitor: &'a Monitor,
 }
 
-impl<S> Traced<S> {
+impl<'a, S> TraceState<'a, S> {
+    pub fn new(engine: u32, sink: S, monitor: &'a Monitor) -> Self {
+        Self { engine, tally: Tally::default(), sink, report: Ok(TraceReport::new(Generation::Gfx9)), monitor }
+    }
+
     /// What decoding with these loads would have tallied, for a trace without traced waves.
     fn placed(mut self, loads: &[Load]) -> Self {
-        let place = |pc: Pc| {
-            loads.iter().find_map(|load| load.translate(pc.address)).filter(|_| pc.code_object == 0).unwrap_or(pc)
-        };
-        self.tally.move_entries(place);
-        self.report
-            .iter_mut()
-            .flat_map(|report| &mut report.dispatches)
-            .for_each(|launch| launch.entry = place(launch.entry));
+        self.tally.move_entries(|pc| place(pc, loads));
+        for launch in self.report.iter_mut().flat_map(|report| &mut report.dispatches) {
+            launch.entry = place(launch.entry, loads);
+        }
         self
     }
 }
 
-impl<S: Sink> Sink for Traced<S> {
+fn place(pc: Pc, loads: &[Load]) -> Pc {
+    loads.iter().find_map(|load| load.translate(pc.address)).filter(|_| pc.code_object == 0).unwrap_or(pc)
+}
+
+impl<S: Sink> Sink for TraceState<'_, S> {
     fn wants(&self) -> Wants {
         self.tally.wants() | self.sink.wants()
     }
 
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
+        if self.monitor.is_cancelled() {
+            return ControlFlow::Break(());
+        }
         if let (Batch::Generation(generation), Ok(report)) = (batch, &mut self.report) {
             report.generation = generation;
         }
@@ -79,162 +120,217 @@ impl<S: Sink> Sink for Traced<S> {
     }
 }
 
-impl Dispatch {
-    /// Decodes it, passing the records of each trace to a sink of its own as well.
-    ///
-    /// A sink also gets occupancy, unordered unless it asks for more. Where load addresses have to be inferred the
-    /// traces are decoded twice, and the sinks of the first time are dropped. Without waves there are no sinks.
-    #[doc(hidden)]
-    pub fn decode_with<S: Sink + Send>(&self, make: impl Fn(Engine<'_>) -> S + Sync) -> Result<Decoded<S>, Error> {
-        self.decode(make, |_| true)
+/// For when the profile is all that is wanted.
+pub(crate) struct NoSink;
+
+impl Sink for NoSink {
+    fn wants(&self) -> Wants {
+        Wants::WAVES
     }
 
-    /// Once load addresses are inferred, the traces that `needs_them` chooses are decoded again.
-    pub(super) fn decode<S: Sink + Send>(
-        &self,
-        make: impl Fn(Engine<'_>) -> S + Sync,
-        needs_them: impl Fn(&Tally) -> bool + Sync,
-    ) -> Result<Decoded<S>, Error> {
-        if self.files.traces.is_empty() {
-            return self.replay_with(make);
-        }
-        let mut code = Arc::new(Code::new(self));
-        let mut placed = Placed::given(self, &code);
-        let mut traces = self.decode_traces(&code, &placed.loads, &make);
-        let mut merged = Merged::of(traces.iter().map(|trace| &trace.tally));
-        if code.awaits_placement
-            && merged.entries.iter().any(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0)
-        {
-            let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
-            markerless::infer(&mut placed, &merged, &reports, &code, &self.options);
-            let mut settled = Code::new(self);
-            settled.awaits_placement = false;
-            code = Arc::new(settled);
-            // Dropped first, since a sink may hold files or much memory.
-            let kept: Vec<_> = traces.into_iter().map(|trace| (!needs_them(&trace.tally)).then_some(trace)).collect();
-            let extra_threads = self.extra_threads();
-            let place = |(kept, file): (Option<Traced<S>>, _)| match kept {
-                Some(trace) => trace.placed(&placed.loads),
-                None => self.decode_trace(file, &code, &placed.loads, extra_threads, &make),
-            };
-            traces = kept.into_par_iter().zip(&self.files.traces).map(place).collect();
-            merged = Merged::of(traces.iter().map(|trace| &trace.tally));
-        }
-        let (mut reports, mut sinks) = (Vec::new(), Vec::new());
-        for Traced { engine, sink, report, .. } in traces {
-            sinks.extend(report.is_ok().then_some((engine, sink)));
-            reports.push(report);
-        }
-        Ok(Decoded { profile: Profile::of_traces(self, &code, merged, reports, placed)?, code, sinks })
+    fn accept(&mut self, _: Batch<'_>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+}
+
+/// One pass over the traces of a dispatch, with one code and one set of load addresses.
+struct Pass<'a> {
+    dispatch: &'a Dispatch,
+    code: Arc<Code>,
+    program: Program,
+    loads: &'a [Load],
+    sizes: Vec<u64>,
+    threads: Vec<schedule::SpareThreads>,
+}
+
+impl<'a> Pass<'a> {
+    fn new(dispatch: &'a Dispatch, code: Arc<Code>, loads: &'a [Load]) -> Self {
+        let program = Program::new(code.clone(), Generation::Gfx9);
+        let sizes = dispatch.trace_sizes();
+        let threads = schedule::spare_threads(&sizes, dispatch.concurrent);
+        Self { dispatch, code, program, loads, sizes, threads }
     }
 
-    /// Passes the records of an `earlier` decoding to new sinks, once and with the same code and load addresses.
-    #[doc(hidden)]
-    pub fn decode_again<S: Sink + Send, T>(
+    /// Decodes the trace at this position among the dispatch's.
+    fn decode<'d, S: Sink>(
         &self,
-        earlier: &Decoded<T>,
-        make: impl Fn(Engine<'_>) -> S + Sync,
-    ) -> Result<Vec<S>, Error> {
-        if self.files.traces.is_empty() {
-            return Ok(self.replay_with(make)?.sinks.into_iter().map(|(_, sink)| sink).collect());
-        }
-        let traces = self.decode_traces(&earlier.code, &earlier.profile.assumed_loads, &make).into_iter();
-        let gave_something = |trace: &Traced<S>| earlier.sinks.iter().any(|(engine, _)| *engine == trace.engine);
-        traces.filter(gave_something).map(|trace| trace.report.map(|_| trace.sink)).collect()
-    }
-
-    fn decode_traces<S: Sink + Send>(
-        &self,
-        code: &Arc<Code>,
-        loads: &[Load],
-        make: &(impl Fn(Engine<'_>) -> S + Sync),
-    ) -> Vec<Traced<S>> {
-        let extra_threads = self.extra_threads();
-        self.files.traces.par_iter().map(|file| self.decode_trace(file, code, loads, extra_threads, make)).collect()
-    }
-
-    fn decode_trace<S: Sink>(
-        &self,
-        TraceFile { path, engine }: &TraceFile,
-        code: &Arc<Code>,
-        loads: &[Load],
-        extra_threads: usize,
-        make: &impl Fn(Engine<'_>) -> S,
-    ) -> Traced<S> {
-        let (sink, report) = (make(Engine { number: *engine, code }), Ok(TraceReport::new(Generation::Gfx9)));
-        let mut traced = Traced { engine: *engine, tally: Tally::default(), sink, report };
-        let options = sqtt::Options {
-            rules: self.options.rules,
-            assumed_loads: loads.to_vec(),
-            extra_threads,
-            ..Default::default()
-        };
-        if let Err(cause) = self.decode_file(path, options, code, &mut traced) {
+        position: usize,
+        monitor: &'d Monitor,
+        make: impl FnOnce(TraceInfo<'_>) -> S,
+    ) -> TraceState<'d, S> {
+        let file = &self.dispatch.files.traces[position];
+        let sink = make(TraceInfo {
+            engine: file.engine,
+            program: &self.program,
+            share: self.sizes[position] as f64 / self.sizes.iter().sum::<u64>().max(1) as f64,
+            spare_threads: self.threads[position].analysis,
+        });
+        let mut state = TraceState::new(file.engine, sink, monitor);
+        if let Err(cause) = self.feed(&file.input, position, &mut state) {
             // Part of a trace must not pass for the whole.
-            (traced.tally, traced.report) = (Tally::default(), Err(Error::file(path, cause)));
+            state.tally = Tally::default();
+            state.report = Err(file.input.error(cause));
         }
-        traced
+        state
     }
 
-    /// The threads that each large trace can have besides its own, once every other has one.
-    fn extra_threads(&self) -> usize {
-        let threads = rayon::current_num_threads() / self.siblings;
-        if threads < 2 {
-            return 0;
-        }
-        let large = self.traces().filter(|path| path.metadata().is_ok_and(|file| file.len() >= WORTH_THREADS)).count();
-        // The model has most of the work, so the other two layers share a second core.
-        if threads / large.max(1) >= 2 { 2 } else { 0 }
-    }
-
-    fn decode_file<S: Sink>(
+    fn feed<S: Sink>(
         &self,
-        path: &Path,
-        mut options: sqtt::Options,
-        code: &Code,
-        traced: &mut Traced<S>,
-    ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-        let file = File::open(path)?;
-        let size = file.metadata()?.len();
+        input: &Input,
+        position: usize,
+        state: &mut TraceState<'_, S>,
+    ) -> Result<(), Box<dyn std::error::Error>> {
+        let decoder = &self.dispatch.decoder;
+        let mut reader = input.open()?;
+        let size = self.sizes[position];
         if size > TRACE_LIMIT {
             return Err("larger than the limit of 64 GiB for a trace".into());
         }
-        let mut file = Watched { file, progress: self.options.progress.as_deref() };
-        if let Some(library) = &self.options.library {
+        if let Some(library) = &decoder.library {
             let mut trace = Vec::new();
-            if file.read_to_end(&mut trace)? == 0 {
+            if reader.read_to_end(&mut trace)? == 0 {
                 return Err(sqtt::Error::TooShort(0).into());
             }
-            return Ok(library.decode(&trace, &mut code.reader(), traced)?);
+            return Ok(library.decode(&trace, &mut self.code.reader(), state)?);
         }
-        if size < WORTH_THREADS {
-            options.extra_threads = 0;
-        }
-        traced.report = Ok(Parser::new(options, &WAVE_BUFFERS).decode(
-            &mut Windowed::new(file, size),
-            &mut code.reader(),
-            traced,
-        )?);
+        let options = sqtt::Options {
+            rules: self.dispatch.rules,
+            assumed_loads: self.loads.to_vec(),
+            extra_threads: self.threads[position].decoder,
+            ..sqtt::Options::default()
+        };
+        let mut parser = Parser::new(options, &decoder.wave_buffers);
+        state.report = Ok(parser.decode(&mut Windowed::new(reader, size), &mut self.code.reader(), state)?);
         Ok(())
     }
 }
 
-/// A file that tells how much of it is read.
-struct Watched<'a> {
-    file: File,
-    progress: Option<&'a (dyn Fn(u64) + Send + Sync)>,
-}
-
-impl Read for Watched<'_> {
-    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.file.read(buffer)?;
-        self.progress.inspect(|progress| progress(count as u64));
-        Ok(count)
+impl Dispatch {
+    /// Decodes it. Without waves to decode, the counts are those of its listing.
+    pub fn profile(&self) -> Result<Profile, Error> {
+        Ok(self.count()?.profile)
     }
-}
 
-impl Seek for Watched<'_> {
-    fn seek(&mut self, to: SeekFrom) -> io::Result<u64> {
-        self.file.seek(to)
+    /// Decodes it, and in the same pass runs an analysis, of which `make` gives an instance for each trace.
+    ///
+    /// Where load addresses have to be inferred the traces are decoded twice, and the first instances are dropped.
+    pub fn analyze<A: Analysis>(&self, make: impl Fn(TraceInfo<'_>) -> A + Sync) -> Result<Decoded<A::Output>, Error> {
+        let (decoded, engines) = self.decode(|trace| Driver::new(trace.program, make(trace)))?.split();
+        let mut analyses: Vec<A> = engines.into_iter().map(|engine| engine.sink.analysis).collect();
+        analyses = analyses.into_par_iter().update(A::end_trace).collect();
+        let mut analyses = analyses.into_iter();
+        let without_trace = TraceInfo { engine: 0, program: &decoded.program, share: 0.0, spare_threads: 0 };
+        let mut merged = analyses.next().unwrap_or_else(|| make(without_trace));
+        for later in analyses {
+            merged.merge(later);
+        }
+        let output = merged.finish(&self.info(&decoded));
+        Ok(decoded.with(output))
+    }
+
+    /// What analyses are told of it.
+    pub(crate) fn info<'a, T>(&'a self, decoded: &'a Decoded<T>) -> DispatchInfo<'a> {
+        let profile = &decoded.profile;
+        let kernel = profile.entry.zip(profile.kernel.as_ref()).and_then(|(entry, name)| {
+            decoded.code.object(entry.code_object)?.kernels().ok()?.iter().find(|kernel| kernel.symbol == name.symbol)
+        });
+        // A gfx9 launch counts LDS in blocks, whose size goes by the trace's header.
+        let launch_lds_block = (profile.generation == Some(Generation::Gfx9)).then(|| {
+            sqtt::gfx9_lds_block(self.files.traces.iter().find_map(|trace| trace.input.head()).unwrap_or_default())
+        });
+        DispatchInfo {
+            name: self.name(),
+            kernel: profile.kernel.as_ref(),
+            program: &decoded.program,
+            listing: &profile.listing,
+            processor: self.processor(profile),
+            entry: profile.entry,
+            resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel },
+        }
+    }
+
+    /// Decodes it for its profile and its code alone.
+    pub(crate) fn count(&self) -> Result<Decoded<()>, Error> {
+        Ok(self.decode_and_place(|_| NoSink, |tally| tally.waves.waves > 0)?.with(()))
+    }
+
+    /// Decodes it, passing the records of each trace to a sink of its own. A trace that gave nothing has none.
+    pub(crate) fn decode<S: Sink + Send>(
+        &self,
+        make: impl Fn(TraceInfo<'_>) -> S + Sync,
+    ) -> Result<Decoded<Vec<EngineSink<S>>>, Error> {
+        self.decode_and_place(make, |_| true)
+    }
+
+    /// Once load addresses are inferred, the traces that `needs_them` chooses are decoded again.
+    fn decode_and_place<S: Sink + Send>(
+        &self,
+        make: impl Fn(TraceInfo<'_>) -> S + Sync,
+        needs_them: impl Fn(&Tally) -> bool,
+    ) -> Result<Decoded<Vec<EngineSink<S>>>, Error> {
+        if !self.has_raw_traces() {
+            return self.replay(make);
+        }
+        let monitor = &self.decoder.monitor;
+        let first_code = Arc::new(Code::new(self));
+        let mut assumed = AssumedLoads::given(&self.decoder.load_addresses, &first_code);
+        let given_loads = assumed.loads.clone();
+        let mut pass = Pass::new(self, first_code, &given_loads);
+        let positions = 0..self.files.traces.len();
+        let mut traces: Vec<_> = positions.into_par_iter().map(|at| pass.decode(at, monitor, &make)).collect();
+        let mut merged = Merged::of(traces.iter().map(|trace| &trace.tally));
+
+        let inferred_loads;
+        let is_unplaced = merged.entries.iter().any(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0);
+        if pass.code.awaits_placement && is_unplaced {
+            let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
+            markerless::infer(&mut assumed, self, &pass.code, &merged, &reports);
+            inferred_loads = assumed.loads.clone();
+            let mut settled = Code::new(self);
+            settled.awaits_placement = false;
+            pass = Pass::new(self, Arc::new(settled), &inferred_loads);
+            // The others are dropped first, since a sink may hold files or much memory.
+            let kept: Vec<_> =
+                traces.into_iter().map(|trace| Some(trace).filter(|it| !needs_them(&it.tally))).collect();
+            let again = kept.into_par_iter().enumerate().map(|(position, kept)| match kept {
+                Some(trace) => trace.placed(&inferred_loads),
+                None => pass.decode(position, monitor, &make),
+            });
+            traces = again.collect();
+            merged = Merged::of(traces.iter().map(|trace| &trace.tally));
+        }
+        monitor.check()?;
+
+        let mut reports = Vec::new();
+        let mut sinks = Vec::new();
+        for (position, TraceState { engine, sink, report, .. }) in traces.into_iter().enumerate() {
+            if report.is_ok() {
+                sinks.push(EngineSink { engine, position, sink });
+            }
+            reports.push(report);
+        }
+        let Pass { code, mut program, .. } = pass;
+        let profile = Profile::of_traces(self, &code, merged, reports, assumed)?;
+        if let Some(generation) = profile.generation {
+            program.follow(Batch::Generation(generation));
+        }
+        Ok(Decoded { profile, program, output: sinks, code })
+    }
+
+    /// Passes the records of one trace of an `earlier` decoding to a new sink, with the same code and load addresses.
+    pub(crate) fn decode_again<S: Sink, T>(
+        &self,
+        earlier: &Decoded<()>,
+        trace: &EngineSink<T>,
+        sink: S,
+    ) -> Result<S, Error> {
+        let monitor = &self.decoder.monitor;
+        if !self.has_raw_traces() {
+            return self.replay_again(&earlier.code, trace.engine, sink);
+        }
+        let pass = Pass::new(self, Arc::clone(&earlier.code), &earlier.profile.assumed_loads);
+        let state = pass.decode(trace.position, monitor, |_| sink);
+        monitor.check()?;
+        state.report.map(|_| state.sink)
     }
 }

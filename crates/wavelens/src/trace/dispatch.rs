@@ -1,61 +1,48 @@
 //! One traced dispatch.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use wavelens_formats::run::DispatchFiles;
-use wavelens_sqtt::{Batch, Sink, Wants};
+use wavelens_core::{Input, Monitor};
+use wavelens_tables::Agent;
 
-use super::code::{Code, Objects};
-use super::{Error, Options, Profile};
-use crate::tables::TracedRun;
+use super::decode::Decoder;
+use super::discover::DispatchFiles;
+use super::process::Process;
+use super::{Generation, Profile, Rules};
 
-/// What the dispatches of one profiled process share.
-#[derive(Debug)]
-pub(super) struct Process {
-    pub objects: Objects,
-    tables: OnceLock<TracedRun>,
-}
-
-impl Process {
-    pub fn new(objects: Objects) -> Self {
-        Self { objects, tables: OnceLock::new() }
-    }
-}
-
-/// One kernel launch, with the traces of its shader engines or what was decoded from them.
+/// One kernel launch, with the traces of its shader engines or what was decoded from them. Clones are cheap.
 #[derive(Debug, Clone)]
 pub struct Dispatch {
-    name: String,
-    pub(super) files: DispatchFiles,
+    pub(super) name: Arc<str>,
+    pub(crate) files: Arc<DispatchFiles>,
     pub(super) process: Arc<Process>,
-    pub(super) options: Options,
-    /// Its listings are parts of one, not copies.
-    pub(super) joins_listings: bool,
-    /// How many dispatches may be decoded at the same time, itself included.
-    pub(super) siblings: usize,
+    pub(super) decoder: Arc<Decoder>,
+    pub(super) rules: Rules,
+    /// How many dispatches are decoded at the same time, itself included.
+    pub(super) concurrent: usize,
 }
 
-/// For when the profile is all that is wanted.
-struct Nothing;
+/// The GPU that a dispatch ran on, as far as its files tell.
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[non_exhaustive]
+pub struct Gpu {
+    /// The family, where there are waves.
+    pub generation: Option<Generation>,
+    /// Such as `gfx942`: from the code objects, or else from the run's agent table.
+    pub processor: Option<String>,
+    /// Such as `AMD Instinct MI300X`, from the agent table.
+    pub product: Option<String>,
+}
 
-impl Sink for Nothing {
-    fn wants(&self) -> Wants {
-        Wants::WAVES
-    }
-
-    fn accept(&mut self, _: Batch<'_>) -> std::ops::ControlFlow<()> {
-        std::ops::ControlFlow::Continue(())
+impl Gpu {
+    /// The processor, or else the family.
+    pub fn name(&self) -> Option<&str> {
+        self.processor.as_deref().or(self.generation.map(Generation::name))
     }
 }
 
 impl Dispatch {
-    pub(super) fn new(name: String, files: DispatchFiles, process: Arc<Process>, options: Options) -> Self {
-        Self { name, files, process, options, joins_listings: false, siblings: 1 }
-    }
-
     /// A name that tells it from the others of its run, such as `dispatch 5`.
     pub fn name(&self) -> &str {
         &self.name
@@ -68,64 +55,67 @@ impl Dispatch {
 
     /// Its raw traces, by shader engine.
     pub fn traces(&self) -> impl ExactSizeIterator<Item = &Path> {
-        self.files.traces.iter().map(|trace| &*trace.path)
+        self.files.traces.iter().map(|trace| trace.input.path())
     }
 
-    /// Its stats CSVs and `code.json` files.
-    pub fn listings(&self) -> &[PathBuf] {
-        &self.files.listings
-    }
-
-    /// Decodes it. Without waves to decode, the counts are those of its listing.
-    pub fn profile(&self) -> Result<Profile, Error> {
-        Ok(self.decode(|_| Nothing, |tally| tally.waves.waves > 0)?.profile)
-    }
-
-    /// All its files.
-    #[doc(hidden)]
-    pub fn files(&self) -> &DispatchFiles {
-        &self.files
+    /// Its stats CSVs and `code.json` files, the best first.
+    pub fn listings(&self) -> Vec<PathBuf> {
+        self.files.listings.iter().map(|input| input.path().to_owned()).collect()
     }
 
     /// Whether decoding it gives waves, and not only the counts of a listing.
-    #[doc(hidden)]
     pub fn has_waves(&self) -> bool {
-        !self.files.traces.is_empty() || self.has_saved_waves()
-    }
-
-    /// Its code, for when nothing is to be decoded.
-    #[doc(hidden)]
-    pub fn code(&self) -> Code {
-        Code::new(self)
+        self.has_raw_traces() || self.has_viewer_waves()
     }
 
     /// The same dispatch under other rules.
-    #[doc(hidden)]
-    pub fn under(&self, rules: super::Rules) -> Self {
-        Self { options: Options { rules, ..self.options.clone() }, ..self.clone() }
+    pub fn under(&self, rules: Rules) -> Self {
+        Self { rules, ..self.clone() }
     }
 
-    /// What the tables beside its traces say. A table that cannot be read says nothing; `summary` reports it.
-    #[doc(hidden)]
-    pub fn tables(&self) -> &TracedRun {
-        // Not `get_or_init`: reading uses the thread pool, which could come back here on this thread.
-        if self.process.tables.get().is_none() && !self.files.traces.is_empty() {
-            let _ =
-                self.process.tables.set(TracedRun::beside(&self.files.folder, &self.files.prefix).unwrap_or_default());
+    /// The GPU that it ran on, given its profile.
+    pub fn gpu(&self, profile: &Profile) -> Gpu {
+        Gpu {
+            generation: profile.generation,
+            processor: self.processor(profile).map(str::to_owned),
+            product: self.listed_gpu().map(|gpu| gpu.product_name.clone()).filter(|name| !name.is_empty()),
         }
-        self.process.tables.get_or_init(TracedRun::default)
     }
 
-    /// The bytes that the launch records of its gfx9 traces count for each block of LDS, which goes by their header.
-    pub(crate) fn gfx9_lds_block(&self) -> u32 {
-        let read = |path| {
-            let mut header = [0; 8];
-            File::open(path).and_then(|mut file| file.read_exact(&mut header)).ok().map(|()| header)
-        };
-        wavelens_sqtt::gfx9_lds_block(self.traces().find_map(read).unwrap_or_default())
+    pub(super) fn processor(&self, profile: &Profile) -> Option<&str> {
+        profile.processor.or_else(|| Some(&self.listed_gpu()?.name))
     }
 
-    pub(super) fn trace_bytes(&self) -> u64 {
-        self.traces().filter_map(|path| path.metadata().ok()).map(|file| file.len()).sum()
+    fn listed_gpu(&self) -> Option<&Agent> {
+        self.process.tables().gpu(self.number()?)
+    }
+
+    pub(crate) fn monitor(&self) -> &Monitor {
+        &self.decoder.monitor
+    }
+
+    pub(crate) fn has_raw_traces(&self) -> bool {
+        !self.files.traces.is_empty()
+    }
+
+    /// Whether decoding it takes instruction text from its listings.
+    pub(crate) fn reads_listing(&self) -> bool {
+        !self.has_raw_traces() || self.files.objects.is_empty() || self.decoder.isa == super::Isa::Listing
+    }
+
+    /// The same dispatch, to be decoded beside others.
+    pub(crate) fn among(&self, concurrent: usize) -> Self {
+        Self { concurrent, ..self.clone() }
+    }
+
+    /// The size of each raw trace.
+    pub(crate) fn trace_sizes(&self) -> Vec<u64> {
+        self.files.traces.iter().map(|trace| trace.input.size().unwrap_or(0)).collect()
+    }
+
+    /// Its traces, code objects and listings.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Input> {
+        let traces = self.files.traces.iter().map(|trace| &trace.input);
+        traces.chain(self.files.objects.iter().map(|object| &object.input)).chain(&self.files.listings)
     }
 }

@@ -1,29 +1,40 @@
 //! Thread-trace runs: raw traces with their code objects, viewer folders, and stats CSVs.
 //!
-//! A [`Run`] finds and pairs the files under some paths. Each [`Dispatch`] of it decodes to a [`Profile`], its traces
-//! in parallel on the current rayon pool.
+//! A [`Run`] is the traced part of a [`Capture`](crate::Capture). Each [`Dispatch`] of it decodes to a [`Profile`], its
+//! traces in parallel on the current rayon pool.
+//!
+//! ```no_run
+//! use wavelens::trace::{Options, Run};
+//!
+//! for dispatch in Run::open(&["att_output"], Options::default())?.dispatches() {
+//!     let profile = dispatch.profile()?;
+//!     if let Some(row) = profile.listing.instructions().max_by_key(|row| row.counts.cost()) {
+//!         println!("{}: {} cycles at {}", dispatch.name(), row.counts.cost(), row.text);
+//!     }
+//! }
+//! # Ok::<(), wavelens::trace::Error>(())
+//! ```
 
 mod code;
+mod copies;
 mod decode;
+pub(crate) mod discover;
 mod dispatch;
+mod funcmaps;
 mod markerless;
-mod markers;
-mod options;
+mod process;
 mod profile;
+mod replay;
 mod run;
-mod saved;
 
-#[doc(hidden)]
-pub use code::{Code, Reader};
-#[doc(hidden)]
-pub use decode::{Decoded, Engine};
-pub use dispatch::Dispatch;
-#[doc(hidden)]
-pub use markers::{add_funcmaps, add_marker_tables};
-pub use options::{Isa, LoadAddress, Options};
-pub use profile::{Kernel, Profile};
-pub use run::{Error, Run};
+pub(crate) use code::Code;
+pub use decode::Decoded;
+pub(crate) use decode::EngineSink;
+pub use dispatch::{Dispatch, Gpu};
+pub use profile::Profile;
+pub use run::Run;
 pub use wavelens_analysis::tally::WaveCounts;
-pub use wavelens_analysis::trust::{Finding, FindingKind};
-pub use wavelens_listing::{Counts, Listing, Row};
-pub use wavelens_sqtt::{Generation, Load, Pc, Rules};
+pub use wavelens_core::{Counts, Error, Listing, Row};
+pub use wavelens_sqtt::{Generation, Load, Pc, Rules, UnknownRules};
+
+pub use crate::options::{Isa, LoadAddress, Options};

@@ -72,7 +72,7 @@ impl Folder {
 
     /// Reads a stats CSV or a `code.json`.
     pub fn listing(&self, name: &str) -> Listing {
-        wavelens_formats::read_listing(&self.path(name)).unwrap()
+        wavelens_formats::read_listing(&wavelens::Input::file(self.path(name))).unwrap()
     }
 
     /// Writes a stats CSV.

@@ -18,7 +18,6 @@ fn traces() -> Folder {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn a_viewer_folder_is_not_said_to_have_lost_no_data() {
     let folder = traces();
     folder.run("decode run --dispatch 1 -o viewer --format viewer").exits(0);
@@ -40,7 +39,6 @@ fn a_kernels_name_does_not_change_the_decimal_mark() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn every_command_finds_a_mangled_kernel_by_its_demangled_name() {
     let folder = Folder::new();
     let trace = samples::kernel_trace("Agent 3");
@@ -54,7 +52,6 @@ fn every_command_finds_a_mangled_kernel_by_its_demangled_name() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn a_selection_narrows_tables_and_is_refused_if_it_matches_nothing() {
     let folder = Folder::with("run/9_kernel_trace.csv", samples::kernel_trace("Agent 3"));
     for (command, kernels) in [("summary", "/tables/runs/0/kernels"), ("kernels", "/runs/0/kernels")] {
@@ -66,7 +63,6 @@ fn a_selection_narrows_tables_and_is_refused_if_it_matches_nothing() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn a_summary_with_an_unreadable_run_fails_for_a_table_as_for_a_trace() {
     let folder = traces();
     folder.write(&trace_path("empty", 1), "");
@@ -86,7 +82,6 @@ fn a_kernel_whose_name_suggests_a_total_is_kept() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn summary_and_explain_share_their_keys_for_trust_and_waves() {
     let folder = traces();
     folder.run("decode run --dispatch 1 -o viewer --format viewer").exits(0);
@@ -109,7 +104,6 @@ fn summary_and_explain_share_their_keys_for_trust_and_waves() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn a_thread_trace_is_exported_as_the_tables_that_python_has() {
     let folder = traces();
     folder.run("export run --format csv -o all").exits(0);

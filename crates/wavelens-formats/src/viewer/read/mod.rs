@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use wavelens_listing::Listing;
+use wavelens_core::{Error, Listing};
 use wavelens_sqtt::{Cycles, Generation, LineId, Pc};
 
 use crate::code_json::{self, MarkerTables};
@@ -25,18 +25,8 @@ const ENGINE_LIMIT: usize = 1024;
 
 type Cause = Box<dyn std::error::Error + Send + Sync>;
 
-/// A file of a viewer folder that is damaged or past a limit.
-#[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
-pub struct ReadError {
-    /// The file.
-    pub path: PathBuf,
-    /// What is wrong with it.
-    pub cause: Cause,
-}
-
-fn blame<E: Into<Cause>>(path: &Path) -> impl FnOnce(E) -> ReadError {
-    move |cause| ReadError { path: path.to_owned(), cause: cause.into() }
+fn blame<E: Into<Cause>>(path: &Path) -> impl FnOnce(E) -> Error {
+    move |cause| Error::unreadable(path, cause.into())
 }
 
 fn open(path: &Path) -> io::Result<impl Read> {
@@ -48,7 +38,7 @@ fn open(path: &Path) -> io::Result<impl Read> {
 }
 
 /// `None` unless `path` is a regular file.
-pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, ReadError> {
+pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
     let read = || -> Result<T, Cause> {
         let mut text = String::new();
         open(path)?.read_to_string(&mut text)?;
@@ -139,8 +129,9 @@ pub struct Folder {
     pub counter_names: Vec<String>,
     /// Files of shader data or other-SIMD instructions that are listed and not there.
     pub missing: Vec<String>,
+    /// The GPU family.
+    pub generation: Generation,
     path: PathBuf,
-    generation: Generation,
     engines: BTreeMap<u32, EngineFiles>,
     /// By line id.
     pcs: Vec<Pc>,
@@ -150,7 +141,7 @@ pub struct Folder {
 
 impl Folder {
     /// Reads `filenames.json` and `code.json` of the folder at `path`, and looks for the files that they need.
-    pub fn open(path: &Path) -> Result<Opened, ReadError> {
+    pub fn open(path: &Path) -> Result<Opened, Error> {
         let (index, code) = (path.join("filenames.json"), path.join("code.json"));
         let Some(mut filenames) = read_json::<Filenames>(&index)?.filter(|_| code.is_file()) else {
             return Ok(Opened::CountsOnly);

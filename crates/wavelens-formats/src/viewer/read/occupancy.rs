@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
-use wavelens_listing::Listing;
+use wavelens_core::Listing;
 use wavelens_sqtt::{Batch, Cycles, Dispatch, Event, EventKind, Occupancy, Pc, WaveHeader};
 
 use super::{ByNumber, Time, damaged};

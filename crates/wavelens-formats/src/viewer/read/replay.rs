@@ -6,13 +6,14 @@ use std::path::Path;
 
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
+use wavelens_core::Error;
 use wavelens_sqtt::{
     Batch, Category, CounterSample, Cycles, Ending, Event, EventKind, LineId, OtherSimd, Pc, Realtime, Record,
     ShaderData, Sink, Span, TraceReport, Wants, Wave, WaveHeader, WaveState,
 };
 
 use super::occupancy::{Document, Slots};
-use super::{ENGINE_LIMIT, Folder, ReadError, Time, blame, or_empty, read_json};
+use super::{ENGINE_LIMIT, Folder, Time, blame, or_empty, read_json};
 
 /// The most cycles in all the waves of an engine, so that no total over the engines overflows.
 const CYCLE_LIMIT: u128 = 1 << 52;
@@ -88,8 +89,8 @@ struct Metadata {
 
 /// A folder with the files that its engines share. Engines can be replayed side by side.
 #[derive(Debug)]
-pub struct Replay<'a> {
-    folder: &'a Folder,
+pub struct Replay {
+    folder: Folder,
     occupancy: Document,
     realtime: RealtimeFile,
     engines: Vec<u32>,
@@ -98,11 +99,11 @@ pub struct Replay<'a> {
 /// Why an engine's deliveries end early.
 enum Halt {
     Stopped,
-    Failed(ReadError),
+    Failed(Error),
 }
 
-impl From<ReadError> for Halt {
-    fn from(error: ReadError) -> Self {
+impl From<Error> for Halt {
+    fn from(error: Error) -> Self {
         Self::Failed(error)
     }
 }
@@ -124,13 +125,13 @@ fn deliver_all<T>(
     if records.is_empty() { Ok(()) } else { deliver(sink, batch(&records)) }
 }
 
-fn read_listed<T: DeserializeOwned>(path: &Path) -> Result<T, ReadError> {
+fn read_listed<T: DeserializeOwned>(path: &Path) -> Result<T, Error> {
     read_json(path)?.ok_or("no longer there").map_err(blame(path))
 }
 
-impl<'a> Replay<'a> {
+impl Replay {
     /// Reads `occupancy.json` and `realtime.json`, where they exist.
-    pub fn new(folder: &'a Folder) -> Result<Self, ReadError> {
+    pub fn new(folder: Folder) -> Result<Self, Error> {
         let path = folder.path.join("occupancy.json");
         let values = read_json::<Option<_>>(&path)?.flatten().unwrap_or_default();
         let occupancy = Document::new(values, &folder.listing).map_err(blame(&path))?;
@@ -143,6 +144,11 @@ impl<'a> Replay<'a> {
         // A folder in which nothing happened still tells its generation.
         let engines = if engines.is_empty() { vec![0] } else { engines.into_iter().collect() };
         Ok(Self { folder, occupancy, realtime, engines })
+    }
+
+    /// The folder.
+    pub fn folder(&self) -> &Folder {
+        &self.folder
     }
 
     /// The numbers of the engines, in order.
@@ -161,7 +167,7 @@ impl<'a> Replay<'a> {
     }
 
     /// Delivers the records of one engine that `sink` wants.
-    pub fn engine(&self, number: u32, sink: &mut dyn Sink) -> Result<TraceReport, ReadError> {
+    pub fn engine(&self, number: u32, sink: &mut dyn Sink) -> Result<TraceReport, Error> {
         let mut report = TraceReport::new(self.folder.generation);
         match self.deliver(number, sink, &mut report) {
             Ok(()) => Ok(report),

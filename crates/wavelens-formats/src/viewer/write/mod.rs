@@ -64,7 +64,7 @@ impl Engine {
     }
 }
 
-/// Writes into a folder that exists. [`crate::staged::Staged::folder`] makes one that appears whole or not at all.
+/// Writes into a folder that exists. [`wavelens_core::staged::Staged::folder`] makes one that appears whole or not at all.
 #[derive(Debug, Clone)]
 pub struct FolderWriter {
     path: PathBuf,

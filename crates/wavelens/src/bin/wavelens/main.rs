@@ -1,18 +1,22 @@
-//! The `wavelens` command.
+//! The `wavelens` command. It turns flags into requests of the library, and prints their answers.
 
-mod commands;
-mod ui;
+mod flags;
+mod patterns;
+mod progress;
+mod tables;
+mod terminal;
+mod traces;
+mod writers;
 
-use std::io::{self, ErrorKind};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
 use clap::error::ContextKind;
+use wavelens::{Error, ErrorKind, Status};
 
-use crate::commands::{Command, Outcome};
-use crate::ui::Output;
+use crate::terminal::Terminal;
 
 /// Decode, verify, compare and explain AMD GPU thread traces and rocprof tables.
 #[derive(Debug, Parser)]
@@ -28,19 +32,60 @@ struct Cli {
     jobs: Option<NonZeroUsize>,
 }
 
-const INTERRUPTED: i32 = 130;
-
-fn run(cli: Cli) -> anyhow::Result<Outcome> {
-    ctrlc::set_handler(|| wavelens_formats::staged::abandon_and_exit(INTERRUPTED))?;
-    rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, NonZeroUsize::get)).build_global()?;
-    if ui::progress::is_shown() {
-        wavelens_tables::watch_reading(ui::progress::advance);
-    }
-    cli.command.run(&Output::new(cli.json))
+#[derive(Debug, clap::Subcommand)]
+enum Command {
+    /// What is here, can I trust it, and where does the time go? A bare path does the same
+    Summary(traces::Summary),
+    /// Write AMD's outputs from raw traces
+    Decode(writers::Decode),
+    /// Do these traces give these expected totals?
+    Verify(traces::Verify),
+    /// What changed between two runs, and did it get worse?
+    Diff(traces::Diff),
+    /// Why does this kernel wait?
+    Explain(traces::Explain),
+    /// All of that as one HTML file
+    Report(writers::Report),
+    /// Calls and time per kernel
+    Kernels(tables::Kernels),
+    /// Counters per kernel or dispatch
+    Counters(tables::Counters),
+    /// Is this profiler output consistent?
+    Check(tables::Check),
+    /// Write tidy CSV or Parquet tables, or a Perfetto trace
+    Export(writers::Export),
+    /// What is in this code object?
+    Disasm(traces::Disasm),
+    /// Try it on a simulated run, with no GPU and no files
+    Demo(writers::Demo),
 }
 
-fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.chain().filter_map(|cause| cause.downcast_ref::<io::Error>()).any(|io| io.kind() == ErrorKind::BrokenPipe)
+const COULD_NOT_RUN: u8 = 2;
+const INTERRUPTED: u8 = 130;
+
+fn run(cli: Cli, terminal: &Terminal) -> Result<Status, Error> {
+    let monitor = terminal.monitor().clone();
+    let on_signal = ctrlc::set_handler(move || {
+        monitor.cancel();
+        std::process::exit(INTERRUPTED.into());
+    });
+    on_signal.map_err(Error::unfit)?;
+    let threads = rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, NonZeroUsize::get));
+    threads.build_global().map_err(Error::unfit)?;
+    match cli.command {
+        Command::Summary(command) => command.run(terminal),
+        Command::Decode(command) => command.run(terminal),
+        Command::Verify(command) => command.run(terminal),
+        Command::Diff(command) => command.run(terminal),
+        Command::Explain(command) => command.run(terminal),
+        Command::Report(command) => command.run(terminal),
+        Command::Kernels(command) => command.run(terminal),
+        Command::Counters(command) => command.run(terminal),
+        Command::Check(command) => command.run(terminal),
+        Command::Export(command) => command.run(terminal),
+        Command::Disasm(command) => command.run(terminal),
+        Command::Demo(command) => command.run(terminal),
+    }
 }
 
 /// A path in place of a command means `summary`.
@@ -58,13 +103,15 @@ fn parse() -> Cli {
 }
 
 fn main() -> ExitCode {
-    match run(parse()) {
-        Ok(Outcome::Fine) => ExitCode::SUCCESS,
-        Ok(Outcome::Finding) => ExitCode::from(1),
-        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+    let cli = parse();
+    let terminal = Terminal::new(cli.json);
+    match run(cli, &terminal) {
+        Ok(status) => ExitCode::from(status as u8),
+        // Whatever else a cancelled request ends with follows from that.
+        Err(error) if error.kind == ErrorKind::Cancelled || terminal.monitor().is_cancelled() => INTERRUPTED.into(),
         Err(error) => {
-            ui::error(format_args!("{error:#}"));
-            ExitCode::from(2)
+            terminal.print_error(&error);
+            COULD_NOT_RUN.into()
         }
     }
 }

@@ -1,7 +1,12 @@
 //! Edits planted in a listing are found again.
 
-use wavelens::diff::{self, Facts, Status, TraceDiff, TraceSide};
-use wavelens::trace::Row;
+use std::sync::Arc;
+
+use wavelens::KernelName;
+use wavelens::analysis::Program;
+use wavelens::diff::{Status, TraceDiff};
+use wavelens::trace::{Generation, Row};
+use wavelens_analysis::diff::{Facts, TraceSide};
 use wavelens_synth::Random;
 
 use super::support::{function, rebuilt, row};
@@ -25,7 +30,13 @@ fn drawn(random: &mut Random, line: usize) -> Row {
 fn compare(before: &[Row], after: &[Row]) -> TraceDiff {
     let side = |(address, rows): (u64, Vec<Row>)| {
         let mut side = TraceSide::default();
-        side.add(diff::name("k"), &function("k", address, rows), Facts::default());
+        let listing = Arc::new(function("k", address, rows));
+        side.add(
+            KernelName::spelled("k"),
+            &listing,
+            &Program::new(listing.clone(), Generation::Gfx9),
+            Facts::default(),
+        );
         side
     };
     let sides = [(0x100, before.to_vec()), (0x9000, after.iter().map(rebuilt).collect())];

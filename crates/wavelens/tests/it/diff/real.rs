@@ -15,7 +15,7 @@ fn percent(change: &Value) -> String {
 #[ignore = "needs ../shared"]
 fn a_rebuilt_copy_is_all_matched_and_three_insertions_are_three_added() {
     let folder = Folder::with_corpus();
-    let listing = wavelens_formats::read_listing(&folder.path(SON)).unwrap();
+    let listing = folder.listing(SON);
     let mut rows: Vec<_> = listing.instructions().map(rebuilt).collect();
     let count = rows.len();
     folder.write_listing("copy.csv", &function("copy", 0x7000, rows.clone()));

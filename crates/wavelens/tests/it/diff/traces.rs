@@ -86,10 +86,10 @@ fn kernels_are_paired_by_name_then_as_the_last_left() {
     folder.diff("a b --kernel same", 0).begins("same\n");
     folder.diff("a b --kernel absent", 2).says("\"absent\"");
     folder.diff("a b --dispatch 1", 0).says("same -> new");
-    folder.diff("a b --dispatch 9", 2).says("neither side has a dispatch 9");
+    folder.diff("a b --dispatch 9", 2).says("neither side fits: there is no dispatch 9");
 
     let folder = Folder::with_runs([&[("gemm_a", 400), ("gemm_b", 40)], &[("fast", 40), ("slow", 800)]]);
-    folder.diff("a b", 2).says("--pair A=B").says("gemm_a, gemm_b");
+    folder.diff("a b", 2).says("A=B. Before").says("gemm_a, gemm_b");
     folder.diff("a b --pair gemm=slow", 2).says("several kernels");
     folder.diff("a b --pair gemm_a=absent", 2).says("\"absent\"");
     folder.diff("a b --pair m_a=slow", 0).says("gemm_a -> slow").says("gemm_b -> fast");

@@ -1,5 +1,8 @@
 //! Real captures, from `../shared/corpus` beside the checkout.
 
+use wavelens::explain::Explainer;
+use wavelens::trace::Decoded;
+
 use super::*;
 use crate::harness::corpus;
 
@@ -9,7 +12,7 @@ fn every_dispatch_adds_up() {
     let run = wavelens::trace::Run::open(&[corpus("traces")], Default::default()).unwrap();
     let mut with_waits = 0;
     for dispatch in run.dispatches() {
-        let (explanation, profile) = wavelens::explain::explain_dispatch(dispatch).unwrap();
+        let Decoded { output: explanation, profile, .. } = dispatch.analyze(Explainer::new).unwrap();
         assert_eq!(explanation.totals.cost, profile.listing.total().cost(), "{}", dispatch.name());
         assert!(!explanation.overlap_is_approximate, "{}", dispatch.name());
         if let Some((measured, possible)) =

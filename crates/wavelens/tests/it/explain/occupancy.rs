@@ -1,6 +1,9 @@
 //! Occupancy, measured and possible.
 
-use wavelens::explain::{Resources, Subject};
+use std::sync::Arc;
+
+use wavelens::analysis::{self, Analysis, DispatchInfo, Resources, TraceInfo};
+use wavelens::explain::Explainer;
 
 use super::*;
 
@@ -51,8 +54,11 @@ fn the_limit_is_named_for_each_processor() {
             ..Default::default()
         };
         let resources = Resources { launch: Some(&launch), launch_lds_block: Some(512), kernel: None };
-        let subject = Subject { listing: &Listing::default(), generation, processor, entry: None, resources };
-        let possible = wavelens::explain::explain(&subject, &[]).occupancy.possible;
+        let program = &analysis::Program::new(Arc::new(Listing::default()), generation);
+        let listing = &Listing::default();
+        let dispatch = DispatchInfo { name: "", kernel: None, program, listing, processor, entry: None, resources };
+        let explainer = Explainer::new(TraceInfo { engine: 0, program, share: 0.0, spare_threads: 0 });
+        let possible = explainer.finish(&dispatch).occupancy.possible;
         let possible = possible.map(|possible| (possible.waves_per_simd, possible.limited_by[0], possible.lds_bytes));
         assert_eq!(possible, expected, "{launch:?}");
     }

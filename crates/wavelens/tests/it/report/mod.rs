@@ -3,9 +3,8 @@
 mod marked;
 mod page;
 mod perfetto;
-#[allow(dead_code)]
-#[path = "../../../src/bin/wavelens/commands/export/perfetto/proto.rs"]
-mod proto;
+
+use wavelens_render::perfetto::proto;
 
 use crate::harness::Folder;
 

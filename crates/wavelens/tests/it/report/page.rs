@@ -53,7 +53,7 @@ fn holds_the_waves_scopes_and_names_of_a_run() {
 #[test]
 fn embeds_mapped_sources_and_lists_them() {
     let folder = with_run();
-    assert_left_out(&folder.json("report run"), "1 file not found here");
+    assert_left_out(&folder.json("report run"), "1 file not in the capture");
     assert_eq!(folder.json("report run --source-map /bui=src")["sources"], json!([]), "only whole folder names match");
     assert_eq!(
         folder.json("report run --source-map /=nowhere --source-map /build/src/=src")["sources"],
@@ -85,7 +85,7 @@ fn embeds_only_regular_text_files_of_bounded_size() {
     let row = |(n, file)| format!("1,{n},s_nop 0,1,4,0,0,{file}:1\n");
     let rows: String = ["large.h", "binary.h", "folder.h"].into_iter().enumerate().map(row).collect();
     folder.write("stats.csv", format!("{HEADER}{rows}"));
-    let result = folder.json("report stats.csv");
+    let result = folder.json("report stats.csv --source-dir .");
     assert_eq!(result["sources"], json!([]));
     for why in ["limit of 2 MiB, such as large.h", "as text, such as binary.h", "such as folder.h"] {
         assert_left_out(&result, why);
@@ -99,7 +99,11 @@ fn never_overwrites_an_input() {
     let trace = "run/host/7_1_shader_engine_0_1.att";
     for input in [trace, &format!("src/../run/{LISTING}"), &format!("before/{LISTING}"), "src/kernel.hip"] {
         let content = folder.read(input);
-        refuses(&folder, &format!("report run --baseline before --source-map /build=. -o {input}"), "is an input");
+        refuses(
+            &folder,
+            &format!("report run --baseline before --source-map /build=. --force -o {input}"),
+            "is an input",
+        );
         assert_eq!(folder.read(input), content);
     }
     refuses(&folder, &format!("export run --format perfetto -o {trace}"), "is an input");
@@ -153,6 +157,6 @@ fn a_listing_too_large_for_the_page_keeps_its_costliest_rows() {
     folder.write("stats.csv", stats);
     assert_left_out(&folder.json("report stats.csv"), "of 25,000 rows of the listing");
     let listing = unpacked(&data_of(&folder)["details"][0]["listing"]);
-    let rows = listing["rows"].as_array().unwrap();
-    assert_eq!((&rows[0][6], &rows[rows.len() - 1][6]), (&json!(25_000 - rows.len()), &json!(24_999)));
+    let rows = listing["columns"]["latency"].as_array().unwrap();
+    assert_eq!((&rows[0], &rows[rows.len() - 1]), (&json!(25_000 - rows.len()), &json!(24_999)));
 }

@@ -37,7 +37,7 @@ fn an_export_is_not_taken_for_a_run() {
 #[test]
 fn a_failed_export_changes_nothing() {
     let folder = Folder::with("counters.csv", samples::v1_csv());
-    assert!(folder.refusal("export . --format csv -o .").contains("is one of the inputs"));
+    assert!(folder.refusal("export . --format csv -o .").contains("is an input"));
     assert_eq!((folder.read_text("counters.csv"), folder.root().read_dir().unwrap().count()), (samples::v1_csv(), 1));
 
     folder.json("export counters.csv --format csv -o out");

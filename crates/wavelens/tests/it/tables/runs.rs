@@ -93,5 +93,5 @@ fn narrowing_keeps_the_share_of_the_whole_run() {
     assert_eq!(each(&folder.json("kernels . --top 1")["runs"][0]["kernels"], "/name"), json!([ADD]));
     let text = folder.run("kernels . --kernel copy").out;
     assert!(text.contains("11.1%") && text.contains(COPY) && !text.contains("add"), "{text}");
-    assert!(folder.refusal("kernels . --kernel gemm").contains("no kernel's name contains"));
+    assert!(folder.refusal("kernels . --kernel gemm").contains("no dispatch ran a kernel whose name contains"));
 }

@@ -36,7 +36,8 @@ fn dispatches_of_one_name_do_not_overwrite_each_other() {
 #[test]
 fn a_trace_does_not_take_the_listing_of_another_run() {
     let folder = Folder::with_run();
-    folder.write(&format!("bare/{TRACE}"), folder.read(&format!("run/{TRACE}")));
+    folder.simulate("bare", &tiled_matmul(Generation::Gfx9, 6), &launch());
+    std::fs::remove_file(folder.path(format!("bare/{STATS}"))).unwrap();
     let summary = folder.run("summary . --json").exits(0).json();
     assert_eq!(kinds(&summary["dispatches"][0]), ["missing_code", "unmatched"]);
     folder.run("verify .").exits(0).says("no expected counts");

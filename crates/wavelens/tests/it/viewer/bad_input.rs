@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use wavelens_formats::viewer::snapshots::{self, Snapshots};
+use wavelens_formats::viewer::snapshots::{self, Snapshots, SourceText};
 
 use super::*;
 
@@ -49,9 +49,13 @@ fn no_name_leads_a_read_out_of_the_folder() {
     for name in ["../outside.json", outside.to_str().unwrap(), "link.json", "", "."] {
         folder.edit("filenames.json", |index| index["wave_filenames"]["0"]["0"]["0"]["0"][0] = name.into());
         assert!(folder.summary(OUT)["waves"].is_null(), "{name}");
-        folder.write(&format!("{OUT}/snapshots.json"), json!({"/": {"k.hip": name, "own.h": WAVE}}).to_string());
+        folder.write(
+            &format!("{OUT}/snapshots.json"),
+            json!({"/": {"k.hip": name, "own.h": "source_0_own.h"}}).to_string(),
+        );
+        folder.write(&format!("{OUT}/source_0_own.h"), "own");
         let snapshots = Snapshots::open(&viewer).unwrap();
-        assert_eq!([snapshots.text("/k.hip").is_some(), snapshots.text("/own.h").is_some()], [false, true]);
+        assert_eq!([snapshots.file("/k.hip").is_some(), snapshots.file("/own.h").is_some()], [false, true]);
     }
 }
 
@@ -68,7 +72,8 @@ fn a_listing_leads_only_to_the_snapshots_that_came_with_it() {
     folder.write(&format!("{OUT}/source_9_k.hip"), "kept");
     folder.json(&format!("decode {OUT} -o again --format viewer"));
     let snapshots = Snapshots::open(&folder.path("again").join(NAME)).unwrap();
-    assert_eq!([snapshots.text("/gone/k.hip"), snapshots.text("private.txt")], [Some("kept".to_owned()), None]);
+    assert_eq!(fs::read_to_string(snapshots.file("/gone/k.hip").unwrap()).unwrap(), "kept");
+    assert_eq!(snapshots.file("private.txt"), None);
 }
 
 #[test]
@@ -78,7 +83,8 @@ fn only_regular_files_are_copied_and_only_into_the_folder() {
     fs::create_dir(&out).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
     let sources = [("pipe", folder.path("pipe")), ("out", out.clone()), ("../../a.h", file.clone()), ("/", file)];
-    assert_eq!(snapshots::write(&out, sources).unwrap(), 2);
+    let texts = sources.into_iter().filter_map(|(path, file)| Some((path, SourceText::read(&file, 1 << 20).ok()?)));
+    assert_eq!(snapshots::write(&out, texts).unwrap(), 2);
     assert_eq!(files(&out).keys().collect::<Vec<_>>(), ["snapshots.json", "source_0_a.h", "source_1__"]);
 }
 

@@ -108,7 +108,7 @@ fn clocks_are_taken_out_of_markers_unless_declined() {
 fn code_objects_alone_give_their_code_sources_and_markers() {
     let folder = Folder::with("objects/kernels_4.co", OBJECT);
     folder.write("helpers.h", "// halve\n");
-    folder.json("decode objects -o out --format viewer");
+    folder.json("decode objects -o out --format viewer --source-dir .");
     let written = files(&folder.path("out/ui_output_code"));
     assert_eq!(written.keys().collect::<Vec<_>>(), ["code.json", "snapshots.json", "source_0_helpers.h"]);
     assert_eq!(written["snapshots.json"], br#"{".":{"helpers.h":"source_0_helpers.h"}}"#);

@@ -1,0 +1,33 @@
+//! Internal to wavelens: the types that every layer shares.
+//!
+//! An [`Input`] is something to read, found by the one [`walk`] over files. A [`Selection`] says which part of it is
+//! wanted. What stops a request is an [`Error`], and what only limits trust in its result is a [`Diagnostic`]. A
+//! [`Listing`] is what AMD's formats hold and what the analyses start from.
+//!
+//! ```
+//! use wavelens_core::{Diagnostic, DiagnosticKind, Trust};
+//!
+//! let cut = Diagnostic::new(DiagnosticKind::CutWaves, "3 of 8 waves were cut off by the end of the trace");
+//! assert_eq!(Trust::of([&cut]), Trust::Incomplete);
+//! ```
+
+mod counts;
+mod diagnostic;
+mod error;
+mod input;
+mod listing;
+mod monitor;
+pub mod paths;
+mod selection;
+pub mod staged;
+mod walk;
+pub mod words;
+
+pub use counts::{Counts, Totals};
+pub use diagnostic::{Diagnostic, DiagnosticKind, Impact, Severity, Trust, condensed};
+pub use error::{Error, ErrorKind};
+pub use input::{Input, InputReader, Role};
+pub use listing::{Listing, Row};
+pub use monitor::{Monitor, Progress};
+pub use selection::{Matcher, RecordFilter, Selection};
+pub use walk::{Found, files_in, walk};

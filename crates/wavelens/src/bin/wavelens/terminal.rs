@@ -1,0 +1,88 @@
+//! Talking to the user: results on standard output, and the rest on standard error.
+
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::Arc;
+
+use wavelens::text::{View, error_line, warning_lines};
+use wavelens::{Answer, Error, Monitor, Outcome, Status};
+
+use crate::progress::ProgressLine;
+
+#[derive(Debug)]
+pub struct Terminal {
+    is_json: bool,
+    progress: Arc<ProgressLine>,
+    monitor: Monitor,
+}
+
+impl Terminal {
+    pub fn new(is_json: bool) -> Self {
+        let progress = Arc::new(ProgressLine::default());
+        let line = Arc::clone(&progress);
+        let monitor = match io::stderr().is_terminal() {
+            true => Monitor::with_progress(move |step| line.advance(step)),
+            false => Monitor::default(),
+        };
+        Self { is_json, progress, monitor }
+    }
+
+    pub fn is_json(&self) -> bool {
+        self.is_json
+    }
+
+    pub fn monitor(&self) -> &Monitor {
+        &self.monitor
+    }
+
+    /// How many entries a request is to keep: `--top` cuts JSON, while text also says how many it leaves out.
+    pub fn top_in_json(&self, top: Option<usize>) -> Option<usize> {
+        top.filter(|_| self.is_json)
+    }
+
+    /// Prints a command's one answer, after its warnings.
+    pub fn print(&self, answer: &Answer<impl Outcome>, view: &View) -> Result<Status, Error> {
+        self.tell(warning_lines(answer.warnings()));
+        self.print_result(answer, view)
+    }
+
+    /// A closed pipe is no error, so the exit status still tells the finding.
+    pub fn print_result(&self, answer: &Answer<impl Outcome>, view: &View) -> Result<Status, Error> {
+        self.progress.clear();
+        match self.write(answer, view, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock())) {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::unwritable("standard output", cause)),
+            _ => Ok(answer.status()),
+        }
+    }
+
+    fn write(&self, answer: &Answer<impl Outcome>, view: &View, out: &mut impl Write) -> io::Result<()> {
+        if self.is_json {
+            serde_json::to_writer(&mut *out, answer)?;
+            writeln!(out)?;
+        } else {
+            answer.write_text(out, view)?;
+        }
+        out.flush()
+    }
+
+    /// Prints why a command could not run.
+    pub fn print_error(&self, error: &Error) {
+        self.tell(warning_lines(&error.diagnostics));
+        self.tell([error_line(error)]);
+    }
+
+    pub fn tell(&self, lines: impl IntoIterator<Item = String>) {
+        self.progress.clear();
+        let mut out = io::stderr().lock();
+        for line in lines {
+            // With standard error closed there is nobody to tell.
+            let _ = out.write_all((line + "\n").as_bytes());
+        }
+    }
+}
+
+/// Text with so many rows in each table.
+pub fn view(top: Option<usize>) -> View {
+    let mut view = View::default();
+    view.top = top;
+    view
+}

@@ -1,0 +1,193 @@
+//! The commands that answer questions about thread traces and code.
+
+use std::path::PathBuf;
+
+use wavelens::diff::{self, DiffRequest, NamedPair};
+use wavelens::disasm::DisasmRequest;
+use wavelens::explain::{Address, ExplainRequest};
+use wavelens::summary::SummaryRequest;
+use wavelens::text::{Format, warning_lines};
+use wavelens::trace::Rules;
+use wavelens::verify::VerifyRequest;
+use wavelens::{Capture, Error, Impact, Selection, Status};
+
+use crate::flags::{DecodingFlags, SelectionFlags, plain_options};
+use crate::patterns;
+use crate::terminal::{Terminal, view};
+
+#[derive(Debug, clap::Args)]
+pub struct Summary {
+    /// Files, or any folder of a run
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// How many instructions or kernels to list
+    #[arg(long, value_name = "N", default_value_t = SummaryRequest::default().top)]
+    top: usize,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
+    decoding: DecodingFlags,
+}
+
+impl Summary {
+    pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
+        let capture = self.decoding.open(&self.paths, &self.decoding.options(terminal)?)?;
+        let mut request = SummaryRequest::default();
+        request.top = self.top;
+        terminal.print(&capture.select(&self.selection.selection()).summary(&request)?, &view(None))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Explain {
+    /// Files, or any folder of a run. Of several dispatches, the costliest is explained
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Show the annotated listing near this instruction: hex with 0x, or decimal as in Vaddr
+    #[arg(long, value_name = "[ID:]ADDRESS")]
+    around: Option<Address>,
+    /// Rows in each table; with --around, instructions on either side [default: 5; with --around, 12]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
+    decoding: DecodingFlags,
+}
+
+impl Explain {
+    pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
+        let capture = self.decoding.open(&self.paths, &self.decoding.options(terminal)?)?;
+        let mut request = ExplainRequest::default();
+        request.around = self.around;
+        request.reach = self.top.unwrap_or(request.reach);
+        terminal.print(&capture.select(&self.selection.selection()).explain(&request)?, &view(self.top))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Verify {
+    /// Folders, whose dispatches are checked one by one; or files and glob patterns, which are summed
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print no warnings; ATT_SUPPRESS_WARNING does the same
+    #[arg(long)]
+    suppress_warnings: bool,
+    /// Decode with this librocprof-trace-decoder.so instead
+    #[arg(long, value_name = "PATH")]
+    lib: Option<PathBuf>,
+    /// Print only the N largest mismatches of each check
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
+    decoding: DecodingFlags,
+}
+
+impl Verify {
+    pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
+        let mut request = VerifyRequest::default();
+        request.rules = self.decoding.named_rules()?;
+        if self.lib.is_some() && request.rules != DecodingFlags::default().named_rules()? {
+            let message = format!("--rules cannot reach another library; set {} instead", Rules::VARIABLE);
+            return Err(Error::unfit(message));
+        }
+        let mut options = self.decoding.options(terminal)?;
+        options.decoder_library = self.lib;
+        let paths: Vec<Vec<PathBuf>> =
+            self.paths.iter().map(|path| patterns::expand(path)).collect::<Result<_, _>>()?;
+        let capture = self.decoding.open(&paths.concat(), &options)?;
+        let answer = capture.select(&self.selection.selection()).verify(&request)?;
+        let is_quiet = self.suppress_warnings || std::env::var_os("ATT_SUPPRESS_WARNING").is_some();
+        terminal
+            .tell(warning_lines(answer.warnings().filter(|warning| !is_quiet || warning.impact == Impact::LeftOut)));
+        terminal.print_result(&answer, &view(self.top))
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Diff {
+    /// A stats CSV, a viewer folder, a raw run or a folder of tables; or a folder of several runs
+    before: PathBuf,
+    /// The same, after the change
+    after: PathBuf,
+    /// Compare counts address by address; print nothing if they are equal, and exit 1 if not
+    #[arg(long, conflicts_with_all = ["pair", "fail_above", "tables", "kernel"])]
+    exact: bool,
+    /// Exit 1 if a kernel's span, cost per wave or time per call, whichever is its verdict, grew by more
+    #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
+    fail_above: Option<f64>,
+    /// Compare the kernel whose name contains A with the one whose name contains B
+    #[arg(long, value_name = "A=B")]
+    pair: Vec<NamedPair>,
+    /// Compare the tables, even where there are thread traces beside them
+    #[arg(long)]
+    tables: bool,
+    /// Show everything, with the aligned listings side by side
+    #[arg(long)]
+    full: bool,
+    /// Print Markdown that fits a pull request comment
+    #[arg(long)]
+    markdown: bool,
+    /// How many instructions, kernels, counters or differences to list [default: a screenful]
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+    #[command(flatten)]
+    selection: SelectionFlags,
+    #[command(flatten)]
+    decoding: DecodingFlags,
+}
+
+fn percentage(text: &str) -> Result<f64, &'static str> {
+    let number = text.trim().trim_end_matches('%').trim_end().parse().ok();
+    number.filter(|number: &f64| number.is_finite()).ok_or("expected a percentage, such as 5 or 2.5")
+}
+
+impl Diff {
+    pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
+        if self.markdown && terminal.is_json() {
+            return Err(Error::unfit("--markdown and --json are two forms of the result; choose one"));
+        }
+        let options = self.decoding.options(terminal)?;
+        let before = Capture::open(&[self.before], &options)?;
+        let after = Capture::open(&[self.after], &options)?;
+        self.decoding.check(&[&before, &after])?;
+        let mut view = view(self.top);
+        view.full = self.full;
+        view.format = if self.markdown { Format::Markdown } else { Format::Text };
+        if self.exact {
+            return terminal.print(&diff::exact::compare(&before, &after, &self.selection.selection())?, &view);
+        }
+        let mut request = DiffRequest::default();
+        request.selection = self.selection.selection();
+        request.pairs = self.pair;
+        request.tables = self.tables;
+        request.fail_above = self.fail_above;
+        terminal.print(&diff::compare(&before, &after, &request)?, &view)
+    }
+}
+
+#[derive(Debug, clap::Args)]
+pub struct Disasm {
+    /// A code object (.out, .hsaco, .co), or a folder that holds one
+    #[arg(value_name = "FILE")]
+    path: PathBuf,
+    /// Only the function with this name or symbol, or else those whose names contain it
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
+    /// List the functions and their resources, without instructions
+    #[arg(long)]
+    list: bool,
+}
+
+impl Disasm {
+    pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
+        let capture = Capture::open(&[self.path], &plain_options(terminal))?;
+        let mut selection = Selection::default();
+        selection.kernel = self.kernel;
+        let mut request = DisasmRequest::default();
+        request.list = self.list;
+        terminal.print(&capture.select(&selection).disasm(&request)?, &view(None))
+    }
+}

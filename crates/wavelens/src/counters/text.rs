@@ -1,0 +1,144 @@
+//! The text of the counters.
+
+use wavelens_core::words::{counted, grouped, significant};
+use wavelens_render::text::kernel_label;
+use wavelens_render::{Document, Table, quote};
+
+use super::{Counters, Sheet};
+use crate::Outcome;
+use crate::text::timings::NAME_WIDTH;
+use crate::text::{View, rest_line};
+
+/// Counters that do not fit in this many characters go on in another table below.
+const WIDTH: usize = 120;
+/// About how many lines the text takes, unless more is asked for.
+const LINES: usize = 60;
+
+impl Outcome for Counters {
+    fn lay_out(&self, document: &mut Document, view: &View) {
+        let sheets: Vec<&Sheet> = self.runs.iter().filter(|sheet| sheet.rows() > 0).collect();
+        if sheets.is_empty() {
+            document.line("No counters were recorded. rocprofv3 records them with --pmc.");
+            return;
+        }
+        let line_budget = (LINES / sheets.len()).max(4);
+        let shows_every_counter = self.are_chosen || view.top.is_some() || view.full;
+        let mut rows_before = 0;
+        for sheet in sheets {
+            let likely_bands = sheet.counters().len().div_ceil(4).max(1);
+            let rows = view.top_or((line_budget / likely_bands / 2).clamp(3, 20)).min(sheet.rows());
+            let lines = lines(sheet, rows, rows_before);
+            document.paragraph().line(headline(sheet));
+            let hidden =
+                lay_out_bands(document, sheet, &lines, if shows_every_counter { usize::MAX } else { line_budget });
+            document.lines(rest_line(sheet.rows() - rows, "--top N"));
+            if hidden > 0 {
+                let rest = counted(hidden, "more counter");
+                document.line(format!("  and {rest}; --counter NAME picks some, and --top N lists them all"));
+            }
+            rows_before += sheet.rows();
+        }
+    }
+}
+
+fn headline(sheet: &Sheet) -> String {
+    let (noun, passes) = match sheet {
+        Sheet::ByKernel(run) => ("kernel", run.passes),
+        Sheet::ByDispatch(run) => ("dispatch", run.passes),
+    };
+    let counters = counted(sheet.counters().len(), "counter");
+    let joined = if passes > 1 { format!(", {passes} passes joined") } else { String::new() };
+    format!("{}: {counters} of {}{joined}", quote(sheet.run()), counted(sheet.rows(), noun))
+}
+
+/// A line of text: one of a row's two figures.
+struct Line {
+    row: usize,
+    is_mean: bool,
+    /// The cells before the counters.
+    leading: [String; 4],
+}
+
+fn lines(sheet: &Sheet, rows: usize, rows_before: usize) -> Vec<Line> {
+    let name_width = if sheet.counters().len() > 3 { NAME_WIDTH * 2 / 3 } else { NAME_WIDTH };
+    let mut lines = Vec::new();
+    for row in 0..rows {
+        let number = (rows_before + row + 1).to_string();
+        let kernel = kernel_label(sheet.kernel(row).map(|name| &**name), name_width);
+        let [third, fourth] = match sheet {
+            Sheet::ByKernel(run) if run.kernels[row].dispatches == 1 => ["1".to_owned(), String::new()],
+            Sheet::ByKernel(run) => [grouped(run.kernels[row].dispatches), "sum".to_owned()],
+            Sheet::ByDispatch(run) => {
+                let dispatch = &run.dispatches[row];
+                let cells = [dispatch.id.map(|id| id.to_string()), dispatch.agent.map(|agent| agent.to_string())];
+                cells.map(Option::unwrap_or_default)
+            }
+        };
+        let has_mean = fourth == "sum";
+        lines.push(Line { row, is_mean: false, leading: [number, kernel, third, fourth] });
+        if has_mean {
+            lines.push(Line { row, is_mean: true, leading: ["", "", "", "mean"].map(str::to_owned) });
+        }
+    }
+    lines
+}
+
+struct Column {
+    heading: String,
+    cells: Vec<String>,
+}
+
+impl Column {
+    fn of_counter(sheet: &Sheet, counter: &str, lines: &[Line]) -> Self {
+        let cells = lines.iter().map(|line| match sheet.figures(line.row, counter) {
+            Some(figures) => spell(if line.is_mean { figures.mean } else { figures.sum }),
+            None => "-".to_owned(),
+        });
+        Self { heading: format!(">{counter}"), cells: cells.collect() }
+    }
+
+    fn width(&self) -> usize {
+        let widest = self.cells.iter().map(|cell| cell.chars().count()).max().unwrap_or(0);
+        2 + widest.max(self.heading.trim_start_matches('>').chars().count())
+    }
+}
+
+/// Tables of as many counters as fit across, until they have taken `line_budget`. Returns how many counters are left.
+fn lay_out_bands(document: &mut Document, sheet: &Sheet, lines: &[Line], line_budget: usize) -> usize {
+    let headings = match sheet {
+        Sheet::ByKernel(_) => [">#", "Kernel", ">Calls", ""],
+        Sheet::ByDispatch(_) => [">#", "Kernel", ">Id", "GPU"],
+    };
+    let mut leading_width = 0;
+    for (at, heading) in headings.into_iter().enumerate() {
+        let cells = lines.iter().map(|line| line.leading[at].clone()).collect();
+        leading_width += Column { heading: heading.to_owned(), cells }.width();
+    }
+    let mut columns = sheet.counters().iter().map(|counter| Column::of_counter(sheet, counter, lines)).peekable();
+    let mut lines_taken = 0;
+    while let Some(first) = columns.next_if(|_| lines_taken < line_budget) {
+        let mut width = leading_width + first.width();
+        let mut band = vec![first];
+        while let Some(next) = columns.next_if(|next| width + next.width() <= WIDTH) {
+            width += next.width();
+            band.push(next);
+        }
+        let mut table = Table::new(headings.into_iter().chain(band.iter().map(|column| column.heading.as_str())));
+        for (at, line) in lines.iter().enumerate() {
+            let [number, kernel, third, fourth] = line.leading.clone();
+            let figures = band.iter().map(|column| column.cells[at].clone());
+            table.row([number, quote(&kernel), third, fourth].into_iter().chain(figures));
+        }
+        if lines_taken > 0 {
+            document.paragraph();
+        }
+        document.table(table);
+        lines_taken += lines.len() + 2;
+    }
+    columns.len()
+}
+
+/// A whole number as it is, and any other to four figures.
+fn spell(value: f64) -> String {
+    if value.fract() == 0.0 && value.abs() < 1e20 { grouped(format_args!("{value:.0}")) } else { significant(value, 4) }
+}

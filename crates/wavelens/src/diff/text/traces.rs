@@ -1,0 +1,177 @@
+//! How a comparison of thread traces reads.
+
+use wavelens_core::words::{counted, grouped};
+use wavelens_isa::Class;
+use wavelens_render::text::{clip, short_source};
+use wavelens_render::{Document, Table, quote};
+
+use super::words::{self, arrow, number, once_or_both, percent, signed};
+use crate::Severity;
+use crate::diff::{Build, Change, Figure, Instruction, KernelDiff, Row, Status, TraceDiff};
+use crate::text::View;
+
+/// How many pairs get more than a line, and how many instructions are listed each way.
+const DETAILED: usize = 2;
+const EXTREMES: usize = 5;
+
+pub fn lay_out(document: &mut Document, diff: &TraceDiff, view: &View) {
+    let several = diff.pairs.len() > 1;
+    let mut notes = Vec::from_iter(words::on_the_whole(&diff.notes));
+    for pair in &diff.pairs {
+        notes.extend(pair.notes.iter().map(|note| (several.then_some(&*pair.after.kernel), note)));
+    }
+    document.paragraph().lines(words::note_lines(notes, Severity::Warning));
+    if several {
+        lay_out_overview(document, diff, view.top_or(15));
+    }
+    let detailed = if view.full { usize::MAX } else { DETAILED };
+    for (position, pair) in diff.pairs.iter().enumerate().take(detailed) {
+        document.heading(words::kernels([&pair.before.kernel, &pair.after.kernel], 100));
+        lay_out_verdict(document, pair);
+        document.paragraph().table(classes(pair));
+        document.paragraph().table(extremes(diff, position, view.top.unwrap_or(EXTREMES)));
+        if view.full {
+            document.paragraph().table(listing(diff.rows_of(position)));
+        }
+    }
+    document.paragraph().lines(words::note_lines(words::on_the_whole(&diff.notes), Severity::Note));
+    if diff.pairs.len() > detailed {
+        document.paragraph().line("For another kernel, give --kernel TEXT.");
+    }
+    words::lay_out_left_over(document, [&diff.only_before, &diff.only_after]);
+}
+
+fn figure_name(pair: &KernelDiff) -> &'static str {
+    match pair.verdict.figure {
+        Figure::Span => "span",
+        Figure::CostPerWave => "cost per wave",
+    }
+}
+
+fn lay_out_overview(document: &mut Document, diff: &TraceDiff, top: usize) {
+    let mut table = Table::new([">Change", "Cycles of", ">Before", ">After", "Noise", "Kernel"]);
+    for pair in diff.pairs.iter().take(top) {
+        let cycles = &pair.verdict.cycles;
+        table.row([
+            percent(cycles),
+            figure_name(pair).to_owned(),
+            number(cycles.before),
+            number(cycles.after),
+            words::noise_word(pair.verdict.noise),
+            words::kernels([&pair.before.kernel, &pair.after.kernel], 48),
+        ]);
+    }
+    document.paragraph().table(table);
+    document.paragraph().lines(words::not_shown(diff.pairs.len().saturating_sub(top), "kernel"));
+}
+
+fn traced(build: &Build) -> String {
+    format!("{} in {}", counted(build.waves, "wave"), counted(build.dispatches.len(), "dispatch"))
+}
+
+fn lay_out_verdict(document: &mut Document, pair: &KernelDiff) {
+    let KernelDiff { before, after, verdict, cost_per_wave: cost, .. } = pair;
+    let headline = words::headline(figure_name(pair), &verdict.cycles);
+    document.line(format!("{headline}, {} cycles", arrow(&verdict.cycles, number)));
+    document.line(match verdict.figure {
+        Figure::Span => format!("Cost per wave: {}, {} cycles", percent(cost), arrow(cost, number)),
+        Figure::CostPerWave => "Span: unknown; that takes whole traces on both sides".to_owned(),
+    });
+    document.line(words::noise_line(verdict.noise, |spread| number(spread) + " cycles"));
+    document.line(format!("Traced: {} before, {} after", traced(before), traced(after)));
+    let counts = pair.instructions;
+    let [matched, moved, added, removed] = [counts.matched, counts.moved, counts.added, counts.removed].map(grouped);
+    document.line(format!("Instructions: {matched} matched, {moved} moved, {added} added, {removed} removed"));
+    let resources =
+        [("Vector registers", [before.vgprs, after.vgprs]), ("LDS bytes", [before.lds_bytes, after.lds_bytes])];
+    for (name, values) in resources {
+        if let [Some(before), Some(after)] = values
+            && before != after
+        {
+            document.line(format!("{name}: {} -> {}", grouped(before), grouped(after)));
+        }
+    }
+    document.lines(words::note_lines(words::on_the_whole(&pair.notes), Severity::Note));
+}
+
+fn class_cells(name: String, cost: &Change, executions: [f64; 2]) -> [String; 5] {
+    let executions = once_or_both(executions.map(number));
+    [name, number(cost.before), number(cost.after), signed(cost.change, number), executions]
+}
+
+fn classes(pair: &KernelDiff) -> Table {
+    let mut table = Table::new(["Cycles per wave", ">Before", ">After", ">Change", ">Executed"]);
+    let mut all = [0.0; 2];
+    for class in &pair.classes {
+        let Change { before, after, .. } = class.executions_per_wave;
+        table.row(class_cells(class.class.to_string(), &class.cost_per_wave, [before, after]));
+        all = [all[0] + before, all[1] + after];
+    }
+    table.row(class_cells("all".to_owned(), &pair.cost_per_wave, all));
+    table
+}
+
+fn status(row: &Row) -> String {
+    let word = match row.status {
+        Status::Matched if row.operands_changed => "edited",
+        Status::Matched => "",
+        Status::Moved => "moved",
+        Status::Added => "added",
+        Status::Removed => "removed",
+    };
+    word.to_owned()
+}
+
+fn cost(side: &Option<Instruction>) -> String {
+    side.as_ref().map_or(String::new(), |side| number(side.cost_per_wave))
+}
+
+/// Its address and text.
+fn place(side: Option<&Instruction>, width: usize) -> [String; 2] {
+    side.map(|side| [format!("{:#x}", side.pc.address), quote(&clip(&side.text, width))]).unwrap_or_default()
+}
+
+/// Its source line, or where only the earlier build has lines, that one's.
+fn source(row: &Row) -> String {
+    let known = [&row.after, &row.before].into_iter().flatten().find(|side| !side.source.is_empty());
+    known.map_or(String::new(), |side| quote(&short_source(&side.source)))
+}
+
+fn extremes(diff: &TraceDiff, pair: usize, most: usize) -> Table {
+    let mut table = Table::new([">Change", ">Before", ">After", "Status", ">Address", "Instruction", "Source"]);
+    let extremes = diff.extremes(pair, most).concat();
+    for row in &extremes {
+        let [address, mut text] = place(row.latest(), 52);
+        // For a wait, the count is the whole of the edit.
+        if let Some(before) = row.before.as_ref().filter(|_| row.operands_changed && row.class.class == Class::Wait) {
+            text += &format!(", was {}", quote(&clip(before.text.split_once(' ').unwrap_or_default().1, 24)));
+        }
+        table.row([
+            signed(row.change, number),
+            cost(&row.before),
+            cost(&row.after),
+            status(row),
+            address,
+            text,
+            source(row),
+        ]);
+    }
+    let others = diff.rows_of(pair).iter().filter(|row| row.change != 0.0).count() - extremes.len();
+    if others > 0 {
+        let rest = diff.pairs[pair].cost_per_wave.change - extremes.iter().map(|row| row.change).sum::<f64>();
+        table.row([&signed(rest, number), "", "", "", "", &counted(others, "other instruction")]);
+    }
+    table
+}
+
+fn listing(rows: &[Row]) -> Table {
+    let mut table =
+        Table::new([">Address", "Before", ">Cycles", "Status", ">Address", "After", ">Cycles", ">Change", "Source"]);
+    for row in rows {
+        let [from, before] = place(row.before.as_ref(), 64);
+        let [to, after] = place(row.after.as_ref(), 64);
+        let change = if row.change == 0.0 { String::new() } else { signed(row.change, number) };
+        table.row([from, before, cost(&row.before), status(row), to, after, cost(&row.after), change, source(row)]);
+    }
+    table
+}

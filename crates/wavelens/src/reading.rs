@@ -1,0 +1,249 @@
+//! One request's way through a capture: the one loop over dispatches, and the one over runs of tables.
+//!
+//! It applies the selection, goes on past what cannot be read, gathers the diagnostics, and decides at the end
+//! whether there is a result. A request says only what to make of each dispatch or run.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use wavelens_core::{Diagnostic, Error, ErrorKind, Impact, Matcher, Monitor, Progress};
+use wavelens_tables::{Run, Tables};
+
+use crate::schedule::{self, Held};
+use crate::trace::{Decoded, Dispatch};
+use crate::{Answer, Capture, Selected};
+
+#[derive(Debug)]
+pub(crate) struct Reading<'a> {
+    pub capture: &'a Capture,
+    pub matcher: Arc<Matcher>,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Why some dispatches or runs gave nothing.
+    pub errors: Vec<Error>,
+    /// How many gave something.
+    results: usize,
+}
+
+impl<'a> Selected<'a> {
+    pub(crate) fn reading(&self) -> Reading<'a> {
+        Reading::new(self.capture, Arc::new(Matcher::new(&self.selection)))
+    }
+}
+
+impl<'a> Reading<'a> {
+    /// Readings that share a matcher are content if either has what is selected.
+    pub fn new(capture: &'a Capture, matcher: Arc<Matcher>) -> Self {
+        Self { capture, matcher, diagnostics: capture.unreachable().to_vec(), errors: Vec::new(), results: 0 }
+    }
+
+    pub fn monitor(&self) -> &'a Monitor {
+        &self.capture.options().monitor
+    }
+
+    /// The dispatches that are selected, as far as can be told without decoding them. There may be none.
+    pub fn dispatches(&mut self) -> Vec<Dispatch> {
+        let run = self.capture.traces();
+        if self.capture.has_traces() {
+            let new = run.findings().iter().filter(|finding| !self.capture.unreachable().contains(finding));
+            self.diagnostics.extend(new.cloned());
+        }
+        let all = run.dispatches().iter();
+        all.filter(|dispatch| self.matcher.takes_dispatch(dispatch.number(), Some(dispatch.name()))).cloned().collect()
+    }
+
+    /// Like [`Self::dispatches`], for a request that reads nothing else and so can refuse at once.
+    pub fn only_dispatches(&mut self) -> Result<Vec<Dispatch>, Error> {
+        self.capture.check_traces()?;
+        let dispatches = self.dispatches();
+        self.check_dispatches()?;
+        Ok(dispatches)
+    }
+
+    fn check_dispatches(&self) -> Result<(), Error> {
+        self.matcher.check_dispatches(self.capture.traces().dispatches().iter().filter_map(Dispatch::number))
+    }
+
+    /// Takes each dispatch through three steps.
+    ///
+    /// 1. `decode`, side by side. An error costs that dispatch.
+    /// 2. `reduce`, side by side, if its kernel is selected, which is known only now. An error ends the request.
+    /// 3. `take`, in order on this thread. An error ends the request.
+    pub fn each_dispatch<D, T: Send>(
+        &mut self,
+        dispatches: &[Dispatch],
+        held: Held,
+        decode: impl Fn(&Dispatch) -> Result<Decoded<D>, Error> + Sync,
+        reduce: impl Fn(&Dispatch, Decoded<D>) -> Result<T, Error> + Sync,
+        mut take: impl FnMut(&Dispatch, T) -> Result<(), Error>,
+    ) -> Result<(), Error> {
+        let monitor = self.monitor();
+        if monitor.is_watched() {
+            monitor.report(Progress::Expected(dispatches.iter().flat_map(Dispatch::trace_sizes).sum()));
+        }
+        for batch in dispatches.chunks(schedule::dispatches_at_once(held)) {
+            let steps = batch.par_iter().map(|dispatch| {
+                monitor.check()?;
+                step(&dispatch.among(batch.len()), &self.matcher, &decode, &reduce)
+            });
+            let steps: Vec<Step<T>> = steps.collect::<Result<_, Error>>()?;
+            monitor.check()?;
+            for (dispatch, step) in batch.iter().zip(steps) {
+                match step {
+                    Step::Reduced { item, findings } => {
+                        self.diagnostics.extend(findings.into_iter().map(|found| found.of_dispatch(dispatch.name())));
+                        self.results += 1;
+                        take(dispatch, item)?;
+                    }
+                    Step::Unreadable(error) => self.leave_out(error),
+                    Step::NotSelected => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// [`Self::each_dispatch`], with what `reduce` gives as a list.
+    pub fn map_dispatches<D, T: Send>(
+        &mut self,
+        dispatches: &[Dispatch],
+        decode: impl Fn(&Dispatch) -> Result<Decoded<D>, Error> + Sync,
+        reduce: impl Fn(&Dispatch, Decoded<D>) -> Result<T, Error> + Sync,
+    ) -> Result<Vec<T>, Error> {
+        let mut items = Vec::new();
+        self.each_dispatch(dispatches, Held::Little, decode, reduce, |_, item| {
+            items.push(item);
+            Ok(())
+        })?;
+        Ok(items)
+    }
+
+    /// Reads the runs of `tables` side by side. `read` gives a run's result and what was wrong with its rows, and an
+    /// error of it costs that run.
+    pub fn map_runs<T: Send>(
+        &mut self,
+        tables: &Tables,
+        read: impl Fn(&Run, &Matcher) -> Result<(T, Vec<Diagnostic>), Error> + Sync,
+    ) -> Result<RunResults<T>, Error> {
+        let outcomes: Vec<_> = tables.runs().par_iter().map(|run| read(run, &self.matcher)).collect();
+        self.monitor().check()?;
+        let mut results = RunResults { runs: Vec::new(), findings: tables.findings().to_vec() };
+        let mut of_rows = Vec::new();
+        for outcome in outcomes {
+            match outcome {
+                Ok((result, diagnostics)) => {
+                    results.runs.push(result);
+                    of_rows.extend(diagnostics);
+                }
+                Err(error) => {
+                    results.findings.push(run_left_out(&error));
+                    self.errors.push(error);
+                }
+            }
+        }
+        self.results += results.runs.len();
+        self.diagnostics.extend(results.findings.iter().cloned().chain(of_rows));
+        Ok(results)
+    }
+
+    /// Reads the runs of `tables` in turn, for a request that writes them out as they come. Part of a run may be
+    /// written by the time that it fails, so an error ends the request.
+    pub fn stream_runs(
+        &mut self,
+        tables: &Tables,
+        mut read: impl FnMut(&Run, &Matcher) -> Result<Vec<Diagnostic>, Error>,
+    ) -> Result<Vec<Diagnostic>, Error> {
+        let mut findings = tables.findings().to_vec();
+        for run in tables.runs() {
+            let outcome = read(run, &self.matcher);
+            self.monitor().check()?;
+            findings.extend(outcome?);
+            self.results += 1;
+        }
+        self.diagnostics.extend_from_slice(&findings);
+        Ok(findings)
+    }
+
+    /// How many dispatches and runs have given something.
+    pub fn results(&self) -> usize {
+        self.results
+    }
+
+    /// Goes on without what `error` is about.
+    pub fn leave_out(&mut self, error: Error) {
+        self.diagnostics.push(error.left_out());
+        self.errors.push(error);
+    }
+
+    /// An error if nothing could be read, or if a part of the selection has fitted nothing.
+    pub fn check(&self) -> Result<(), Error> {
+        self.monitor().check()?;
+        let outcome = match self.errors.last() {
+            Some(last) if self.results == 0 => Err(last.clone()),
+            _ => self.check_dispatches().and_then(|()| self.matcher.check_kernel()),
+        };
+        outcome.map_err(|error| self.fail(error))
+    }
+
+    /// `error`, with the other inputs that gave nothing, since one of them may be its cause.
+    pub fn fail(&self, mut error: Error) -> Error {
+        let own = [error.left_out(), run_left_out(&error)];
+        let others = self.diagnostics.iter().filter(|other| other.impact == Impact::LeftOut);
+        error.diagnostics = others.filter(|other| !own.contains(other)).cloned().collect();
+        error
+    }
+
+    /// [`Self::finish`], for a result that is a list of runs, each of which stands by itself. A run that is left out
+    /// then only shortens the list, and does not make the request fail.
+    pub fn finish_list<T>(mut self, value: T) -> Result<Answer<T>, Error> {
+        self.check()?;
+        for diagnostic in self.diagnostics.iter_mut().filter(|diagnostic| diagnostic.impact == Impact::LeftOut) {
+            diagnostic.impact = Impact::Short;
+        }
+        self.finish(value)
+    }
+
+    /// The answer with this result, unless [`Self::check`] fails.
+    pub fn finish<T>(self, value: T) -> Result<Answer<T>, Error> {
+        self.check()?;
+        Ok(Answer::new(value, self.diagnostics))
+    }
+}
+
+/// What became of one dispatch.
+enum Step<T> {
+    Reduced { item: T, findings: Vec<Diagnostic> },
+    NotSelected,
+    Unreadable(Error),
+}
+
+fn step<D, T>(
+    dispatch: &Dispatch,
+    matcher: &Matcher,
+    decode: impl Fn(&Dispatch) -> Result<Decoded<D>, Error>,
+    reduce: impl Fn(&Dispatch, Decoded<D>) -> Result<T, Error>,
+) -> Result<Step<T>, Error> {
+    match decode(dispatch) {
+        Ok(decoded) if matcher.takes_kernel(decoded.profile.kernel.as_ref()) => {
+            let findings = decoded.profile.findings.clone();
+            Ok(Step::Reduced { item: reduce(dispatch, decoded)?, findings })
+        }
+        Ok(_) => Ok(Step::NotSelected),
+        Err(error) if error.kind == ErrorKind::Unreadable => Ok(Step::Unreadable(error)),
+        Err(error) => Err(error),
+    }
+}
+
+fn run_left_out(error: &Error) -> Diagnostic {
+    let mut diagnostic = error.left_out();
+    diagnostic.message += "; its run is left out";
+    diagnostic
+}
+
+/// What [`Reading::map_runs`] gives.
+#[derive(Debug)]
+pub(crate) struct RunResults<T> {
+    /// One for each run that could be read.
+    pub runs: Vec<T>,
+    /// About the files and runs that could not.
+    pub findings: Vec<Diagnostic>,
+}

@@ -1,0 +1,66 @@
+//! The kernels and counters of the runs that have tables.
+
+use std::cmp::Reverse;
+
+use serde::Serialize;
+use wavelens_core::Matcher;
+use wavelens_tables::totals;
+
+use super::fit;
+use super::page::{Page, room};
+use super::shorten::Shorten;
+use crate::reading::Reading;
+use crate::tables::{Overview, Run, RunCounters};
+use crate::{Diagnostic, Error};
+
+const MOST_RUNS: usize = 128;
+const MOST_RANKED: usize = 2000;
+
+#[derive(Serialize)]
+struct RunTotals {
+    overview: Overview,
+    counters: Option<RunCounters>,
+}
+
+impl RunTotals {
+    /// The page lists the diagnostics of all runs together, and no run's files.
+    fn of(run: &Run, matcher: &Matcher) -> Result<(Self, Vec<Diagnostic>), Error> {
+        let mut overview = totals::overview(run, matcher, usize::MAX)?;
+        overview.files.clear();
+        let findings = std::mem::take(&mut overview.times.findings);
+        let mut counters = None;
+        if !overview.counters.is_empty() {
+            counters.insert(totals::counters(run, matcher)?).findings.clear();
+        }
+        Ok((Self { overview, counters }, findings))
+    }
+
+    /// The agent table beside a thread trace is a run with nothing to show.
+    fn is_empty(&self) -> bool {
+        let Overview { times, copies, api_calls, markers, pc_samples, .. } = &self.overview;
+        [&times.kernels, copies, api_calls, markers].iter().all(|timings| timings.is_empty()) && pc_samples.is_none()
+    }
+}
+
+impl Shorten for RunTotals {
+    fn keep_first(&mut self, most: usize) -> usize {
+        self.overview.keep_first(most) + self.counters.as_mut().map_or(0, |counters| counters.keep_first(most))
+    }
+}
+
+pub fn add(page: &mut Page, reading: &mut Reading<'_>) -> Result<(), Error> {
+    let mut runs = reading.map_runs(reading.capture.tables(), RunTotals::of)?.runs;
+    runs.retain(|run| !run.is_empty() && (!reading.matcher.narrows() || run.overview.kernel_count > 0));
+
+    let kept = runs.len().min(MOST_RUNS);
+    page.left_out.of("tables").note_kept(kept, runs.len(), "runs, those with the least kernel time");
+    let mut longest: Vec<(usize, RunTotals)> = runs.into_iter().enumerate().collect();
+    longest.sort_by_key(|(_, run)| Reverse(run.overview.times.total_ns));
+    longest.truncate(kept);
+    longest.sort_by_key(|(position, _)| *position);
+    for (_, mut run) in longest {
+        let mut left_out = page.left_out.of(&run.overview.times.run);
+        page.runs.push(fit::ranked(&mut run, 1..=MOST_RANKED, room::TABLES / kept, &mut left_out)?);
+    }
+    Ok(())
+}

@@ -1,0 +1,48 @@
+//! Telling the files of thread traces from all others.
+
+use wavelens_core::paths::has_extension;
+use wavelens_core::{Input, Role};
+use wavelens_formats::{code_json, stats_csv};
+use wavelens_sqtt::{Generation, Rules};
+
+/// A named JSON file of up to this many bytes is tried as a `code.json`.
+const JSON_LIMIT: u64 = 64 << 20;
+
+/// The files that can be part of a thread-trace run, by kind.
+#[derive(Debug, Default)]
+pub struct TraceInputs {
+    pub traces: Vec<Input>,
+    pub objects: Vec<Input>,
+    pub listings: Vec<Input>,
+}
+
+impl TraceInputs {
+    /// Adds a file if it is one of those, and says whether it is. One that the user named is told by its content.
+    pub fn add(&mut self, input: &Input) -> bool {
+        let list = match input.role() {
+            Role::Trace => &mut self.traces,
+            Role::CodeObject => &mut self.objects,
+            // A file with a listing's name is one even if it is damaged, so that the damage gets reported.
+            Role::Listing => &mut self.listings,
+            _ if input.is_named() && input.head() == Some(*b"\x7fELF") => &mut self.objects,
+            _ if holds_listing(input) => &mut self.listings,
+            _ if input.is_named() && input.head().is_some_and(is_trace_header) => &mut self.traces,
+            _ => return false,
+        };
+        list.push(input.clone());
+        true
+    }
+}
+
+/// Every header begins with 0x11, except the gfx9 one of rocprofv2.
+fn is_trace_header(header: [u8; 8]) -> bool {
+    matches!(header[0] & 0x7f, 0 | 0x11) && Generation::of_header(header, Rules::default()).is_some()
+}
+
+fn holds_listing(input: &Input) -> bool {
+    if has_extension(input.path(), &["json"]) {
+        let is_small = input.is_named() && input.size().is_ok_and(|size| size < JSON_LIMIT);
+        return is_small && input.open().is_ok_and(|reader| code_json::read(reader).is_ok());
+    }
+    (input.is_named() || has_extension(input.path(), &["csv", "tsv"])) && input.open().is_ok_and(stats_csv::is_one)
+}

@@ -1,0 +1,142 @@
+//! A viewer folder, or a listing alone, in place of raw traces.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use wavelens_analysis::class::generation_of;
+use wavelens_analysis::tally::Merged;
+use wavelens_analysis::{Program, TraceInfo, trust};
+use wavelens_core::paths::folder_of;
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
+use wavelens_formats::code_json::MarkerTables;
+use wavelens_formats::viewer::{Folder, Opened, Replay};
+use wavelens_sqtt::Sink;
+
+use super::decode::TraceState;
+use super::markerless::AssumedLoads;
+use super::{Code, Decoded, Dispatch, EngineSink, Pc, Profile};
+use crate::schedule;
+
+/// What a viewer folder keeps of the code objects and the profiler's options.
+#[derive(Debug, Default)]
+pub(super) struct ViewerTables {
+    /// Of the kernels, by entry.
+    pub symbols: BTreeMap<Pc, String>,
+    pub markers: MarkerTables,
+    pub counter_names: Vec<String>,
+    /// For replaying its waves once more.
+    folder: Option<Arc<Replay>>,
+}
+
+impl Code {
+    /// The names of the hardware counters, which only a viewer folder has.
+    pub fn counter_names(&self) -> &[String] {
+        &self.viewer.counter_names
+    }
+}
+
+impl Dispatch {
+    /// A damaged folder counts, so that decoding it tells of the damage.
+    pub(super) fn has_viewer_waves(&self) -> bool {
+        self.files.viewer_folder().is_some_and(|path| matches!(Folder::open(path), Ok(Opened::Whole(_)) | Err(_)))
+    }
+
+    /// Decodes a dispatch that has no raw traces: from its waves if it has them all, or else from its listing.
+    pub(super) fn replay<S: Sink + Send>(
+        &self,
+        make: impl Fn(TraceInfo<'_>) -> S + Sync,
+    ) -> Result<Decoded<Vec<EngineSink<S>>>, Error> {
+        let mut lack = None;
+        if let Some(code_json) = self.files.code_json() {
+            let path = folder_of(code_json.path());
+            match Folder::open(path)? {
+                Opened::Whole(folder) => return self.replay_folder(code_json, *folder, make),
+                Opened::Lacking(reason) => {
+                    lack = Some(format!("{}: {reason}; the counts are the listing's", path.display()));
+                }
+                Opened::CountsOnly => {}
+            }
+        }
+        let mut profile = Profile::of_listing(self)?;
+        if let Some(message) = lack {
+            let advice = "copy the whole folder, or keep the traces";
+            profile.findings.push(Diagnostic::new(DiagnosticKind::UnreadableFile, message).advise(advice));
+        }
+        profile.findings.sort_by_key(|finding| finding.kind);
+        let code = Arc::new(Code::new(self));
+        let program = Program::new(code.clone(), generation_of(&profile.listing));
+        Ok(Decoded { profile, program, output: Vec::new(), code })
+    }
+
+    fn replay_folder<S: Sink + Send>(
+        &self,
+        code_json: &Input,
+        folder: Folder,
+        make: impl Fn(TraceInfo<'_>) -> S + Sync,
+    ) -> Result<Decoded<Vec<EngineSink<S>>>, Error> {
+        let replay = Arc::new(Replay::new(folder)?);
+        let folder = replay.folder();
+        let tables = ViewerTables {
+            symbols: replay.symbols().clone(),
+            markers: folder.markers.clone(),
+            counter_names: folder.counter_names.clone(),
+            folder: Some(Arc::clone(&replay)),
+        };
+        let code = Arc::new(Code::of_viewer(self, folder.listing.clone(), code_json.clone(), tables));
+        let program = Program::new(code.clone(), folder.generation);
+        let monitor = &self.decoder.monitor;
+        // A viewer folder does not tell the lengths of its traces, and seldom has waves of more than four engines.
+        let spare_threads = schedule::spare_threads(&[u64::MAX], self.concurrent)[0].analysis;
+        let traces = replay.engines().par_iter().map(|&engine| {
+            let sink = make(TraceInfo { engine, program: &program, share: 0.25, spare_threads });
+            let mut state = TraceState::new(engine, sink, monitor);
+            state.report = replay.engine(engine, &mut state);
+            state
+        });
+        let traces: Vec<TraceState<'_, S>> = traces.collect();
+        monitor.check()?;
+
+        let merged = Merged::of(traces.iter().map(|trace| &trace.tally));
+        let mut findings = diagnostics(folder_of(code_json.path()), folder, &merged);
+        let mut reports = Vec::new();
+        let mut sinks = Vec::new();
+        for TraceState { engine, sink, report, .. } in traces {
+            let report = report?;
+            findings.extend(trust::of_trace(format_args!("engine {engine}"), &report));
+            reports.push(report);
+            sinks.push(EngineSink { engine, position: sinks.len(), sink });
+        }
+        let mut profile = Profile::of_waves(self, &code, merged, &reports, findings, AssumedLoads::default());
+        profile.launches = profile.launches.filter(|_| replay.has_occupancy());
+        Ok(Decoded { profile, program, output: sinks, code })
+    }
+
+    pub(super) fn replay_again<S: Sink>(&self, code: &Code, engine: u32, sink: S) -> Result<S, Error> {
+        let mut state = TraceState::new(engine, sink, &self.decoder.monitor);
+        if let Some(replay) = &code.viewer.folder {
+            let _known_from_the_first_time = replay.engine(engine, &mut state)?;
+        }
+        self.decoder.monitor.check()?;
+        Ok(state.sink)
+    }
+}
+
+fn diagnostics(path: &Path, folder: &Folder, merged: &Merged) -> Vec<Diagnostic> {
+    let path = path.display();
+    let limit = "from the viewer folder: without the traces, lost data may go unseen";
+    let mut diagnostics = vec![Diagnostic::new(DiagnosticKind::MissingTrace, limit)];
+    let found = merged.waves.matched_instructions as i64;
+    let counted = folder.listing.total().hits;
+    if found < counted {
+        let message =
+            format!("{path}: the wave files hold {found} of the {counted} instructions that code.json counts");
+        diagnostics.push(Diagnostic::new(DiagnosticKind::DamagedTrace, message));
+    }
+    if let Some(first) = folder.missing.first() {
+        let message = format!("{path}: {} listed files are not in the folder, such as {first}", folder.missing.len());
+        diagnostics.push(Diagnostic::new(DiagnosticKind::UnreadableFile, message));
+    }
+    diagnostics
+}
