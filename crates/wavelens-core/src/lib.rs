@@ -20,6 +20,7 @@ mod monitor;
 pub mod paths;
 mod selection;
 pub mod staged;
+pub mod statistics;
 mod walk;
 pub mod words;
 

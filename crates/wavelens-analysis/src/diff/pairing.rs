@@ -48,7 +48,8 @@ impl<'a> Pairing<'a> {
         }
         if !pairing.pairs.iter().any(|([a, b], _)| pairing.sides[0][*a].measured && pairing.sides[1][*b].measured) {
             let [before, after] = [0, 1].map(|side| pairing.some_names(side));
-            let message = format!("no kernel has figures on both sides; name a pair as A=B. Before: {before}. After: {after}");
+            let message =
+                format!("no kernel has figures on both sides; name a pair as A=B. Before: {before}. After: {after}");
             return Err(Error::unfit(message).see(&["pair"]));
         }
         Ok(pairing)
