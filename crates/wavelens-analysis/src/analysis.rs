@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use wavelens_core::Listing;
-use wavelens_isa::KernelName;
+use wavelens_isa::{KernelName, Processor};
 use wavelens_sqtt::{Batch, Pc, Sink, Wants};
 
 use crate::Program;
@@ -87,8 +87,8 @@ pub struct DispatchInfo<'a> {
     pub program: &'a Program,
     /// Every function that ran, with the counts of each instruction.
     pub listing: &'a Listing,
-    /// Its processor, such as `gfx942`, where code objects or tables tell.
-    pub processor: Option<&'a str>,
+    /// Its processor, where code objects or tables tell.
+    pub processor: Option<Processor>,
     /// Where its kernel begins.
     pub entry: Option<Pc>,
     /// What its kernel needs to run.

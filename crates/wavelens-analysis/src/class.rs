@@ -52,17 +52,6 @@ impl serde::Serialize for Group {
     }
 }
 
-/// Types an instruction of a trace's generation.
-pub fn parse(text: &str, generation: Generation) -> Instruction {
-    let dialect = match generation {
-        Generation::Gfx9 => wavelens_isa::Generation::Gfx9,
-        Generation::Gfx10 => wavelens_isa::Generation::Gfx10,
-        Generation::Gfx11 => wavelens_isa::Generation::Gfx11,
-        Generation::Gfx12 | Generation::Gfx1250 => wavelens_isa::Generation::Gfx12,
-    };
-    Instruction::parse(text, dialect)
-}
-
 /// The generation of a listing that came without a trace: the newest whose own spellings it uses.
 pub fn generation_of(listing: &Listing) -> Generation {
     const SPELLINGS: [(Generation, &[&str]); 4] = [
@@ -82,7 +71,7 @@ mod tests {
 
     #[test]
     fn waits_are_named_by_their_counters() {
-        let name = |text, generation| Group::of(&parse(text, generation)).to_string();
+        let name = |text, generation| Group::of(&Instruction::parse(text, generation)).to_string();
         assert_eq!(name("s_waitcnt vmcnt(3) lgkmcnt(0)", Generation::Gfx9), "wait vmcnt+lgkmcnt");
         assert_eq!(name("s_waitcnt_vscnt null, 0x0", Generation::Gfx11), "wait vscnt");
         assert_eq!(name("s_wait_loadcnt_dscnt 0x0", Generation::Gfx12), "wait loadcnt+dscnt");

@@ -9,7 +9,6 @@ pub mod diff;
 pub mod explain;
 pub mod hidden;
 pub mod markers;
-pub mod matrix;
 pub mod placement;
 mod program;
 pub mod tally;

@@ -85,8 +85,7 @@ impl Evidence<'_> {
     /// For each possible load, a kernel and how well the load explains each start address that it does explain.
     fn fits(&self, code: &mut dyn InstructionSource) -> BTreeMap<Load, (String, BTreeMap<u64, usize>)> {
         let mut fits = BTreeMap::<Load, (String, BTreeMap<_, _>)>::new();
-        let same_family =
-            |object: &CodeObject| object.processor().generation().major() == u32::from(self.generation.major());
+        let same_family = |object: &CodeObject| object.processor().generation().major() == self.generation.major();
         for &(id, object) in self.objects.iter().filter(|(_, object)| same_family(object)) {
             for (kernel, entry) in entries(object) {
                 for sample in &self.samples {

@@ -5,20 +5,19 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Listing, Row};
-use wavelens_isa::{Class, Instruction};
+use wavelens_isa::{Instruction, Processor, matrix_operation};
 use wavelens_sqtt::{Batch, Generation, LineId, Pc, Record, Wave};
 
-use crate::class::{Group, parse};
+use crate::class::Group;
 use crate::markers::Funcmap;
-use crate::matrix::matrix_cycles;
 
 /// Where a [`Program`] gets its instructions from.
 pub trait CodeSource: Send + Sync {
     /// The text and source line at `pc`.
     fn row(&self, pc: Pc) -> Option<Row>;
 
-    /// The processor that a code object runs on, such as `gfx942`.
-    fn processor(&self, _code_object: u64) -> Option<&str> {
+    /// The processor that a code object runs on.
+    fn processor(&self, _code_object: u64) -> Option<Processor> {
         None
     }
 
@@ -121,11 +120,9 @@ impl Program {
 
     fn add(&self, row: Row) -> Arc<TypedInstruction> {
         let Row { pc, text, source, .. } = row;
-        let instruction = parse(&text, self.generation);
-        let matrix_cycles = match instruction.class {
-            Class::Matrix => matrix_cycles(&text, self.generation, self.shared.source.processor(pc.code_object)),
-            _ => None,
-        };
+        let instruction = Instruction::parse(&text, self.generation);
+        let matrix_cycles = matrix_operation(&text)
+            .and_then(|operation| operation.cycles(self.generation, self.shared.source.processor(pc.code_object)));
         let group = Group::of(&instruction);
         let typed = Arc::new(TypedInstruction { pc, text, source, group, instruction, matrix_cycles });
         self.shared.typed.write().unwrap_or_else(PoisonError::into_inner).insert(pc, Arc::clone(&typed));

@@ -159,9 +159,8 @@ fn info_of(number: u32) -> Option<Info> {
 
 /// The library gives only the major version, which two generations share.
 fn generation(major: usize, trace: &[u8]) -> Option<Generation> {
-    let of_header = trace.first_chunk().and_then(|header| Generation::of_header(*header, Rules::V0_2));
-    let majors = [Generation::Gfx9, Generation::Gfx10, Generation::Gfx11, Generation::Gfx12];
-    of_header.into_iter().chain(majors).find(|generation| usize::from(generation.major()) == major)
+    let of_header = trace.first_chunk().and_then(|header| wavelens_sqtt::generation_of_header(*header, Rules::V0_2));
+    of_header.into_iter().chain(Generation::ALL).find(|generation| usize::from(generation.major()) == major)
 }
 
 fn convert<'r, A, R>(

@@ -26,7 +26,7 @@ use wavelens_isa::{Generation, Processor};
 use crate::graph::Id;
 use crate::llvm::Llvm;
 
-/// The processor that is probed for `name`: one to which LLVM gives the same instructions, or a few more.
+/// The processor that is probed for `name`: one to which LLVM gives the same instructions, or nearly.
 fn representative(name: &str) -> &str {
     match name {
         "gfx902" | "gfx909" | "gfx90c" | "gfx9-generic" => "gfx900",
@@ -34,6 +34,7 @@ fn representative(name: &str) -> &str {
         "gfx940" | "gfx941" | "gfx9-4-generic" => "gfx942",
         "gfx1010" | "gfx1012" | "gfx10-1-generic" => "gfx1011",
         "gfx1201" | "gfx12-generic" => "gfx1200",
+        "gfx1251" => "gfx1250",
         _ if name.starts_with("gfx103") || name == "gfx10-3-generic" => "gfx1030",
         _ if name.starts_with("gfx110") || name == "gfx11-generic" => "gfx1100",
         _ if name.starts_with("gfx115") => "gfx1150",
@@ -43,7 +44,7 @@ fn representative(name: &str) -> &str {
 
 fn generate(generation: Generation) -> Result<()> {
     let processors: Vec<Processor> =
-        Processor::all().filter(|processor| processor.generation() == generation).collect();
+        Processor::all().filter(|processor| processor.generation().instruction_formats() == generation).collect();
     let mut probed: Vec<(Llvm, Vec<Id>)> = Vec::new();
     for &processor in &processors {
         if representative(processor.name()) == processor.name() {

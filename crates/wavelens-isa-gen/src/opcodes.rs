@@ -28,7 +28,7 @@ impl Generator {
     /// The node for every instruction of an encoding.
     pub fn encoding(&mut self, llvm: &mut Llvm, encoding: Encoding) -> Result<Id> {
         let format = encoding.format;
-        let generation = llvm.processor.generation();
+        let generation = llvm.processor.generation().instruction_formats();
         let mut blank = Bits([format.value as u64, (format.value >> 64) as u64, 0, 0]);
         if let Some(extension) = encoding.extension {
             blank = blank.with(format.sources()[0], extension.code());

@@ -18,7 +18,6 @@ mod demangle;
 pub mod disassembler;
 mod instruction;
 mod kernel_name;
-mod processor;
 mod source_location;
 
 pub use code_object::{
@@ -26,7 +25,7 @@ pub use code_object::{
 };
 pub use demangle::demangle;
 pub use disassembler::Disassembler;
-pub use instruction::{Branch, Class, Counter, Increment, Instruction, mnemonic};
+pub use instruction::{Branch, Class, Counter, Increment, Instruction, matrix_operation, mnemonic};
 pub use kernel_name::{KernelName, canonical_name, short_name};
-pub use processor::{Generation, Processor};
 pub use source_location::SourceLocation;
+pub use wavelens_gpu::{Accumulators, Capacity, Generation, Processor};

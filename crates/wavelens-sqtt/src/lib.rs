@@ -51,7 +51,7 @@ mod stitch;
 mod timeline;
 mod wave;
 
-pub use header::Generation;
+pub use header::generation_of_header;
 pub use lds::gfx9_lds_block;
 pub use parser::{Options, Parser};
 pub use quick::{ChunkFormat, ChunkState, Landmark, ScannedChunk};
@@ -66,3 +66,4 @@ pub use source::{Source, Windowed};
 pub use stitch::{InstructionSource, LineId, NoInstructions, matched_from};
 pub use timeline::{Span, WaveState};
 pub use wave::{Category, Pool, Record, Wave, WaveHeader};
+pub use wavelens_gpu::Generation;

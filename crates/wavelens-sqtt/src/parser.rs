@@ -10,7 +10,7 @@ use crate::stitch::Stitcher;
 use crate::wave::RawWave;
 use crate::{
     Batch, Ending, Error, Generation, Info, InstructionSource, Load, Pool, Rules, Sink, Source, TraceReport, Wants,
-    Wave, gfx9, pipeline, rdna,
+    Wave, generation_of_header, gfx9, pipeline, rdna,
 };
 
 /// How to decode. Only `rules` and `assumed_loads` change a record.
@@ -115,11 +115,11 @@ impl<'p> Parser<'p> {
 fn read_header(trace: &mut dyn Source, rules: Rules) -> Result<(Generation, u64), Error> {
     let size = trace.size();
     let header = word_at(trace.window(0, 8)?, 0);
-    match Generation::of_header(header.to_le_bytes(), rules) {
+    match generation_of_header(header.to_le_bytes(), rules) {
         _ if size < 8 => Err(Error::TooShort(size)),
         Some(Generation::Gfx9) if size == 8 => Err(Error::TooShort(size)),
         Some(generation) => Ok((generation, header)),
-        None if Generation::of_header(header.to_le_bytes(), Rules::V0_2).is_some() => Err(Error::NeedsNewerRules),
+        None if generation_of_header(header.to_le_bytes(), Rules::V0_2).is_some() => Err(Error::NeedsNewerRules),
         None => Err(Error::UnknownHeader(header)),
     }
 }

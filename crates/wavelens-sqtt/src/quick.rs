@@ -58,7 +58,7 @@ impl ChunkFormat {
     /// The format of a capture whose first chunk this is.
     pub fn of_first_chunk(chunk: &[u8]) -> Option<Self> {
         let header = *chunk.first_chunk()?;
-        let generation = Generation::of_header(header, Rules::V0_2)?;
+        let generation = crate::generation_of_header(header, Rules::V0_2)?;
         let supported = !matches!(generation, Generation::Gfx10 | Generation::Gfx11);
         supported.then_some(Self { header: u64::from_le_bytes(header), generation })
     }

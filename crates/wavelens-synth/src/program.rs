@@ -191,13 +191,7 @@ impl Program {
 
     /// Appends an instruction in LLVM's syntax. A branch that is pushed this way is never taken.
     pub fn push(&mut self, text: &str) -> &mut Line {
-        let dialect = match self.generation {
-            Generation::Gfx9 => wavelens_isa::Generation::Gfx9,
-            Generation::Gfx10 => wavelens_isa::Generation::Gfx10,
-            Generation::Gfx11 => wavelens_isa::Generation::Gfx11,
-            Generation::Gfx12 | Generation::Gfx1250 => wavelens_isa::Generation::Gfx12,
-        };
-        let instruction = Instruction::parse(text, dialect);
+        let instruction = Instruction::parse(text, self.generation);
         let kind = Kind::of(text, instruction.class);
         let short = mnemonic(text).ends_with("_e32") || text.starts_with("s_") && kind != Kind::Smem;
         let far = matches!(instruction.class, Class::VectorLoad | Class::VectorStore);

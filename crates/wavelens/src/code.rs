@@ -15,8 +15,9 @@ use std::path::Path;
 
 use wavelens_core::{Error, Input};
 pub use wavelens_isa::{
-    Branch, Class, CodeObject, Counter, Error as ParseError, Function, Generation, Increment, Instruction,
-    Instructions, Kernel, Label, Line, Processor, SourceLines, SourceLocation, SourceRange, SourceStyle, mnemonic,
+    Accumulators, Branch, Capacity, Class, CodeObject, Counter, Error as ParseError, Function, Generation, Increment,
+    Instruction, Instructions, Kernel, Label, Line, Processor, SourceLines, SourceLocation, SourceRange, SourceStyle,
+    mnemonic,
 };
 
 /// The largest code object, in bytes.

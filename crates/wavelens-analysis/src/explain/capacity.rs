@@ -2,15 +2,13 @@
 
 use std::num::NonZero;
 
-use wavelens_isa::{Kernel, Processor};
-use wavelens_sqtt::{Dispatch, Generation};
+use wavelens_gpu::{Accumulators, Capacity, Generation, Processor};
+use wavelens_isa::Kernel;
+use wavelens_sqtt::Dispatch;
 
 use super::{DispatchInfo, Possible};
 
-/// Of a compute unit on gfx9, and of a workgroup processor later.
-const SIMDS: u32 = 4;
-/// The scalar registers of a gfx9 SIMD. Later ones have enough for every slot.
-const SCALAR_FILE: u32 = 800;
+const WAVE_SLOTS: &str = "wave slots";
 
 /// What is known of the resources that a kernel needs.
 #[derive(Debug, Clone, Copy, Default)]
@@ -27,123 +25,159 @@ impl Resources<'_> {
     /// The LDS that the launch took on `processor`.
     ///
     /// A gfx9 launch counts blocks. Most gfx950 traces name an earlier model in their header, whose blocks are smaller.
-    pub fn launched_lds_bytes(&self, processor: Option<&str>) -> Option<u32> {
+    pub fn launched_lds_bytes(&self, processor: Option<Processor>) -> Option<u32> {
         let counted = self.launch?.lds_bytes;
-        match (self.launch_lds_block, processor.and_then(Hardware::of)) {
-            (Some(counted_block), Some(hardware)) => {
-                counted.checked_div(counted_block)?.checked_mul(hardware.lds_block)
+        match (self.launch_lds_block, processor.and_then(Processor::capacity)) {
+            (Some(counted_block), Some(capacity)) => {
+                counted.checked_div(counted_block)?.checked_mul(capacity.lds_block)
             }
             _ => Some(counted),
         }
     }
 }
 
-/// What a SIMD and its unit have, by LLVM's figures.
-#[derive(Debug, Clone, Copy)]
-struct Hardware {
-    slots: u32,
-    /// Registers a lane, for waves of 64 on gfx9 and of 32 later.
-    registers: u32,
-    register_block: u32,
-    lds_bytes: u32,
-    lds_block: u32,
-}
-
-impl Hardware {
-    fn of(processor: &str) -> Option<Self> {
-        let cdna = Self { slots: 8, registers: 512, register_block: 8, lds_bytes: 64 << 10, lds_block: 512 };
-        let rdna = Self { slots: 16, registers: 1024, register_block: 16, lds_bytes: 128 << 10, lds_block: 512 };
-        Some(match processor {
-            "gfx90a" | "gfx940" | "gfx941" | "gfx942" => cdna,
-            "gfx950" => Self { lds_bytes: 160 << 10, lds_block: 1280, ..cdna },
-            "gfx1100" | "gfx1101" | "gfx1151" | "gfx1200" | "gfx1201" => {
-                Self { registers: 1536, register_block: 24, ..rdna }
-            }
-            _ if processor.ends_with("generic") || processor == "gfx1250" => return None,
-            _ if processor.starts_with("gfx90") => Self { slots: 10, registers: 256, register_block: 4, ..cdna },
-            _ if processor.starts_with("gfx101") => Self { slots: 20, register_block: 8, ..rdna },
-            _ => rdna,
-        })
-    }
-}
-
 /// Where no file names the processor or the wave size, there is an answer only if all that they could be give it.
 pub fn possible(dispatch: &DispatchInfo<'_>) -> Option<Possible> {
-    let could_be = |processor: &Processor| match dispatch.program.generation() {
-        Generation::Gfx9 => processor.has_unified_registers(),
-        Generation::Gfx1250 => false,
-        generation => processor.generation().major() == u32::from(generation.major()),
-    };
-    let processors: Vec<&str> = match dispatch.processor.filter(|name| !name.ends_with("generic")) {
-        Some(name) => Vec::from_iter(Processor::from_name(name).map(Processor::name)),
-        None => Processor::all().filter(could_be).map(Processor::name).collect(),
-    };
+    let generation = dispatch.program.generation();
     let wave_sizes = match dispatch.resources.kernel {
-        _ if dispatch.program.generation() == Generation::Gfx9 => vec![64],
-        Some(kernel) => vec![kernel.wave_size],
-        None => vec![32, 64],
+        Some(kernel) if generation != Generation::Gfx9 => &[kernel.wave_size],
+        _ => generation.wave_sizes(),
     };
-    let mut answers = Vec::new();
-    for (processor, hardware) in processors.into_iter().filter_map(|name| Some((name, Hardware::of(name)?))) {
-        answers.extend(wave_sizes.iter().map(|wave_size| fit(dispatch, (processor, hardware), *wave_size)));
+    let mut common = None;
+    for processor in candidates(dispatch.processor, generation) {
+        let Some(capacity) = processor.capacity() else { continue };
+        for &wave_size in wave_sizes {
+            let answer = fit(&Demand::of(dispatch.resources, processor, wave_size)?, capacity)?;
+            common = Some(match common {
+                Some(earlier) => agreement(earlier, &answer)?,
+                None => answer,
+            });
+        }
     }
-    let agree = |a: Option<Possible>, b: Option<Possible>| {
-        let (a, b) = a.zip(b).filter(|(a, b)| a.waves_per_simd == b.waves_per_simd)?;
-        let lds_bytes = a.lds_bytes.filter(|_| a.lds_bytes == b.lds_bytes);
-        Some(Possible {
-            lds_bytes,
-            workgroup_waves: a.workgroup_waves.filter(|_| a.workgroup_waves == b.workgroup_waves),
-            ..a
-        })
-    };
-    answers.into_iter().reduce(agree)?
+    common
 }
 
-fn fit(dispatch: &DispatchInfo<'_>, (processor, hardware): (&str, Hardware), wave_size: u32) -> Option<Possible> {
-    let (Resources { launch, kernel, .. }, is_gfx9) =
-        (dispatch.resources, dispatch.program.generation() == Generation::Gfx9);
-    // A trace that began after the registers were written has the launch and nothing in it.
-    let launch = launch.filter(|launch| launch.threads[0] > 0);
-    // On RDNA a wave of 64 takes two of the file's registers for each of its own. The launch counts the file's.
-    let width = if !is_gfx9 && wave_size == 64 { 2 } else { 1 };
-    let (vgprs, lds_bytes, shape) = match launch {
-        Some(launch) => {
-            (launch.vgprs / width, dispatch.resources.launched_lds_bytes(Some(processor))?, Some(launch.threads))
-        }
-        None => kernel.and_then(|kernel| {
-            Some((described_vgprs(kernel, processor)?, kernel.lds_bytes, kernel.required_workgroup_size))
-        })?,
-    };
-    // Only the low half of each register is the workgroup's side.
-    let threads = shape.map(|shape| shape.iter().fold(1, |all, side| (side & 0xffff).max(1).saturating_mul(all)));
-    let workgroup_waves = threads.map(|threads| threads.div_ceil(wave_size));
-
-    let registers = vgprs.checked_mul(width)?.max(1).checked_next_multiple_of(hardware.register_block)?;
-    let mut waves_a_unit =
-        vec![("wave slots", SIMDS * hardware.slots), ("vector registers", SIMDS * (hardware.registers / registers))];
-    let sgprs = kernel.and_then(|kernel| NonZero::new(kernel.sgprs?)).filter(|_| is_gfx9);
-    waves_a_unit.extend(sgprs.map(|sgprs| ("scalar registers", SIMDS * (SCALAR_FILE / sgprs))));
-    if let Some(each) = NonZero::new(lds_bytes.checked_next_multiple_of(hardware.lds_block)?) {
-        waves_a_unit.push(("LDS", (hardware.lds_bytes / each).saturating_mul(workgroup_waves?)));
+/// The processors that a dispatch may have run on. Of gfx9, only MI200 and later are traced.
+fn candidates(named: Option<Processor>, generation: Generation) -> Vec<Processor> {
+    if let Some(processor) = named.filter(|processor| !processor.is_generic()) {
+        return vec![processor];
     }
-    waves_a_unit.iter_mut().for_each(|(_, waves)| *waves -= *waves % workgroup_waves.unwrap_or(1));
-    let waves = waves_a_unit.iter().map(|(_, waves)| *waves).min().filter(|waves| *waves > 0)?;
-    let limits = waves_a_unit.iter().filter(|(_, most)| *most == waves).map(|(name, _)| *name);
+    Processor::all()
+        .filter(|processor| processor.generation() == generation)
+        .filter(|processor| generation != Generation::Gfx9 || processor.has_unified_registers())
+        .collect()
+}
+
+/// What two answers have in common, if they allow as many waves.
+fn agreement(first: Possible, second: &Possible) -> Option<Possible> {
+    if first.waves_per_simd != second.waves_per_simd {
+        return None;
+    }
     Some(Possible {
-        waves_per_simd: f64::from(waves) / f64::from(SIMDS),
-        // With every slot filled, no other resource is worth freeing.
-        limited_by: limits.take(if waves == waves_a_unit[0].1 { 1 } else { usize::MAX }).collect(),
-        vgprs,
-        lds_bytes: Some(lds_bytes),
-        workgroup_waves,
-        from: if launch.is_some() { "dispatch" } else { "metadata" },
+        lds_bytes: first.lds_bytes.filter(|_| first.lds_bytes == second.lds_bytes),
+        workgroup_waves: first.workgroup_waves.filter(|_| first.workgroup_waves == second.workgroup_waves),
+        ..first
     })
 }
 
-/// gfx908 has a second file for the accumulation registers. Later they follow the others in one.
-fn described_vgprs(kernel: &Kernel, processor: &str) -> Option<u32> {
-    match processor {
-        "gfx908" => Some(kernel.vgprs.max(kernel.agprs)),
-        _ => kernel.vgprs.checked_next_multiple_of(4)?.checked_add(kernel.agprs),
+/// What a kernel asks of one processor.
+struct Demand {
+    vgprs: u32,
+    /// The registers of the file that each of `vgprs` takes: 2 for a wave of 64 on RDNA, otherwise 1.
+    register_width: u32,
+    sgprs: Option<NonZero<u32>>,
+    lds_bytes: u32,
+    workgroup_waves: Option<u32>,
+    /// Where the figures are from, as [`Possible::from`] names it.
+    from: &'static str,
+}
+
+impl Demand {
+    fn of(resources: Resources<'_>, processor: Processor, wave_size: u32) -> Option<Self> {
+        let register_width = if processor.generation() != Generation::Gfx9 && wave_size == 64 { 2 } else { 1 };
+        let sgprs = resources.kernel.and_then(|kernel| NonZero::new(kernel.sgprs?));
+        // A trace that began after the registers were written has the launch and nothing in it.
+        if let Some(launch) = resources.launch.filter(|launch| launch.threads[0] > 0) {
+            return Some(Self {
+                // The launch counts the file's registers.
+                vgprs: launch.vgprs / register_width,
+                register_width,
+                sgprs,
+                lds_bytes: resources.launched_lds_bytes(Some(processor))?,
+                workgroup_waves: Some(workgroup_waves(launch.threads, wave_size)),
+                from: "dispatch",
+            });
+        }
+        let kernel = resources.kernel?;
+        Some(Self {
+            vgprs: described_vgprs(kernel, processor)?,
+            register_width,
+            sgprs,
+            lds_bytes: kernel.lds_bytes,
+            workgroup_waves: kernel.required_workgroup_size.map(|shape| workgroup_waves(shape, wave_size)),
+            from: "metadata",
+        })
     }
+}
+
+fn workgroup_waves(shape: [u32; 3], wave_size: u32) -> u32 {
+    // Only the low half of each register is the workgroup's side.
+    let sides = shape.into_iter().map(|side| (side & 0xffff).max(1));
+    sides.fold(1, u32::saturating_mul).div_ceil(wave_size)
+}
+
+fn described_vgprs(kernel: &Kernel, processor: Processor) -> Option<u32> {
+    match processor.accumulators() {
+        Accumulators::Separate => Some(kernel.vgprs.max(kernel.agprs)),
+        Accumulators::Unified | Accumulators::Absent => {
+            kernel.vgprs.checked_next_multiple_of(4)?.checked_add(kernel.agprs)
+        }
+    }
+}
+
+/// How many waves one resource of a unit has room for.
+struct Limit {
+    resource: &'static str,
+    waves: u32,
+}
+
+fn limits(demand: &Demand, capacity: Capacity) -> Option<Vec<Limit>> {
+    let simds = capacity.simds;
+    let registers = demand.vgprs.checked_mul(demand.register_width)?.max(1);
+    let registers = registers.checked_next_multiple_of(capacity.register_block)?;
+    let mut limits = vec![
+        Limit { resource: WAVE_SLOTS, waves: simds * capacity.wave_slots },
+        Limit { resource: "vector registers", waves: simds * (capacity.vector_registers / registers) },
+    ];
+    if let Some((file, sgprs)) = capacity.scalar_registers.zip(demand.sgprs) {
+        limits.push(Limit { resource: "scalar registers", waves: simds * (file / sgprs) });
+    }
+    if let Some(each) = NonZero::new(demand.lds_bytes.checked_next_multiple_of(capacity.lds_block)?) {
+        let workgroups = capacity.lds_bytes / each;
+        limits.push(Limit { resource: "LDS", waves: workgroups.saturating_mul(demand.workgroup_waves?) });
+    }
+    // A workgroup is resident whole or not at all.
+    for limit in &mut limits {
+        limit.waves -= limit.waves % demand.workgroup_waves.unwrap_or(1);
+    }
+    Some(limits)
+}
+
+fn fit(demand: &Demand, capacity: Capacity) -> Option<Possible> {
+    let limits = limits(demand, capacity)?;
+    let waves = limits.iter().map(|limit| limit.waves).min().filter(|waves| *waves > 0)?;
+    let mut limited_by: Vec<_> =
+        limits.iter().filter(|limit| limit.waves == waves).map(|limit| limit.resource).collect();
+    // With every slot filled, no other resource is worth freeing.
+    if limited_by.contains(&WAVE_SLOTS) {
+        limited_by = vec![WAVE_SLOTS];
+    }
+    Some(Possible {
+        waves_per_simd: f64::from(waves) / f64::from(capacity.simds),
+        limited_by,
+        vgprs: demand.vgprs,
+        lds_bytes: Some(demand.lds_bytes),
+        workgroup_waves: demand.workgroup_waves,
+        from: demand.from,
+    })
 }

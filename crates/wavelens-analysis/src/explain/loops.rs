@@ -11,8 +11,6 @@ use super::iterations::Timed;
 use super::{
     DispatchInfo, Executed, IterationTime, Loop, MatrixUse, Observed, barriers, find as executed_at, ratio, sum_by_key,
 };
-use crate::class::parse;
-use crate::matrix::matrix_cycles;
 
 /// The loops by their heads, and the cost outside them. Notes on each instruction the innermost loop around it.
 pub fn find(dispatch: &DispatchInfo<'_>, instructions: &mut [Executed], engines: &[Observed]) -> (Vec<Loop>, Cycles) {
@@ -42,7 +40,8 @@ pub fn find(dispatch: &DispatchInfo<'_>, instructions: &mut [Executed], engines:
 fn heads_from_counts(dispatch: &DispatchInfo<'_>, instructions: &[Executed]) -> BTreeMap<Pc, Timed> {
     let mut heads = BTreeMap::<Pc, Timed>::new();
     for (index, Executed { place, cycles, .. }) in instructions.iter().enumerate() {
-        let Some(branch) = parse(&place.text, dispatch.program.generation()).branch.filter(|branch| !branch.call)
+        let Some(branch) =
+            dispatch.program.at(place.pc).and_then(|typed| typed.instruction.branch).filter(|branch| !branch.call)
         else {
             continue;
         };
@@ -100,9 +99,7 @@ fn matrix_instructions<'a>(
     dispatch: &DispatchInfo<'_>,
 ) -> impl Iterator<Item = (&'a Executed, Option<u32>)> {
     let matrix = instructions.iter().filter(|executed| executed.class.class == Class::Matrix);
-    matrix.map(|executed| {
-        (executed, matrix_cycles(&executed.place.text, dispatch.program.generation(), dispatch.processor))
-    })
+    matrix.map(|executed| (executed, dispatch.program.at(executed.place.pc).and_then(|typed| typed.matrix_cycles)))
 }
 
 fn unknown_matrix<'a>(instructions: &'a [Executed], dispatch: &DispatchInfo<'_>) -> BTreeSet<&'a str> {

@@ -123,12 +123,12 @@ impl Kernel {
     /// What the hardware is told. Registers are counted in blocks there.
     fn allocated(descriptor: &Descriptor, processor: Processor) -> Self {
         let gfx9 = processor.generation() == Generation::Gfx9;
-        let wave32 = (!gfx9 && WAVE32.of(descriptor) == 1) || processor.name() == "gfx1250";
-        let block = match processor.name() {
-            "gfx1250" => 16,
-            _ if wave32 || processor.has_unified_registers() => 8,
-            _ => 4,
+        let wave_size = match processor.generation().wave_sizes() {
+            [only] => *only,
+            _ if WAVE32.of(descriptor) == 1 => 32,
+            _ => 64,
         };
+        let block = processor.descriptor_register_block(wave_size);
         let registers = (VGPR_BLOCKS.of(descriptor) + 1) * block;
         let first_accumulator = (ACCUMULATOR_OFFSET.of(descriptor) + 1) * 4;
         let entry_offset =
@@ -142,7 +142,7 @@ impl Kernel {
             sgprs: gfx9.then_some((SGPR_BLOCKS.of(descriptor) + 1) * 8),
             lds_bytes: LDS_BYTES.of(descriptor),
             scratch_bytes: SCRATCH_BYTES.of(descriptor),
-            wave_size: if wave32 { 32 } else { 64 },
+            wave_size,
             max_workgroup_size: None,
             required_workgroup_size: None,
             preloads_arguments: PRELOADED_WORDS.of(descriptor) != 0,

@@ -189,7 +189,7 @@ const GFX12: &[Format] = &[
 ];
 
 fn formats(generation: Generation) -> [&'static [Format]; 2] {
-    [&NARROW, [GFX9, GFX10, GFX11, GFX12][generation as usize]]
+    [&NARROW, [GFX9, GFX10, GFX11, GFX12][generation.instruction_formats() as usize]]
 }
 
 /// A word of further controls, which a vector instruction announces with a code in place of its first source.
@@ -284,7 +284,7 @@ impl Encoding {
         let mut size = 0;
         for &source in self.format.sources() {
             match bits.get(source) {
-                LITERAL_64 if self.size() == 4 && processor.name() == "gfx1250" => return 8,
+                LITERAL_64 if self.size() == 4 && processor.generation() == Generation::Gfx1250 => return 8,
                 LITERAL_32 if possible => size = 4,
                 _ => {}
             }

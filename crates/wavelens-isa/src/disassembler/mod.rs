@@ -24,7 +24,7 @@ macro_rules! tables {
     };
 }
 
-/// By generation.
+/// By [`Generation::instruction_formats`].
 static TABLES: [Tables<'static>; 4] = [tables!("gfx9"), tables!("gfx10"), tables!("gfx11"), tables!("gfx12")];
 
 /// Decodes the instructions of one processor.
@@ -37,7 +37,12 @@ pub struct Disassembler {
 impl Disassembler {
     /// A disassembler for `processor`.
     pub fn new(processor: Processor) -> Self {
-        Self { processor, generation: processor.generation() }
+        // The tables have no root for gfx1251, which only adds DPP forms of 64-bit instructions to those of gfx1250.
+        let processor = match processor.name() {
+            "gfx1251" => Processor::from_name("gfx1250").unwrap_or(processor),
+            _ => processor,
+        };
+        Self { processor, generation: processor.generation().instruction_formats() }
     }
 
     /// Appends the text of the instruction that starts `code`, and gives its size. `None` if `code` has no whole word.

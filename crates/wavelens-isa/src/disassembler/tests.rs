@@ -31,6 +31,7 @@ fn words_become_text() {
         ("gfx1201", &[0xf400_2001, 0xf8ff_fff0], "s_load_b64 s[0:1], s[2:3], -0x10"),
         ("gfx1201", &[0xbf87_0491], "s_delay_alu instid0(VALU_DEP_1) | instskip(NEXT) | instid1(SALU_CYCLE_1)"),
         ("gfx1250", &[0xbe80_01fe, 0x5678_9abc, 0x0000_1234], "s_mov_b64 s[0:1], 0x123456789abc"),
+        ("gfx1251", &[0xbe80_01fe, 0x5678_9abc, 0x0000_1234], "s_mov_b64 s[0:1], 0x123456789abc"),
         ("gfx1250", &[0xd071_0001, 0x7c00_0000, 0x7c7c_0400], "tensor_load_to_lds s[0:3], s[4:11]"),
         ("gfx1200", &[0xed05_007c, 0x003c_0001, 0x0000_0000],
             "scratch_load_b32 v1, off, off th:TH_LOAD_BYPASS scope:SCOPE_SYS"),

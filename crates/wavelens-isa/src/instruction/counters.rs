@@ -30,7 +30,7 @@ pub enum Counter {
     Async,
     /// Tensor copies on gfx1250.
     Tensor,
-    /// Address translations on gfx1250. All of gfx12 is said to increment it, and only gfx1250 can wait on it.
+    /// Address translations on gfx1250.
     X,
 }
 
@@ -72,97 +72,133 @@ pub struct Increment {
 pub(super) type Waits = [Option<u16>; Counter::ALL.len()];
 pub(super) type Increments = [Option<Increment>; 3];
 
-/// The counters in a raw `s_waitcnt` immediate, each with its value and its maximum, which means no wait.
-fn waitcnt_fields(immediate: u16, generation: Generation) -> [(Counter, u16, u16); 3] {
-    let field = |counter, shift: u16, most: u16| (counter, immediate >> shift & most, most);
-    let split_vm = (Counter::Vm, immediate & 15 | immediate >> 14 << 4, 63);
-    match generation {
-        Generation::Gfx9 => [split_vm, field(Counter::Exp, 4, 7), field(Counter::Lgkm, 8, 15)],
-        Generation::Gfx10 => [split_vm, field(Counter::Exp, 4, 7), field(Counter::Lgkm, 8, 63)],
-        _ => [field(Counter::Vm, 10, 63), field(Counter::Exp, 0, 7), field(Counter::Lgkm, 4, 63)],
+/// Where a raw `s_waitcnt` immediate has one counter.
+struct WaitcntField {
+    counter: Counter,
+    value: u16,
+    /// The largest value, which means no wait.
+    most: u16,
+}
+
+impl WaitcntField {
+    fn new(counter: Counter, bits: u16, most: u16) -> Self {
+        Self { counter, value: bits & most, most }
+    }
+
+    fn all(immediate: u16, generation: Generation) -> [Self; 3] {
+        use Counter::{Exp, Lgkm, Vm};
+        if generation >= Generation::Gfx11 {
+            return [
+                Self::new(Vm, immediate >> 10, 63),
+                Self::new(Exp, immediate, 7),
+                Self::new(Lgkm, immediate >> 4, 63),
+            ];
+        }
+        // The two high bits of vmcnt were added later, at the top of the immediate.
+        let vm = immediate & 15 | immediate >> 14 << 4;
+        let most_lgkm = if generation == Generation::Gfx9 { 15 } else { 63 };
+        [Self::new(Vm, vm, 63), Self::new(Exp, immediate >> 4, 7), Self::new(Lgkm, immediate >> 8, most_lgkm)]
     }
 }
 
 pub(super) fn waits(text: Text<'_>, generation: Generation) -> Waits {
     use Counter::{Async, Bvh, Ds, Exp, Km, Lgkm, Load, Sample, Store, Tensor, Vm, Vs};
     let mut waits = Waits::default();
-    let mut set = |counter: Counter, value| waits[counter as usize] = Some(value);
     match (text.mnemonic, text.immediate()) {
         // gfx12 keeps `s_waitcnt` only as another name for a wait on everything.
-        ("s_wait_idle" | "s_waitcnt", _) if generation == Generation::Gfx12 => {
-            [Exp, Load, Store, Sample, Bvh, Ds, Km, Async, Tensor].into_iter().for_each(|counter| set(counter, 0));
+        ("s_wait_idle" | "s_waitcnt", _) if generation >= Generation::Gfx12 => {
+            return waits_for_zero(&[Exp, Load, Store, Sample, Bvh, Ds, Km, Async, Tensor]);
         }
-        ("s_wait_idle", _) => [Vm, Lgkm, Exp, Vs].into_iter().for_each(|counter| set(counter, 0)),
+        ("s_wait_idle", _) => return waits_for_zero(&[Vm, Lgkm, Exp, Vs]),
         ("s_waitcnt", Some(raw)) => {
-            let fields = waitcnt_fields(raw, generation).into_iter();
-            fields.filter(|(_, value, most)| value < most).for_each(|(counter, value, _)| set(counter, value));
+            for field in WaitcntField::all(raw, generation) {
+                if field.value < field.most {
+                    waits[field.counter as usize] = Some(field.value);
+                }
+            }
         }
         ("s_waitcnt", None) => {
-            let named = |word: &str| {
-                let (name, value) = word.strip_suffix(')')?.split_once('(')?;
-                Some((Counter::from_name(name)?, number(value)?))
-            };
-            text.words().filter_map(named).for_each(|(counter, value)| set(counter, value));
+            for (counter, value) in text.words().filter_map(named_wait) {
+                waits[counter as usize] = Some(value);
+            }
         }
         (name @ ("s_wait_loadcnt_dscnt" | "s_wait_storecnt_dscnt"), Some(raw)) => {
-            set(if name.contains("load") { Load } else { Store }, raw >> 8 & 63);
-            set(Ds, raw & 63);
+            let memory = if name.contains("load") { Load } else { Store };
+            waits[memory as usize] = Some(raw >> 8 & 63);
+            waits[Ds as usize] = Some(raw & 63);
         }
         (name, value) => {
-            if let Some((counter, value)) = name.rsplit('_').next().and_then(Counter::from_name).zip(value) {
-                set(counter, value);
+            if let Some(counter) = name.rsplit('_').next().and_then(Counter::from_name) {
+                waits[counter as usize] = value;
             }
         }
     }
     waits
 }
 
+fn waits_for_zero(counters: &[Counter]) -> Waits {
+    Counter::ALL.map(|counter| counters.contains(&counter).then_some(0))
+}
+
+/// Reads an operand such as `vmcnt(3)`.
+fn named_wait(word: &str) -> Option<(Counter, u16)> {
+    let (name, value) = word.strip_suffix(')')?.split_once('(')?;
+    Some((Counter::from_name(name)?, number(value)?))
+}
+
+fn ordered(counter: Counter) -> Option<Increment> {
+    Some(Increment { counter, amount: 1, in_order: true })
+}
+
+fn unordered(counter: Counter, amount: u8) -> Option<Increment> {
+    Some(Increment { counter, amount, in_order: false })
+}
+
+/// The translation of a memory operation's address, which only gfx1250 counts.
+fn translation(generation: Generation, in_order: bool) -> Option<Increment> {
+    (generation == Generation::Gfx1250).then_some(Increment { counter: Counter::X, amount: 1, in_order })
+}
+
 pub(super) fn increments(text: Text<'_>, class: Class, generation: Generation) -> Increments {
-    let split = generation == Generation::Gfx12;
-    let (lds, scalar) = if split { (Counter::Ds, Counter::Km) } else { (Counter::Lgkm, Counter::Lgkm) };
-    let ordered = |counter| Some(Increment { counter, amount: 1, in_order: true });
-    let unordered = |counter, amount| Some(Increment { counter, amount, in_order: false });
-    let translation = |in_order| split.then_some(Increment { counter: Counter::X, amount: 1, in_order });
-    let one = |increment| [increment, None, None];
-    match class {
-        _ if text.mnemonic.contains("_prefetch") => one(None),
-        Class::ScalarMemory => [unordered(scalar, 1), translation(false), None],
-        Class::Lds if text.starts(&["lds_", "ds_param_load", "ds_direct_load"]) => one(ordered(Counter::Exp)),
-        Class::Lds if text.starts(&["ds_atomic_async"]) => one(ordered(Counter::Async)),
-        Class::Lds if text.words().any(|word| word == "gds") => one(unordered(lds, 1)),
-        Class::Lds => one(ordered(lds)),
+    let lds = if generation >= Generation::Gfx12 { Counter::Ds } else { Counter::Lgkm };
+    let scalar = if generation >= Generation::Gfx12 { Counter::Km } else { Counter::Lgkm };
+    let only = match class {
+        _ if text.mnemonic.contains("_prefetch") => None,
+        Class::ScalarMemory => return [unordered(scalar, 1), translation(generation, false), None],
         Class::VectorLoad | Class::VectorStore => {
             let counter = vector_counter(text, class == Class::VectorStore, generation);
             // A flat address may lead to LDS or to memory, which answer independently.
             if text.starts(&["flat_"]) {
-                [unordered(counter, 1), unordered(lds, 1), translation(true)]
-            } else {
-                [ordered(counter), translation(true), None]
+                return [unordered(counter, 1), unordered(lds, 1), translation(generation, true)];
             }
+            return [ordered(counter), translation(generation, true), None];
         }
+        Class::Lds if text.starts(&["lds_", "ds_param_load", "ds_direct_load"]) => ordered(Counter::Exp),
+        Class::Lds if text.starts(&["ds_atomic_async"]) => ordered(Counter::Async),
+        Class::Lds if text.words().any(|word| word == "gds") => unordered(lds, 1),
+        Class::Lds => ordered(lds),
         Class::Other if text.starts(CACHE_CONTROL) => {
-            one(ordered(vector_counter(text, text.starts(&["global_wb"]), generation)))
+            ordered(vector_counter(text, text.starts(&["global_wb"]), generation))
         }
-        Class::Other if text.starts(&["s_sendmsg_rtn"]) => one(unordered(scalar, 2)),
+        Class::Other if text.starts(&["s_sendmsg_rtn"]) => unordered(scalar, 2),
         Class::Other if text.starts(&["s_sendmsg", "s_get_barrier_state", "s_barrier_signal_isfirst"]) => {
-            one(unordered(scalar, 1))
+            unordered(scalar, 1)
         }
-        Class::Other if matches!(text.mnemonic, "exp" | "export") => one(ordered(Counter::Exp)),
-        _ => one(None),
-    }
+        Class::Other if matches!(text.mnemonic, "exp" | "export") => ordered(Counter::Exp),
+        _ => None,
+    };
+    [only, None, None]
 }
 
 fn vector_counter(text: Text<'_>, writes: bool, generation: Generation) -> Counter {
     match generation {
         Generation::Gfx10 | Generation::Gfx11 if writes => Counter::Vs,
         Generation::Gfx9 | Generation::Gfx10 | Generation::Gfx11 => Counter::Vm,
-        Generation::Gfx12 if text.starts(&["tensor_"]) => Counter::Tensor,
-        Generation::Gfx12 if text.mnemonic.contains("_async_") => Counter::Async,
-        Generation::Gfx12 if writes => Counter::Store,
-        Generation::Gfx12 if text.starts(&["image_bvh"]) => Counter::Bvh,
-        Generation::Gfx12 if text.starts(&["image_sample", "image_gather", "image_get_lod", "image_msaa"]) => {
-            Counter::Sample
-        }
-        Generation::Gfx12 => Counter::Load,
+        _ if text.starts(&["tensor_"]) => Counter::Tensor,
+        _ if text.mnemonic.contains("_async_") => Counter::Async,
+        _ if writes => Counter::Store,
+        _ if text.starts(&["image_bvh"]) => Counter::Bvh,
+        _ if text.starts(&["image_sample", "image_gather", "image_get_lod", "image_msaa"]) => Counter::Sample,
+        _ => Counter::Load,
     }
 }

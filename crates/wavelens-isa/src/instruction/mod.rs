@@ -1,10 +1,12 @@
 //! What an instruction does, as far as the analyses care.
 
 mod counters;
+mod matrix;
 #[cfg(test)]
 mod tests;
 
 pub use counters::{Counter, Increment};
+pub use matrix::matrix_operation;
 
 use crate::Generation;
 

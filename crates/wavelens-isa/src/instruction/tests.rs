@@ -60,8 +60,8 @@ fn operations_count_on_their_real_counters() {
     assert_eq!(counters("flat_store_b32 v[0:1], v2", Gfx11), [(Vs, false), (Lgkm, false)]);
     assert_eq!(counters("global_atomic_add v0, v1, s[0:1]", Gfx10), [(Vs, true)]);
     assert_eq!(counters("global_atomic_add v2, v0, v1, s[0:1] glc", Gfx10), [(Vm, true)]);
-    assert_eq!(counters("image_sample v0, v0, s[0:7], s[8:11] dmask:0x1", Gfx12), [(Sample, true), (X, true)]);
-    assert_eq!(counters("global_load_async_to_lds_b32 v0, v[2:3], off", Gfx12), [(Async, true), (X, true)]);
+    assert_eq!(counters("image_sample v0, v0, s[0:7], s[8:11] dmask:0x1", Gfx12), [(Sample, true)]);
+    assert_eq!(counters("global_load_async_to_lds_b32 v0, v[2:3], off", Gfx1250), [(Async, true), (X, true)]);
     assert_eq!(counters("ds_bvh_stack_push4_pop1_rtn_b32 v0, v1, v2, v[4:7]", Gfx12), [(Ds, true)]);
     assert_eq!(counters("global_wb scope:SCOPE_SYS", Gfx12), [(Store, true)]);
     assert_eq!(counters("global_prefetch_b8 v[0:1], off", Gfx12), []);

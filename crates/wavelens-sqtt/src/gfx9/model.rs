@@ -73,6 +73,8 @@ pub fn register_queue(token: u64) -> Queue {
     Queue { me: u8::from(!reg::NOT_ME.is_set(token)), pipe: reg::PIPE.u8(token) }
 }
 
+/// The blocks that AMD's decoder assumes from the header alone, which its dispatch records are counted in. They are not
+/// always the hardware's: `wavelens-gpu` has those.
 pub fn granules(header: u64) -> Granules {
     Granules { vgprs: 8, sgprs: Some(16), lds_bytes: if GFX9_MODEL.of(header) == MI350 { 1280 } else { 512 } }
 }

@@ -1,7 +1,7 @@
 //! Where each generation keeps the fields of its tokens.
 
 use crate::bits::Field;
-use crate::header::RDNA_VERSION;
+use crate::header::{RDNA_VERSION, generation_of_rdna_version};
 use crate::occupancy::Location;
 use crate::registers::{Granules, Queue};
 use crate::{EventKind, Generation};
@@ -206,7 +206,7 @@ pub struct Settings {
 impl Settings {
     pub fn of_header(header: u64) -> Self {
         let version = RDNA_VERSION.of(header);
-        let generation = Generation::of_rdna_version(version);
+        let generation = generation_of_rdna_version(version);
         let fields = match generation {
             Generation::Gfx9 | Generation::Gfx10 => GFX10,
             Generation::Gfx11 => GFX11,

@@ -36,7 +36,7 @@ pub fn add_dispatch(side: &mut TraceSide, dispatch: &Dispatch, decoded: &Decoded
     let lds_bytes = info.resources.launched_lds_bytes(info.processor);
     let facts = Facts {
         dispatch: dispatch.name().to_owned(),
-        processor: info.processor.map(str::to_owned),
+        processor: dispatch.gpu(profile).processor,
         waves: profile.waves.map(|waves| waves.matched_waves),
         launches: profile.launches.filter(|_| engines > 0).map(|launches| launches as f64 / engines as f64),
         span: profile.span,

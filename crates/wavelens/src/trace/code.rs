@@ -8,7 +8,7 @@ use wavelens_analysis::CodeSource;
 use wavelens_analysis::markers::Funcmap;
 use wavelens_core::{Counts, Diagnostic, DiagnosticKind, Error, Input, Listing, Row};
 use wavelens_formats::read_listing;
-use wavelens_isa::{CodeObject, SourceStyle};
+use wavelens_isa::{CodeObject, Processor, SourceStyle};
 use wavelens_sqtt::{InstructionSource, Pc};
 
 use super::Dispatch;
@@ -207,10 +207,10 @@ impl CodeSource for Code {
         }
     }
 
-    fn processor(&self, code_object: u64) -> Option<&str> {
+    fn processor(&self, code_object: u64) -> Option<Processor> {
         match self.object(code_object) {
-            Some(object) => Some(object.processor().name()),
-            None => Some(&self.process.tables().gpu(self.dispatch_number?)?.name),
+            Some(object) => Some(object.processor()),
+            None => Processor::from_name(&self.process.tables().gpu(self.dispatch_number?)?.name),
         }
     }
 

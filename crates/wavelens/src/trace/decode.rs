@@ -243,7 +243,7 @@ impl Dispatch {
             kernel: profile.kernel.as_ref(),
             program: &decoded.program,
             listing: &profile.listing,
-            processor: self.processor(profile),
+            processor: self.processor(profile).and_then(wavelens_isa::Processor::from_name),
             entry: profile.entry,
             resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel },
         }

@@ -3,7 +3,7 @@
 use wavelens_core::paths::has_extension;
 use wavelens_core::{Input, Role};
 use wavelens_formats::{code_json, stats_csv};
-use wavelens_sqtt::{Generation, Rules};
+use wavelens_sqtt::Rules;
 
 /// A named JSON file of up to this many bytes is tried as a `code.json`.
 const JSON_LIMIT: u64 = 64 << 20;
@@ -36,7 +36,7 @@ impl TraceInputs {
 
 /// Every header begins with 0x11, except the gfx9 one of rocprofv2.
 fn is_trace_header(header: [u8; 8]) -> bool {
-    matches!(header[0] & 0x7f, 0 | 0x11) && Generation::of_header(header, Rules::default()).is_some()
+    matches!(header[0] & 0x7f, 0 | 0x11) && wavelens_sqtt::generation_of_header(header, Rules::default()).is_some()
 }
 
 fn holds_listing(input: &Input) -> bool {

@@ -66,14 +66,14 @@ fn matrix_efficiency_is_per_wave_and_per_simd() {
 #[test]
 fn an_unknown_matrix_instruction_is_named_and_not_guessed() {
     let run = Run::of(Gfx1250, |program| {
-        program.repeat(3, |body| _ = body.push("v_wmma_f32_16x16x32_f16 v[0:7], v[8:15], v[16:23], v[0:7]"));
+        program.repeat(3, |body| _ = body.push("v_wmma_f32_16x16x4_f32 v[0:7], v[8:9], v[16:17], v[0:7]"));
     });
     let matrix = &run.explained()["loops"][0]["matrix"];
     assert_eq!(
         [&matrix["unknown"], &matrix["efficiency_per_wave"]],
-        [&json!(["v_wmma_f32_16x16x32_f16"]), &Value::Null]
+        [&json!(["v_wmma_f32_16x16x4_f32"]), &Value::Null]
     );
-    assert!(text(run.path(), "").contains("no cycle count for v_wmma_f32_16x16x32_f16"));
+    assert!(text(run.path(), "").contains("no cycle count for v_wmma_f32_16x16x4_f32"));
 }
 
 #[test]

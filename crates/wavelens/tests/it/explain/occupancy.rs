@@ -56,6 +56,7 @@ fn the_limit_is_named_for_each_processor() {
         let resources = Resources { launch: Some(&launch), launch_lds_block: Some(512), kernel: None };
         let program = &analysis::Program::new(Arc::new(Listing::default()), generation);
         let listing = &Listing::default();
+        let processor = processor.and_then(wavelens::code::Processor::from_name);
         let dispatch = DispatchInfo { name: "", kernel: None, program, listing, processor, entry: None, resources };
         let explainer = Explainer::new(TraceInfo { engine: 0, program, share: 0.0, spare_threads: 0 });
         let possible = explainer.finish(&dispatch).occupancy.possible;
