@@ -44,13 +44,14 @@ pub fn read(source: impl Read) -> Result<Listing, ListingError> {
 pub fn other_cells(source: impl Read) -> Result<Vec<String>, ListingError> {
     let reader = open(source)?.ok_or(ListingError::NoHeader)?;
     let usual = COLUMNS.map(|name| reader.header().find(name));
-    let names = reader.header().names().iter().cloned().enumerate();
-    let others: Vec<_> = names.filter(|(at, name)| !name.is_empty() && !usual.contains(&Some(*at))).collect();
+    let names = reader.header().names().to_vec();
+    let others: Vec<usize> =
+        (0..names.len()).filter(|&at| !names[at].is_empty() && !usual.contains(&Some(at))).collect();
     let mut rows = Vec::new();
     if !others.is_empty() {
         reader.for_each_row(|row| {
             let row = row?;
-            rows.push(others.iter().map(|(at, name)| format!(" [{name}: {}]", row.text(*at))).collect());
+            rows.push(others.iter().map(|&at| format!(" [{}: {}]", names[at], row.text(at))).collect());
             Ok::<(), ListingError>(())
         })?;
     }
@@ -59,40 +60,38 @@ pub fn other_cells(source: impl Read) -> Result<Vec<String>, ListingError> {
 
 fn read_row(row: &delimited::Row<'_>, columns: [usize; 8]) -> Result<Row, Damage> {
     let [code_object, address, text, hits, latency, stall, idle, source] = columns;
-    let place = |column| whole(row, column)?.ok_or_else(|| row.fault(column, "is empty"));
-    let count = |column| {
-        // A gfx12 barrier wait that left no token can have a negative duration.
-        if let Some(negative) = row.bytes(column).starts_with(b"-").then(|| row.text(column).parse().ok()).flatten() {
-            return Ok(negative);
-        }
-        i64::try_from(whole(row, column)?.unwrap_or(0)).map_err(|_| row.fault(column, "is too large"))
-    };
     Ok(Row {
-        pc: Pc::new(place(code_object)?, place(address)?),
+        pc: Pc::new(required(row, code_object)?, required(row, address)?),
         text: row.text(text).into_owned(),
         source: row.text(source).into_owned(),
-        counts: Counts { hits: count(hits)?, latency: count(latency)?, stall: count(stall)?, idle: count(idle)? },
+        counts: Counts {
+            hits: count(row, hits)?,
+            latency: count(row, latency)?,
+            stall: count(row, stall)?,
+            idle: count(row, idle)?,
+        },
     })
 }
 
-/// An integer that has all its digits. A spreadsheet shows a long one as `3.51844E+13`, and saves what it shows.
-fn whole(row: &delimited::Row<'_>, column: usize) -> Result<Option<u64>, Damage> {
-    let (value, cell) = (row.integer(column)?, row.bytes(column));
-    if let (Some(value), Some(exponent)) = (value, cell.iter().position(|byte| byte.eq_ignore_ascii_case(&b'e')))
-        && !cell.iter().any(|byte| byte.eq_ignore_ascii_case(&b'x'))
-        && value.checked_ilog10() >= Some(cell[..exponent].iter().filter(|byte| byte.is_ascii_digit()).count() as u32)
-    {
-        return Err(
-            row.fault(column, "was rounded by a spreadsheet; format the column as a whole number and save again")
-        );
+fn required(row: &delimited::Row<'_>, column: usize) -> Result<u64, Damage> {
+    row.exact_integer(column)?.ok_or_else(|| row.fault(column, "is empty"))
+}
+
+fn count(row: &delimited::Row<'_>, column: usize) -> Result<i64, Damage> {
+    // A gfx12 barrier wait that left no token can have a negative duration.
+    if let Ok(count) = row.text(column).parse() {
+        return Ok(count);
     }
-    Ok(value)
+    i64::try_from(row.exact_integer(column)?.unwrap_or(0)).map_err(|_| row.fault(column, "is too large"))
 }
 
 /// Writes a listing as rocprofv3 does, except that text which a CSV reader or a spreadsheet would misread is escaped.
 pub fn write(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
-    let known = |name: &&str| listing.has_stall_and_idle() || !matches!(*name, "Stall" | "Idle");
-    writeln!(out, "\"{}\"", COLUMNS.into_iter().filter(known).collect::<Vec<_>>().join("\",\""))?;
+    let mut names = COLUMNS.to_vec();
+    if !listing.has_stall_and_idle() {
+        names.retain(|name| !matches!(*name, "Stall" | "Idle"));
+    }
+    writeln!(out, "\"{}\"", names.join("\",\""))?;
     for Row { pc, text, source, counts } in listing.rows() {
         write!(out, "{},{},", pc.code_object, pc.address)?;
         write_csv_text(out, text)?;

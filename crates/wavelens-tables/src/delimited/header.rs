@@ -1,7 +1,8 @@
-//! Diagnostic the header, and columns by name.
+//! The header, and columns by name.
 
-use super::TITLE_LIMIT;
-use super::cells::{line_end, split_line};
+use std::cmp::Reverse;
+
+use super::split::split_line;
 
 const SEPARATORS: [u8; 4] = *b",;\t|";
 /// rocprofiler-compute writes up to about 3,000.
@@ -13,7 +14,10 @@ pub struct Header {
     names: Vec<String>,
     line: u64,
     pub(super) separator: u8,
+    /// The columns that may hold unescaped quotes and separators.
     pub(super) free_text: Vec<usize>,
+    /// Where `sig` and `obj` are, if this may be the header of rocprofv2's `--plugin-version 1`.
+    pub(super) unwritten_columns: Option<usize>,
 }
 
 /// What is compared of a name.
@@ -24,7 +28,39 @@ pub(crate) fn key(name: &[u8]) -> impl Iterator<Item = u8> {
 
 impl Header {
     pub(crate) fn new(names: Vec<String>) -> Self {
-        Self { names, line: 0, separator: b',', free_text: Vec::new() }
+        Self { names, line: 0, separator: b',', free_text: Vec::new(), unwritten_columns: None }
+    }
+
+    /// The line `text` as a header, under the most frequent separator with which `is_header` accepts it.
+    pub(super) fn of_line(text: &[u8], line: u64, is_header: impl Fn(&Self) -> bool) -> Option<Self> {
+        let mut counts = SEPARATORS.map(|separator| (separator, memchr::memchr_iter(separator, text).count()));
+        counts.sort_by_key(|&(_, count)| Reverse(count));
+        let is_one_column = counts[0].1 == 0;
+        for (separator, count) in counts {
+            if !((1..COLUMN_LIMIT).contains(&count) || is_one_column && separator == b',') {
+                continue;
+            }
+            let mut names: Vec<String> = split_line(text, separator).iter().map(|name| name.trim().into()).collect();
+            while names.len() > 1 && names.last().is_some_and(String::is_empty) {
+                names.pop();
+            }
+            let header = Self { line, separator, ..Self::new(names) };
+            if is_header(&header) {
+                return Some(header);
+            }
+        }
+        None
+    }
+
+    /// Notes the columns whose cells the profilers write wrong.
+    pub(super) fn find_faulty_columns(&mut self, free_text: &[&str]) {
+        self.free_text = free_text.iter().filter_map(|name| self.find(name)).collect();
+        if let Some(sig) = self.find("sig")
+            && self.find("obj") == Some(sig + 1)
+            && self.find("CompleteNs") == Some(self.names.len() - 1)
+        {
+            self.unwritten_columns = Some(sig);
+        }
     }
 
     /// The names as written, without the blanks around them.
@@ -56,61 +92,5 @@ impl Header {
     pub(crate) fn is_named(&self, column: usize, name: &[u8]) -> bool {
         let own = self.names[column].as_bytes();
         own == name || (key(own).eq(key(name)) && key(own).next().is_some())
-    }
-
-    pub(super) fn with_free_text(mut self, names: &[&str]) -> Self {
-        self.free_text = names.iter().filter_map(|name| self.find(name)).collect();
-        self
-    }
-}
-
-/// A search for the header that goes on as more of the file is read.
-#[derive(Debug, Default)]
-pub(super) struct Search {
-    at: usize,
-    lines: usize,
-    /// From Excel's `sep=` line.
-    declared: Option<u8>,
-}
-
-impl Search {
-    pub fn is_over(&self) -> bool {
-        self.lines >= TITLE_LIMIT
-    }
-
-    /// The header and where the rows start.
-    pub fn resume(&mut self, text: &[u8], ended: bool, accept: impl Fn(&Header) -> bool) -> Option<(Header, usize)> {
-        while self.at < text.len() && !self.is_over() {
-            let (end, next) = line_end(text, self.at);
-            if next == text.len() && !ended {
-                break;
-            }
-            let line = &text[self.at..end];
-            (self.at, self.lines) = (next, self.lines + 1);
-            if let [b's', b'e', b'p', b'=', separator] = *line {
-                self.declared = Some(separator);
-            } else if let Some(header) = self.readings(line).find(&accept) {
-                return Some((header, next));
-            }
-        }
-        None
-    }
-
-    /// The line as a header under each separator, likeliest first.
-    fn readings(&self, line: &[u8]) -> impl Iterator<Item = Header> {
-        let count = |separator| memchr::memchr_iter(separator, line).count();
-        let mut separators = self.declared.map_or(SEPARATORS.to_vec(), |declared| vec![declared]);
-        separators.sort_by_cached_key(|&separator| std::cmp::Reverse(count(separator)));
-        let plausible = move |&(rank, separator): &(usize, u8)| match count(separator) {
-            0 => rank == 0,
-            count => count < COLUMN_LIMIT,
-        };
-        separators.into_iter().enumerate().filter(plausible).map(|(_, separator)| {
-            let mut names: Vec<String> = split_line(line, separator).iter().map(|name| name.trim().into()).collect();
-            while names.len() > 1 && names.last().is_some_and(String::is_empty) {
-                names.pop();
-            }
-            Header { line: self.lines as u64, separator, ..Header::new(names) }
-        })
     }
 }

@@ -1,14 +1,16 @@
 //! The one place that reads CSV, as the profilers write it and as users save it again.
 //!
-//! It is not a general CSV parser, because rocprofv3 does not write CSV: it puts text in quotes and escapes
-//! nothing. A row is therefore judged by whether it fits its header, and a line that fits by itself is always a row.
+//! `encoding_rs_io` turns bytes into text and `csv` splits it. What is here takes knowledge of the profilers: the
+//! header is the first line with known names, a row is judged by whether it fits that header, and a line that fits by
+//! itself is always a row.
 //!
 //! ```
 //! use wavelens_tables::delimited::Reader;
 //!
 //! let saved = "My run\r\n\r\nvaddr; INSTRUCTION\r\n\"1.234.567\";\"; say \"hi\"\"\r\n";
 //! let reader = Reader::open(saved.as_bytes(), &["Instruction"], |header| header.has(&["Vaddr"]))?.unwrap();
-//! let (vaddr, text) = (reader.header().find("Vaddr").unwrap(), reader.header().find("Instruction").unwrap());
+//! let vaddr = reader.header().find("Vaddr").unwrap();
+//! let text = reader.header().find("Instruction").unwrap();
 //! reader.for_each_row(|row| {
 //!     let row = row.unwrap();
 //!     assert_eq!((row.line(), row.integer(vaddr).unwrap()), (4, Some(1_234_567)));
@@ -18,28 +20,32 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
-mod cells;
 mod header;
+mod mend;
 pub(crate) mod number;
-mod repair;
+mod quick;
 mod row;
 mod rows;
+mod split;
 
 use std::io::{self, ErrorKind, Read};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
-pub use cells::split_line;
 pub use header::Header;
 pub(crate) use header::key;
+#[cfg(feature = "sqlite")]
+pub(crate) use row::Number;
 pub(crate) use row::RowBuilder;
 pub use row::{Damage, Row};
 pub(crate) use rows::Rows;
+use split::Line;
+pub use split::split_line;
 
 /// The longest row, in bytes.
 pub const ROW_LIMIT: usize = 4 << 20;
 /// The header must be among this many lines at the top.
-pub const TITLE_LIMIT: usize = 100;
+const TITLE_LIMIT: u64 = 100;
 const FIRST_READ: usize = 16 << 10;
 /// Small enough to stay in a core's cache between being read and being parsed.
 const BLOCK: usize = 256 << 10;
@@ -61,15 +67,15 @@ impl<R: Read> Reader<R> {
     /// `free_text` names the columns that may hold unescaped quotes and separators.
     pub fn open(source: R, free_text: &[&str], is_header: impl Fn(&Header) -> bool) -> io::Result<Option<Self>> {
         let mut blocks = Blocks { source: text(source), pending: Vec::new(), ended: false };
-        let mut search = header::Search::default();
-        while !search.is_over() && !blocks.ended && blocks.pending.len() <= ROW_LIMIT {
-            let wanted = blocks.pending.len().max(FIRST_READ);
-            blocks.pending.reserve(wanted);
-            blocks.ended = (&mut blocks.source).take(wanted as u64).read_to_end(&mut blocks.pending)? < wanted;
-            if let Some((header, end)) = search.resume(&blocks.pending, blocks.ended, &is_header) {
-                blocks.pending.drain(..end);
-                return Ok(Some(Self { header: header.with_free_text(free_text), blocks }));
+        let mut start = 0;
+        for number in 1..=TITLE_LIMIT {
+            let Some(line) = blocks.line_at(start)? else { break };
+            if let Some(mut header) = Header::of_line(&blocks.pending[start..line.end], number, &is_header) {
+                header.find_faulty_columns(free_text);
+                blocks.pending.drain(..line.next);
+                return Ok(Some(Self { header, blocks }));
             }
+            start = line.next;
         }
         Ok(None)
     }
@@ -105,6 +111,7 @@ impl<R: Read> Reader<R> {
 /// The rest of a table in runs of whole rows, which can be parsed apart from each other.
 pub(crate) struct Blocks<R> {
     source: DecodeReaderBytes<R, Vec<u8>>,
+    /// What was read and is in no block yet.
     pending: Vec<u8>,
     ended: bool,
 }
@@ -112,6 +119,22 @@ pub(crate) struct Blocks<R> {
 impl<R: Read> Blocks<R> {
     pub(crate) fn is_finished(&self) -> bool {
         self.ended && self.pending.is_empty()
+    }
+
+    /// Reads on until `pending` has the whole line at `start`. `None` at the end of the file or past the limit.
+    fn line_at(&mut self, start: usize) -> io::Result<Option<Line>> {
+        loop {
+            let line = Line::at(&self.pending, start);
+            if line.next < self.pending.len() || (self.ended && start < line.next) {
+                return Ok(Some(line));
+            }
+            if self.ended || self.pending.len() > ROW_LIMIT {
+                return Ok(None);
+            }
+            let wanted = self.pending.len().max(FIRST_READ);
+            self.pending.reserve(wanted);
+            self.ended = (&mut self.source).take(wanted as u64).read_to_end(&mut self.pending)? < wanted;
+        }
     }
 
     /// Reads the next block into `buffer`.
@@ -132,7 +155,7 @@ impl<R: Read> Blocks<R> {
                 filled += count;
                 self.ended = count == 0;
             }
-            end = rows::settled(header, &buffer[..filled]);
+            end = rows::whole_rows(header, &buffer[..filled]);
         }
         if self.ended {
             end = filled;

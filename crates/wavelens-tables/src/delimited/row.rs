@@ -2,10 +2,8 @@
 
 use std::borrow::Cow;
 
-use super::cells::Cell;
 use super::header::Header;
-use super::number::{self, Fault, Mark, Precision};
-use super::rows::Rows;
+use super::number::{self, Fault, Precision};
 
 /// A row or cell that cannot be read.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -17,23 +15,39 @@ pub struct Damage {
     pub message: String,
 }
 
+/// A cell that a database holds as a number.
+#[derive(Debug, Clone, Copy, PartialEq)]
+#[cfg_attr(not(feature = "sqlite"), allow(dead_code))]
+pub(crate) enum Number {
+    Integer(u64),
+    Real(f64),
+}
+
+/// Where a cell is in its row's bytes.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum DecimalMark<'a> {
-    /// Worked out from these rows if a number needs it.
-    Of(&'a Rows<'a>),
-    Given(Option<char>),
+pub(super) struct Cell {
+    pub start: usize,
+    pub end: usize,
+    /// `None` for text.
+    number: Option<Number>,
+}
+
+impl Cell {
+    #[inline]
+    pub fn text(start: usize, end: usize) -> Self {
+        Self { start, end, number: None }
+    }
 }
 
 /// One row, with a cell for each column. Columns count from 0, and one that is out of range is empty.
 #[derive(Debug, Clone, Copy)]
 pub struct Row<'a> {
-    pub(super) header: &'a Header,
+    header: &'a Header,
+    line: u64,
     pub(super) cells: &'a [Cell],
     pub(super) text: &'a [u8],
-    pub(super) decimal_mark: DecimalMark<'a>,
-    pub(super) line: u64,
     pub(super) unchanged: usize,
-    pub(super) repaired: bool,
+    pub(super) is_repaired: bool,
 }
 
 impl<'a> Row<'a> {
@@ -44,7 +58,7 @@ impl<'a> Row<'a> {
 
     /// Whether the row was glued to another, or had to be read from both ends.
     pub fn is_repaired(&self) -> bool {
-        self.repaired
+        self.is_repaired
     }
 
     /// At least this many leading cells are the same as in the row before.
@@ -52,27 +66,37 @@ impl<'a> Row<'a> {
         self.unchanged
     }
 
+    /// Whether the row is neither blank nor the header again.
     #[inline]
-    fn cell(&self, column: usize) -> &Cell {
-        self.cells.get(column).unwrap_or(&Cell::EMPTY)
+    pub(super) fn has_data(&self) -> bool {
+        if self.bytes(0).first().is_some_and(u8::is_ascii_digit) {
+            return true;
+        }
+        let columns = 0..self.cells.len();
+        !columns.clone().all(|column| self.bytes(column).trim_ascii().is_empty())
+            && !columns.into_iter().all(|column| self.header.is_named(column, self.bytes(column)))
     }
 
-    /// A cell's bytes as they are between its quotes.
+    /// A cell as it is stored, for comparing cells: its text, or the eight bytes of a database's number.
     #[inline]
     pub fn bytes(&self, column: usize) -> &'a [u8] {
-        self.cell(column).bytes(self.text)
+        self.cells.get(column).map_or(&[], |cell| &self.text[cell.start..cell.end])
     }
 
-    /// A cell's text with the blanks inside its quotes kept.
-    pub fn verbatim(&self, column: usize) -> Cow<'a, str> {
-        self.cell(column).text(self.text)
+    #[inline]
+    fn number(&self, column: usize) -> Option<Number> {
+        self.cells.get(column)?.number
     }
 
     /// A cell's text without the blanks around it.
     pub fn text(&self, column: usize) -> Cow<'a, str> {
-        match self.verbatim(column) {
-            Cow::Borrowed(text) => Cow::Borrowed(text.trim()),
-            Cow::Owned(text) => Cow::Owned(text.trim().to_owned()),
+        match self.number(column) {
+            Some(Number::Integer(value)) => value.to_string().into(),
+            Some(Number::Real(value)) => value.to_string().into(),
+            None => match str::from_utf8(self.bytes(column)) {
+                Ok(text) => text.trim().into(),
+                Err(_) => String::from_utf8_lossy(self.bytes(column)).trim().to_owned().into(),
+            },
         }
     }
 
@@ -85,66 +109,60 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// Like [`Row::integer`], but a spreadsheet shows a long number as `3.51844E+13` and saves what it shows, and
+    /// that is an error here.
+    pub fn exact_integer(&self, column: usize) -> Result<Option<u64>, Damage> {
+        if let Some((_, Precision::Rounded)) = self.whole_part(column)? {
+            let complaint = "was rounded by a spreadsheet; format the column as a whole number and save again";
+            return Err(self.fault(column, complaint));
+        }
+        self.integer(column)
+    }
+
     #[inline]
     pub(crate) fn whole_part(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
-        match number::digits(self.bytes(column)) {
+        let Some(cell) = self.cells.get(column) else { return Ok(None) };
+        let value = match cell.number {
+            Some(Number::Integer(value)) => Some(value),
+            Some(Number::Real(_)) => None,
+            None => number::digits(self.bytes(column)),
+        };
+        match value {
             Some(value) => Ok(Some((value, Precision::Exact))),
-            None => self.spelled_whole_part(column),
+            None => self.whole_part_of_decimal(column),
         }
     }
 
     #[cold]
-    fn spelled_whole_part(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
-        let text = self.text(column);
-        let hex = text.strip_prefix("0x").or_else(|| text.strip_prefix("0X"));
-        if let Some(value) = hex.and_then(|digits| u64::from_str_radix(digits, 16).ok()) {
-            return Ok(Some((value, Precision::Exact)));
+    fn whole_part_of_decimal(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
+        match self.number(column) {
+            Some(Number::Real(value)) if (0.0..u64::MAX as f64).contains(&value) => {
+                Ok(Some((value as u64, if value.fract() == 0.0 { Precision::Exact } else { Precision::Fraction })))
+            }
+            Some(_) => Err(self.fault(column, Fault::NotWhole)),
+            None => self.parse(column, number::whole_part),
         }
-        let Some(plain) = self.plain(column, true)? else { return Ok(None) };
-        number::whole_part(&plain).map(Some).ok_or_else(|| self.fault(column, Fault::NotWhole))
     }
 
     /// A cell as a finite number, also when written with a decimal comma. `None` if it is empty.
     #[inline]
     pub fn real(&self, column: usize) -> Result<Option<f64>, Damage> {
-        let bytes = self.bytes(column);
-        if let Some(value) = number::digits(bytes.strip_suffix(b".000000").unwrap_or(bytes)) {
-            return Ok(Some(value as f64));
-        }
-        // Only three digits after a point can be a group of thousands.
-        if bytes.len().checked_sub(4).is_none_or(|at| bytes[at] != b'.')
-            && let Some(value) = str::from_utf8(bytes).ok().and_then(|text| text.parse::<f64>().ok())
-            && value.is_finite()
-        {
-            return Ok(Some(value));
-        }
-        Ok(self.plain(column, false)?.and_then(|plain| plain.parse().ok()))
-    }
-
-    pub(crate) fn decimal_mark(&self) -> Option<char> {
-        match self.decimal_mark {
-            DecimalMark::Of(rows) => rows.decimal_mark(),
-            DecimalMark::Given(mark) => mark,
+        match self.number(column) {
+            Some(Number::Integer(value)) => Ok(Some(value as f64)),
+            Some(Number::Real(value)) if value.is_finite() => Ok(Some(value)),
+            Some(Number::Real(_)) => Err(self.fault(column, Fault::NotANumber)),
+            None => self.parse(column, number::real),
         }
     }
 
-    fn plain(&self, column: usize, is_whole: bool) -> Result<Option<String>, Damage> {
+    #[inline]
+    fn parse<T>(&self, column: usize, parser: impl Fn(&str, u8) -> Result<T, Fault>) -> Result<Option<T>, Damage> {
         let text = self.text(column);
-        if number::is_missing(&text) {
+        // Python writes a missing value as `None`.
+        if text.is_empty() || text.eq_ignore_ascii_case("none") {
             return Ok(None);
         }
-        let has_commas = self.header.separator == b',';
-        let decimal = match number::mark(&text) {
-            Mark::Unneeded => '.',
-            Mark::Is(mark) => mark,
-            Mark::Perhaps(mark) => match self.decimal_mark() {
-                Some(known) => known,
-                None if has_commas && (mark == '.' || is_whole) => '.',
-                None if is_whole && !text.ends_with("000") => number::other_mark(mark),
-                None => return Err(self.fault(column, Fault::Ambiguous)),
-            },
-        };
-        number::plain(&text, decimal).map(Some).ok_or_else(|| self.fault(column, Fault::NotANumber))
+        parser(&text, self.header.separator).map(Some).map_err(|fault| self.fault(column, fault))
     }
 
     /// Damage that names a cell's column and shows its text, followed by `complaint`.
@@ -156,7 +174,7 @@ impl<'a> Row<'a> {
     }
 }
 
-/// Makes rows of cells that come from somewhere other than a CSV file.
+/// Makes a row of cells that come one at a time.
 #[derive(Debug, Default)]
 pub(crate) struct RowBuilder {
     text: Vec<u8>,
@@ -169,14 +187,27 @@ impl RowBuilder {
         self.cells.clear();
     }
 
-    pub fn push(&mut self, bytes: &[u8]) {
-        let start = self.text.len();
-        self.text.extend_from_slice(bytes);
-        self.cells.push(Cell { start, end: self.text.len(), ..Cell::EMPTY });
+    pub fn push(&mut self, text: &[u8]) {
+        self.push_cell(text, None);
     }
 
-    pub fn row<'a>(&'a self, header: &'a Header, line: u64, decimal_mark: Option<char>) -> Row<'a> {
-        let decimal_mark = DecimalMark::Given(decimal_mark);
-        Row { header, cells: &self.cells, text: &self.text, decimal_mark, line, unchanged: 0, repaired: false }
+    #[cfg(feature = "sqlite")]
+    pub fn push_number(&mut self, number: Number) {
+        let bytes = match number {
+            Number::Integer(value) => value.to_be_bytes(),
+            Number::Real(value) => value.to_be_bytes(),
+        };
+        self.push_cell(&bytes, Some(number));
+    }
+
+    fn push_cell(&mut self, bytes: &[u8], number: Option<Number>) {
+        let start = self.text.len();
+        self.text.extend_from_slice(bytes);
+        self.cells.push(Cell { start, end: self.text.len(), number });
+    }
+
+    #[inline]
+    pub fn row<'a>(&'a self, header: &'a Header, line: u64) -> Row<'a> {
+        Row { header, line, cells: &self.cells, text: &self.text, unchanged: 0, is_repaired: false }
     }
 }

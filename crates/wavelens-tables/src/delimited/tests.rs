@@ -7,14 +7,14 @@ fn read(text: impl AsRef<[u8]>) -> Vec<String> {
     let reader = Reader::open(text.as_ref(), &["Name"], |header| header.has(&["Name"])).unwrap().unwrap();
     let columns = reader.header().names().len();
     let mut rows = Vec::new();
-    let visit = |row: Result<Row, Damage>| {
+    let result = reader.for_each_row(|row| {
         rows.push(match row {
             Ok(row) => format!("{}:{}", row.line(), (0..columns).map(|c| row.text(c)).collect::<Vec<_>>().join("|")),
             Err(damage) => format!("{}!", damage.line),
         });
         io::Result::Ok(())
-    };
-    reader.for_each_row(visit).unwrap();
+    });
+    result.unwrap();
     rows
 }
 
@@ -27,7 +27,7 @@ fn saved_forms_give_the_same_cells() {
     assert_eq!(read("Id,Name\n1,\"f(a, b)\""), ["2:1|f(a, b)"]);
     assert_eq!(read("\u{feff}id ; NAME\r\n1;f(a, b)\r\n;\r\n"), ["2:1|f(a, b)"]);
     assert_eq!(read("A title, long\r\rId\tName\t\r\r1\tf(a, b)\t\r"), ["5:1|f(a, b)"]);
-    assert_eq!(read("sep=:\nId:Name\n1: \"f(a, b)\"\nId:Name\n"), ["3:1|f(a, b)"]);
+    assert_eq!(read("sep=;\nId;Name\n1; \"f(a, b)\" \n\u{feff}\"Id\";Name\n"), ["3:1|f(a, b)"]);
     let utf16: Vec<u8> = "\u{feff}Id|Name\n1|é".encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(read(utf16), ["2:1|é"]);
 }
@@ -61,6 +61,22 @@ fn a_bad_row_does_not_take_its_neighbour_along() {
 }
 
 #[test]
+fn a_stray_quote_costs_only_its_own_row() {
+    let sound = ["3:MARK|4|g|5|6", "4:MARK|7|h|8|9"];
+    for first in ["\"MARK,1,f,2,3", "MARK,1,\"f,2,3", "MARK,1,f,2,\"3"] {
+        for others in ["MARK,4,g,5,6\nMARK,7,h,8,9", "MARK,4,g,5,6\nMARK,7,\"h\",8,9"] {
+            assert_eq!(body(&format!("{first}\n{others}")), ["2!", sound[0], sound[1]]);
+        }
+    }
+}
+
+#[test]
+fn rows_without_sig_and_obj_are_told_from_rows_cut_short() {
+    let rows = read("Name,sig,obj,BeginNs,EndNs,CompleteNs\nf,5,6,0\nf,5,6,0,,\nf,0x0,0x7f,5\nf,0x0,0x7f,5,6,0");
+    assert_eq!(rows, ["2:f|||5|6|0", "3:f|||5|6|0", "4!", "5:f|0x0|0x7f|5|6|0"]);
+}
+
+#[test]
 fn rows_over_several_lines_survive_the_ends_of_blocks() {
     let rows = body(&"MARK,1,\"a\r\n\r\nb\",2,3\r\n".repeat(40_000));
     assert_eq!(rows.len(), 40_000);
@@ -81,41 +97,91 @@ fn first<T>(row: &str, get: impl Fn(Row) -> Result<Option<T>, Damage>) -> Result
     get(Rows::new(&header, row.as_bytes(), 1).next_row().unwrap().unwrap())
 }
 
+fn integer(row: &str) -> Result<Option<u64>, Damage> {
+    first(row, |row| row.integer(0))
+}
+
+fn real(row: &str) -> Result<Option<f64>, Damage> {
+    first(row, |row| row.real(0))
+}
+
 #[test]
-fn numbers_are_read_as_spreadsheets_write_them() {
-    let integer = |row| first(row, |row| row.integer(0));
+fn integers_are_read_as_spreadsheets_write_them() {
     assert_eq!(integer("12075943823748053.0,"), Ok(Some(12_075_943_823_748_053)));
     assert_eq!(integer("18446744073709551615,"), Ok(Some(u64::MAX)));
-    for row in ["1234,", "1.234E+3,", "\"1,234\",", "1.234;", "1\u{a0}234;", "0x4d2,", " 1234 ,"] {
+    for row in ["1234,", "1.234E+3,", "\"1,234\",", "1.234;", "1\u{a0}234;", "0x4d2,", " 1234 ,", "1.234,00;"] {
         assert_eq!(integer(row), Ok(Some(1234)), "{row}");
     }
-    assert_eq!(integer("None,"), Ok(None));
-    for row in ["1.5,", "-1,", "1e30,", "12 34,", "1.000;", "about 3,"] {
+    assert_eq!([integer("1.000;"), integer("1.000,"), integer("None,")], [Ok(Some(1000)), Ok(Some(1)), Ok(None)]);
+    for row in ["1.5,", "1.234,", "-1,", "1e30,", "12 34,", "about 3,"] {
         assert!(integer(row).is_err(), "{row}");
     }
-    let real = |row| first(row, |row| row.real(0));
-    for row in ["1234.5,", "1234,5;", "1.234,5;", "\"1,234.5\",", "1,2345E+03;"] {
+}
+
+#[test]
+fn a_real_number_is_read_from_its_own_cell() {
+    for row in ["1234.5,", "1234,5;", "1.234,5;", "\"1,234.5\",", "1,2345E+03;", "1234.500;"] {
         assert_eq!(real(row), Ok(Some(1234.5)), "{row}");
     }
-    assert_eq!([real("1.250,"), real("1,250;0,5"), real("1.250;0,5")], [1.25, 1.25, 1250.0].map(|v| Ok(Some(v))));
-    assert!(real("1.250;").unwrap_err().message.contains("thousands"));
+    assert_eq!([real("1.250,\"4,4\""), real("0,250;")], [Ok(Some(1.25)), Ok(Some(0.25))]);
+    for row in ["1.250;", "1.250;0,5", "1,250;0,5", "\"1,250\",0.5"] {
+        assert!(real(row).unwrap_err().message.contains("thousands"), "{row}");
+    }
     assert!(real("NaN,").is_err());
+}
+
+#[test]
+#[cfg(feature = "sqlite")]
+fn a_databases_numbers_keep_their_type() {
+    let header = Header::new(Vec::new());
+    let mut builder = RowBuilder::default();
+    for number in [Number::Integer(u64::MAX), Number::Real(64.0), Number::Real(1.25), Number::Real(f64::INFINITY)] {
+        builder.push_number(number);
+    }
+    let row = builder.row(&header, 1);
+    assert_eq!([row.integer(0), row.integer(1)], [Ok(Some(u64::MAX)), Ok(Some(64))]);
+    assert_eq!(row.real(2), Ok(Some(1.25)));
+    assert_eq!(row.text(2), "1.25");
+    assert!(row.integer(2).is_err() && row.integer(3).is_err() && row.real(3).is_err());
+}
+
+fn escaped(cell: &str) -> String {
+    format!("\"{}\"", cell.replace('"', "\"\""))
 }
 
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
-    fn digits_match_the_standard_parser(text in "[0-9]{0,19}|[0-9/:]{8,19}") {
-        prop_assert_eq!(number::digits(text.as_bytes()), text.parse().ok());
+    fn the_quick_path_splits_as_csv_does(
+        lines in prop::collection::vec("(x{40},)?(\"y{40}\",)?([a ]{0,2},|\"[a,]{0,2}\",){0,3}[a\",]{1,3}", 1..30),
+    ) {
+        let text = lines.join("\r\n");
+        let mut quick = quick::QuickSplitter::default();
+        let mut twin = split::Splitter::new(b',');
+        let mut start = 0;
+        let mut before = Vec::new();
+        for line in &lines {
+            start += quick.split(&text.as_bytes()[start..], b',');
+            prop_assert_eq!(quick.line, line.as_bytes());
+            let cells: Vec<&[u8]> = quick.cells.iter().map(|cell| &quick.line[cell.start..cell.end]).collect();
+            let expected = twin.split(line.as_bytes());
+            if cells.is_empty() {
+                prop_assert!(!expected.is_sound || expected.cells.as_slice().contains(&b'"'));
+            } else {
+                prop_assert!(expected.is_sound);
+                prop_assert_eq!(&expected.cells, &cells);
+                prop_assert_eq!(&cells[..quick.unchanged], &before[..quick.unchanged]);
+            }
+            before = cells;
+        }
     }
 
     #[test]
     fn escaped_rows_that_start_alike_come_back_whole(
         rows in prop::collection::vec(prop::array::uniform5("x(y{40})?[a,\"]{0,3}"), 1..12),
     ) {
-        let quote = |cell: &String| format!("\"{}\"", cell.replace('"', "\"\""));
-        let lines: Vec<String> = rows.iter().map(|row| row.each_ref().map(quote).join(",")).collect();
+        let lines: Vec<String> = rows.iter().map(|row| row.each_ref().map(|cell| escaped(cell)).join(",")).collect();
         let expected: Vec<String> = rows.iter().zip(2..).map(|(row, n)| format!("{n}:{}", row.join("|"))).collect();
         prop_assert_eq!(body(&lines.join("\n")), expected);
     }

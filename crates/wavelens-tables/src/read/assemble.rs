@@ -24,8 +24,7 @@ pub(super) struct Assembler {
     agents: BTreeMap<Agent, u64>,
     open_ranges: BTreeMap<u64, (u64, Call)>,
     held_bytes: usize,
-    /// The calls and time of the rows of statistics so far.
-    sums: (u64, u64),
+    sums: Sums,
 }
 
 impl Assembler {
@@ -43,7 +42,7 @@ impl Assembler {
                     self.held_bytes += agent.name.len() + agent.product_name.len();
                     self.agents.entry(agent).or_insert(row);
                 }
-                Record::Total(total) if self.is_grand_total(&total) => {
+                Record::Total(total) if self.sums.is_row_of_totals(&total) => {
                     sink.findings
                         .add(DiagnosticKind::PassedOver, row, || "this row is the total of those above it".into());
                 }
@@ -66,33 +65,32 @@ impl Assembler {
             return Ok(());
         }
         self.held_bytes = 0;
-        let finished = self.counters.replace((row, counters));
-        finished.map_or(Ok(()), |(row, counters)| sink.record(row, Record::Counters(counters)))
+        match self.counters.replace((row, counters)) {
+            Some((row, finished)) => sink.record(row, Record::Counters(finished)),
+            None => Ok(()),
+        }
     }
 
     /// Pushed ranges and marks all have id 0 and cannot be told apart, so only ranges with an id get an end.
     fn marker_edge(&mut self, row: u64, edge: Call, sink: &mut Sink) -> Result<(), Halt> {
-        let finished = match edge.correlation {
-            Some(id) if edge.name.is_empty() => self.open_ranges.remove(&id).map(|(row, start)| {
-                self.held_bytes -= start.name.len();
-                let span = |(start, end): (Span, Span)| Span { end_ns: end.end_ns.max(start.end_ns), ..start };
-                (row, Call { time: start.time.zip(edge.time).map(span), ..start })
-            }),
-            Some(id) => {
-                self.held_bytes += edge.name.len();
-                self.open_ranges.insert(id, (row, Call { correlation: None, ..edge }))
-            }
-            None => (!edge.name.is_empty()).then_some((row, edge)),
+        let Some(id) = edge.correlation else {
+            return if edge.name.is_empty() { Ok(()) } else { sink.record(row, Record::Marker(edge)) };
         };
-        finished.map_or(Ok(()), |(row, marker)| sink.record(row, Record::Marker(marker)))
-    }
-
-    /// Whether this is a row of sums that a user added.
-    fn is_grand_total(&mut self, total: &Total) -> bool {
-        let (calls, total_ns) = self.sums;
-        self.sums = (calls.saturating_add(total.calls), total_ns.saturating_add(total.total_ns));
-        let name = total.name.to_lowercase();
-        (total.calls, total.total_ns) == (calls, total_ns) && (name.contains("total") || name.starts_with("sum"))
+        if let Some((row, mut range)) = self.open_ranges.remove(&id) {
+            self.held_bytes = self.held_bytes.saturating_sub(range.name.len());
+            if edge.name.is_empty() {
+                range.time = range
+                    .time
+                    .zip(edge.time)
+                    .map(|(start, end)| Span { end_ns: end.end_ns.max(start.end_ns), ..start });
+            }
+            sink.record(row, Record::Marker(range))?;
+        }
+        if !edge.name.is_empty() {
+            self.held_bytes += edge.name.len();
+            self.open_ranges.insert(id, (row, Call { correlation: None, ..edge }));
+        }
+        Ok(())
     }
 
     pub fn finish(self, sink: &mut Sink) -> Result<(), Halt> {
@@ -112,6 +110,48 @@ impl Assembler {
     }
 }
 
+/// The rows of statistics so far, by which a row of totals that a user added is told from a kernel's.
+#[derive(Debug, Default)]
+struct Sums {
+    rows: u64,
+    calls: u64,
+    total_ns: u64,
+    /// Whether the last of them has its own mean.
+    has_means: bool,
+}
+
+impl Sums {
+    /// It takes two of three signs: the row's figures are the sums of those above, its label is a spreadsheet's, and
+    /// its mean is missing or is a sum too. Any other row is added to the sums.
+    fn is_row_of_totals(&mut self, row: &Total) -> bool {
+        let adds_up = self.rows > 0 && row.calls == self.calls && row.total_ns == self.total_ns;
+        let has_mean = has_own_mean(row);
+        let lacks_mean = self.has_means && !has_mean;
+        // Below a single row, equal figures may be chance, and `sum` is a likely name for a kernel.
+        let has_label = is_label_of_totals(&row.name) && (self.rows > 1 || &*row.name != "sum");
+        if (adds_up && (has_label || lacks_mean)) || (has_label && lacks_mean) {
+            return true;
+        }
+        self.rows += 1;
+        self.calls = self.calls.saturating_add(row.calls);
+        self.total_ns = self.total_ns.saturating_add(row.total_ns);
+        self.has_means = has_mean;
+        false
+    }
+}
+
+/// Whether the mean is the total over the calls, as far as rounding allows.
+fn has_own_mean(row: &Total) -> bool {
+    let exact = row.total_ns as f64 / row.calls as f64;
+    row.mean_ns.is_some_and(|mean| (mean - exact).abs() <= 1.0 + exact / 100.0)
+}
+
+/// `Total`, `Grand total:` or `Sum of all`, but not `sum_rows` or `void total(float*)`.
+fn is_label_of_totals(name: &str) -> bool {
+    const LABELS: [&str; 4] = ["total", "totals", "subtotal", "sum"];
+    name.trim_end_matches(':').split(' ').any(|word| LABELS.iter().any(|label| word.eq_ignore_ascii_case(label)))
+}
+
 /// Reads rows that come one at a time, from a database or a log.
 #[derive(Debug, Default)]
 pub(super) struct Feed {
@@ -123,7 +163,7 @@ pub(super) struct Feed {
 impl Feed {
     /// Reads the row in `cells`, and empties it.
     pub fn row(&mut self, header: &Header, layout: &Layout, line: u64, sink: &mut Sink) -> Result<(), Halt> {
-        self.parser.parse(layout, Ok(self.cells.row(header, line, Some('.'))));
+        self.parser.parse(layout, Ok(self.cells.row(header, line)));
         self.cells.clear();
         self.assembler.deliver(layout.shape, self.parser.take_batch(), 0, sink)
     }

@@ -21,56 +21,85 @@ const ROUND_RECORDS: usize = 50_000;
 
 pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     let reader = Reader::open(input.open_unpacked()?, FREE_TEXT, |header| Shape::of(header).is_some())?;
-    let found = reader.and_then(|reader| Some((Shape::of(reader.header())?, reader.into_blocks())));
-    let (shape, (header, mut blocks)) = found.ok_or_else(|| Halt::Failed("its header is gone".into()))?;
+    let Some(reader) = reader else { return Err(header_is_gone()) };
+    let shape = Shape::of(reader.header()).ok_or_else(header_is_gone)?;
+    let (header, mut blocks) = reader.into_blocks();
     let mut layout = Layout::new(&header, shape, sink.wanted);
 
     let mut first = Worker::default();
     let block = blocks.next(&header, &mut first.buffer)?.unwrap_or_default();
     layout.learn(&input.lower_name(), Rows::new(&header, block, 0));
-    let mut parsed = vec![Ok(parse(&mut first.parser, &header, &layout, block))];
+    let mut results = vec![Ok(parse(&mut first.parser, &header, &layout, block))];
 
     let mut workers = vec![first];
     workers.resize_with(rayon::current_num_threads().min(WORKER_LIMIT), Worker::default);
-    let (mut assembler, mut lines) = (Assembler::default(), header.line());
-    let mut deliver = |parsed: Vec<io::Result<Parsed>>| {
-        parsed.into_iter().try_for_each(|parsed| {
-            let (batch, count) = parsed?;
-            lines += count;
-            assembler.deliver(shape, batch, lines - count, sink)
-        })
-    };
+    let mut delivery = Delivery { shape, assembler: Assembler::default(), lines: header.line() };
     while !blocks.is_finished() {
-        let round = Mutex::new(Round { blocks: &mut blocks, parsed: Vec::new(), records: 0 });
+        let round = Mutex::new(Round { blocks: &mut blocks, results: Vec::new(), records: 0 });
         rayon::in_place_scope(|scope| {
             for worker in &mut workers {
                 scope.spawn(|_| worker.work(&header, &layout, &round));
             }
-            deliver(parsed)
+            delivery.deliver(results, sink)
         })?;
-        parsed = round.into_inner().unwrap_or_else(PoisonError::into_inner).parsed;
+        results = round.into_inner().unwrap_or_else(PoisonError::into_inner).results;
     }
-    deliver(parsed)?;
-    assembler.finish(sink)
+    delivery.deliver(results, sink)?;
+    delivery.assembler.finish(sink)
 }
 
-/// A block's records and how many lines it has.
-type Parsed = (Batch, u64);
+fn header_is_gone() -> Halt {
+    Halt::Failed("its header is gone".into())
+}
 
-fn parse(parser: &mut Parser, header: &Header, layout: &Layout, block: &[u8]) -> Parsed {
+/// What was read from one block.
+#[derive(Default)]
+struct BlockRecords {
+    batch: Batch,
+    lines: u64,
+}
+
+fn parse(parser: &mut Parser, header: &Header, layout: &Layout, block: &[u8]) -> BlockRecords {
     let mut rows = Rows::new(header, block, 0);
     while let Some(row) = rows.next_row() {
         parser.parse(layout, row);
     }
-    (parser.take_batch(), rows.lines())
+    BlockRecords { batch: parser.take_batch(), lines: rows.lines() }
+}
+
+/// Passes on the records of the blocks, in the file's order.
+struct Delivery {
+    shape: Shape,
+    assembler: Assembler,
+    /// The lines before the next block.
+    lines: u64,
+}
+
+impl Delivery {
+    fn deliver(&mut self, results: Vec<io::Result<BlockRecords>>, sink: &mut Sink) -> Result<(), Halt> {
+        for result in results {
+            let block = result?;
+            self.assembler.deliver(self.shape, block.batch, self.lines, sink)?;
+            self.lines += block.lines;
+        }
+        Ok(())
+    }
 }
 
 /// The blocks that are parsed while those of the round before are delivered.
 struct Round<'a, 's> {
     blocks: &'a mut Blocks<Box<dyn std::io::Read + Send + 's>>,
     /// A place for each block, in the file's order.
-    parsed: Vec<io::Result<Parsed>>,
+    results: Vec<io::Result<BlockRecords>>,
     records: usize,
+}
+
+impl Round<'_, '_> {
+    fn is_over(&self) -> bool {
+        self.results.len() >= ROUND_BLOCKS
+            || self.records >= ROUND_RECORDS
+            || matches!(self.results.last(), Some(Err(_)))
+    }
 }
 
 #[derive(Default)]
@@ -80,25 +109,21 @@ struct Worker {
 }
 
 impl Worker {
-    fn work(&mut self, header: &Header, layout: &Layout, round: &Mutex<Round>) {
-        let lock = || round.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut round = lock();
-        while round.parsed.len() < ROUND_BLOCKS
-            && round.records < ROUND_RECORDS
-            && !matches!(round.parsed.last(), Some(Err(_)))
-        {
+    fn work(&mut self, header: &Header, layout: &Layout, shared: &Mutex<Round>) {
+        let mut round = shared.lock().unwrap_or_else(PoisonError::into_inner);
+        while !round.is_over() {
             let block = match round.blocks.next(header, &mut self.buffer) {
                 Ok(Some(block)) => block,
                 Ok(None) => return,
-                Err(error) => return round.parsed.push(Err(error)),
+                Err(error) => return round.results.push(Err(error)),
             };
-            let place = round.parsed.len();
-            round.parsed.push(Ok(Parsed::default()));
+            let place = round.results.len();
+            round.results.push(Ok(BlockRecords::default()));
             drop(round);
-            let parsed = parse(&mut self.parser, header, layout, block);
-            round = lock();
-            round.records += parsed.0.records.len() + parsed.0.problems.len();
-            round.parsed[place] = Ok(parsed);
+            let records = parse(&mut self.parser, header, layout, block);
+            round = shared.lock().unwrap_or_else(PoisonError::into_inner);
+            round.records += records.batch.records.len() + records.batch.problems.len();
+            round.results[place] = Ok(records);
         }
     }
 }

@@ -69,7 +69,8 @@ impl CsvTable {
 
     /// A cell's text, or `None` if there is no such row or column.
     pub fn cell<'a>(&self, row: usize, column: impl Into<Column<'a>>) -> Option<&str> {
-        self.place(row, column.into()).map(|(row, column)| self.grid.rows[row][column].as_str())
+        let (row, column) = self.place(row, column.into())?;
+        Some(&self.grid.rows[row][column])
     }
 
     /// A cell as an exact whole number. `None` if it is empty or out of range; an error if it is anything else.
@@ -98,7 +99,8 @@ impl CsvTable {
             Column::Number(number) => number.checked_sub(1).filter(|&column| column < self.header().len())?,
             Column::Name(name) => self.header().iter().position(|own| own == name).or(self.grid.header.find(name))?,
         };
-        Some((row.checked_sub(1).filter(|&row| row < self.rows().len())?, column))
+        let row = row.checked_sub(1).filter(|&row| row < self.rows().len())?;
+        Some((row, column))
     }
 }
 

@@ -28,7 +28,6 @@ fn a_viewer_folder_is_not_said_to_have_lost_no_data() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn a_kernels_name_does_not_change_the_decimal_mark() {
     let table = "Dispatch_Id,Kernel_Name,Counter_Name,Counter_Value\n1,gemm,VALUBusy,1.250\n";
     for other_row in ["", "2,\"4,4\",VALUBusy,2\n"] {
@@ -74,7 +73,6 @@ fn a_summary_with_an_unreadable_run_fails_for_a_table_as_for_a_trace() {
 }
 
 #[test]
-#[ignore = "not yet right"]
 fn a_kernel_whose_name_suggests_a_total_is_kept() {
     let folder = Folder::with("9_kernel_stats.csv", "Name,Calls,TotalDurationNs\nadd,1,100\nsum_rows,1,100\n");
     let result = folder.run("kernels . --json").exits(0).without_warnings().json();

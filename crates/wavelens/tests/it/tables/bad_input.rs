@@ -1,32 +1,12 @@
-//! Files that were saved again, damaged, or made to exhaust the reader. Larger ones are in `tests/tables`.
+//! Files that were damaged, or made to exhaust the reader. Larger ones are in `tests/tables`.
 
 use proptest::prelude::*;
 use serde_json::json;
-use wavelens::tables::{read_bytes, split_line};
+use wavelens::tables::read_bytes;
 
 use super::places;
-use crate::harness::{Folder, each, gzip};
+use crate::harness::{Folder, each};
 use crate::samples::{self, COPY, counter_collection, database, kernel_trace};
-
-#[test]
-fn a_file_saved_again_gives_the_clean_files_result() {
-    let clean = counter_collection(9, "Agent 2", &[("Busy", 12.25), ("SQ_WAVES", 64.0)]);
-    let with = |separator| clean.lines().map(|line| split_line(line, b',').join(separator) + "\n").collect::<String>();
-    let (header, rows) = clean.split_once('\n').unwrap();
-    let variants: [Vec<u8>; _] = [
-        with(";").replace('.', ",").into(),
-        format!("\u{feff}{}", with("\t")).encode_utf16().flat_map(u16::to_le_bytes).collect(),
-        format!("\u{feff}{}", clean.trim_end().replace('\n', "\r\n")).into(),
-        format!("Counters, second try\n\n{}\n\n{rows},,,,\n", header.to_uppercase().replace('_', " ")).into(),
-        gzip(clean.as_bytes()),
-    ];
-    for command in ["kernels .", "counters ."] {
-        let expected = Folder::with("c.csv", &clean).json(command);
-        for (number, variant) in variants.iter().enumerate() {
-            assert_eq!(Folder::with("c.csv", variant).json(command), expected, "variant {number}");
-        }
-    }
-}
 
 #[test]
 fn counters_in_a_header_of_another_case_keep_their_names() {
@@ -38,35 +18,72 @@ fn counters_in_a_header_of_another_case_keep_their_names() {
     }
 }
 
+/// Reads a kernel trace that must draw a warning.
+#[track_caller]
+fn assert_damage(text: &str, total_ns: u64, errors: &[&str]) {
+    let folder = Folder::with("t.csv", text);
+    let run = &folder.json("kernels .")["runs"][0];
+    assert_eq!(run["total_ns"], total_ns, "{text}");
+    assert_eq!(places(&run["findings"], "error"), errors);
+    assert!(folder.run("kernels .").err.starts_with("warning: ./t.csv:"));
+}
+
 #[test]
 fn damaged_rows_are_recovered_or_reported_with_their_line() {
     let clean = kernel_trace("Agent 2");
     let lines: Vec<&str> = clean.lines().collect();
-    let cases = [
-        (format!("{}\n{}{}\n{}", lines[0], lines[1], lines[2], lines[3]), 450, vec![]),
-        (clean.replace('"', ""), 450, vec![]),
-        (clean.replace(COPY, "say \"a\", \"b\""), 450, vec![]),
-        (clean.replace(",2,\"copy", ",2,7,\"copy"), 400, vec!["damaged-row t.csv:3"]),
-        (format!("{}\n{}\n{}{}", lines[0], lines[1], &lines[2][..40], lines[3]), 100, vec!["damaged-row t.csv:3"]),
-        (clean[..clean.len() - 12].to_owned(), 150, vec!["damaged-row t.csv:4"]),
-    ];
-    for (text, total_ns, errors) in cases {
-        let folder = Folder::with("t.csv", &text);
-        let run = &folder.json("kernels .")["runs"][0];
-        assert_eq!(run["total_ns"], total_ns, "{text}");
-        assert_eq!(places(&run["findings"], "error"), errors);
-        assert!(folder.run("kernels .").err.starts_with("warning: ./t.csv:"));
+    assert_damage(&format!("{}\n{}{}\n{}", lines[0], lines[1], lines[2], lines[3]), 450, &[]);
+    assert_damage(&clean.replace('"', ""), 450, &[]);
+    assert_damage(&clean.replace(COPY, "say \"a\", \"b\""), 450, &[]);
+    assert_damage(&clean.replace(",2,\"copy", ",2,7,\"copy"), 400, &["damaged-row t.csv:3"]);
+    assert_damage(&clean.replace("copy_kernel\"", COPY), 400, &["damaged-row t.csv:3"]);
+    let cut_and_glued = format!("{}\n{}\n{}{}", lines[0], lines[1], &lines[2][..40], lines[3]);
+    assert_damage(&cut_and_glued, 100, &["damaged-row t.csv:3"]);
+    assert_damage(&clean[..clean.len() - 12], 150, &["damaged-row t.csv:4"]);
+}
+
+#[test]
+fn rocprofv2s_rows_without_sig_and_obj_are_read() {
+    let header = "Index,KernelName,gpu-id,wave_size,sig,obj,SQ_WAVES,DispatchNs,BeginNs,EndNs,CompleteNs\n";
+    let short = samples::table(header, |id, name, start, end| format!("{id},\"{name}\",2,64,8,0,{start},{end},0"));
+    // A spreadsheet pads the rows.
+    for text in [short.replace(",0\n", ",0,,\n"), short] {
+        let folder = Folder::with("results_0.csv", text);
+        assert_eq!(folder.run("kernels . --json").without_warnings().json()["runs"][0]["total_ns"], 450);
+        assert_eq!(folder.run("counters . --kernel add --cell 1,SQ_WAVES").exits(0).out, "16\n");
     }
+}
+
+#[test]
+fn a_spreadsheets_row_of_totals_is_no_kernel() {
+    for row in
+        ["Total,3,450,,,,,", "Grand total:,3,450,150,100,50,300,", "Gesamt,3,450,250,100,150,350,", "SUM,2,400,,,,,"]
+    {
+        let folder = Folder::with("9_kernel_stats.csv", format!("{}{row}\n", samples::kernel_stats()));
+        let outcome = folder.run("kernels . --json").exits(0).says("9_kernel_stats.csv:4");
+        assert_eq!(outcome.json()["runs"][0]["total_ns"], 450, "{row}");
+    }
+    for name in ["sum_rows", "total_energy", "void sum(float*)"] {
+        let row = format!("{name},3,450,150,50,100,200,50\n");
+        let folder = Folder::with("9_kernel_stats.csv", samples::kernel_stats() + &row);
+        assert_eq!(folder.run("kernels . --json").without_warnings().json()["runs"][0]["total_ns"], 900, "{name}");
+    }
+}
+
+#[test]
+fn a_column_name_that_is_not_utf8_is_refused() {
+    let mut bytes = samples::v1_database();
+    let at = bytes.windows(8).position(|name| name == b"SQ_WAVES").unwrap();
+    bytes[at] = 0xff;
+    assert!(Folder::with("results.db", bytes).refusal("kernels results.db").contains("KERN is not UTF-8"));
 }
 
 #[test]
 fn records_of_two_ranks_written_into_each_other_are_reported() {
     let text = samples::v2_text().replacen("Correlation_ID(0), SQ_WAVES(128.000000)\nrank 0 says (hello)\n[0] ", "", 1);
     let run = &Folder::with("log.txt", text).json("kernels .")["runs"][0];
-    assert_eq!(
-        (&run["total_ns"], places(&run["findings"], "error")),
-        (&json!(100), vec!["damaged-row log.txt:5".into()])
-    );
+    assert_eq!(run["total_ns"], 100);
+    assert_eq!(places(&run["findings"], "error"), ["damaged-row log.txt:5"]);
 }
 
 #[test]
@@ -127,7 +144,9 @@ proptest! {
     ) {
         static FILES: std::sync::LazyLock<Vec<(&str, Vec<u8>)>> = std::sync::LazyLock::new(samples::all);
         let mut bytes = format.get(&FILES).1.clone();
-        edits.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
+        for (place, byte) in edits {
+            *place.get_mut(&mut bytes) = byte;
+        }
         bytes.truncate(cut.map_or(bytes.len(), |cut| cut.index(bytes.len())));
         let _ = read_bytes(&bytes, |record| assert!(record.time().is_none_or(|time| time.start_ns <= time.end_ns)));
     }

@@ -9,6 +9,7 @@ mod formats;
 mod library;
 mod real;
 mod runs;
+mod saved_again;
 mod summary;
 
 use serde_json::Value;

@@ -1,0 +1,69 @@
+//! The one tuned path, for lines whose cells hold no quotes. `csv` is its plain twin, and reads all other lines.
+//!
+//! A counter file repeats a dispatch's cells, long kernel name and all, for each counter. Comparing them with the line
+//! above is several times quicker than splitting them again.
+
+use memchr::{memchr, memchr2};
+
+use super::row::Cell;
+use super::split::Line;
+
+/// The line that was split last.
+#[derive(Debug, Default)]
+pub(super) struct QuickSplitter<'a> {
+    pub line: &'a [u8],
+    /// Empty if the line is one for `csv`.
+    pub cells: Vec<Cell>,
+    /// How many of the cells were kept from the line before.
+    pub unchanged: usize,
+}
+
+impl<'a> QuickSplitter<'a> {
+    /// Splits the first line of `text`, and returns where the next starts.
+    #[inline]
+    pub fn split(&mut self, text: &'a [u8], separator: u8) -> usize {
+        let shared = common_prefix(self.line, text);
+        while self.cells.last().is_some_and(|cell| self.start_after(cell) > shared) {
+            self.cells.pop();
+        }
+        self.unchanged = self.cells.len();
+        let mut start = self.cells.last().map_or(0, |cell| self.start_after(cell));
+        let Line { end, next } = Line::at(text, shared);
+        self.line = &text[..end];
+        while start <= end {
+            let Some(cell) = plain_cell(self.line, start, separator) else {
+                self.cells.clear();
+                break;
+            };
+            start = self.start_after(&cell);
+            self.cells.push(cell);
+        }
+        next
+    }
+
+    #[inline]
+    fn start_after(&self, cell: &Cell) -> usize {
+        if self.line.get(cell.end) == Some(&b'"') { cell.end + 2 } else { cell.end + 1 }
+    }
+}
+
+/// The cell at `start`, unless it has a quote anywhere but around it.
+#[inline]
+fn plain_cell(line: &[u8], start: usize, separator: u8) -> Option<Cell> {
+    if line.get(start) == Some(&b'"') {
+        let end = start + 1 + memchr(b'"', &line[start + 1..])?;
+        return line.get(end + 1).is_none_or(|&byte| byte == separator).then_some(Cell::text(start + 1, end));
+    }
+    match memchr2(separator, b'"', &line[start..]) {
+        Some(length) if line[start + length] == b'"' => None,
+        Some(length) => Some(Cell::text(start, start + length)),
+        None => Some(Cell::text(start, line.len())),
+    }
+}
+
+#[inline]
+fn common_prefix(one: &[u8], other: &[u8]) -> usize {
+    let chunks = one.as_chunks::<32>().0.iter().zip(other.as_chunks::<32>().0);
+    let whole = 32 * chunks.take_while(|(this, that)| this == that).count();
+    whole + one[whole..].iter().zip(&other[whole..]).take_while(|(this, that)| this == that).count()
+}
