@@ -4,7 +4,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::ControlFlow;
 
-use wavelens_analysis::tally::{Merged, Tally};
+use wavelens_analysis::tally::{DispatchTally, Tally};
 use wavelens_sqtt::{Batch, Ending, InstructionSource, Options, Parser, Pc, Pool, Rules, Sink};
 
 /// One line of each class that the stitcher knows.
@@ -68,7 +68,7 @@ fn decode(mut trace: &[u8], mut program: Program, options: Options) -> (Option<b
     let pool = Pool::new();
     let mut digest = Digest::default();
     let report = Parser::new(options, &pool).decode(&mut trace, &mut program, &mut digest);
-    Merged::of([&digest.tally].into_iter());
+    DispatchTally::of([&digest.tally].into_iter());
     (report.ok().map(|report| report.ending == Ending::Whole), digest.hasher.finish())
 }
 

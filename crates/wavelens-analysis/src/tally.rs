@@ -35,17 +35,32 @@ impl std::ops::AddAssign for WaveCounts {
     }
 }
 
+/// From one time to another, on one engine's clock.
+#[derive(Debug, Clone, Copy)]
+struct Extent {
+    first: Cycles,
+    last: Cycles,
+}
+
+impl Extent {
+    fn joined(self, other: Option<Self>) -> Self {
+        other.map_or(self, |other| Self { first: self.first.min(other.first), last: self.last.max(other.last) })
+    }
+}
+
 /// The waves that began at one PC.
 #[derive(Debug, Clone, Default)]
 pub struct Entry {
     /// Launches on any compute unit.
     pub launches: u64,
+    /// Ends on any compute unit.
+    pub ends: u64,
     /// Instructions of the traced waves.
     pub instructions: u64,
     /// Those that matched the code.
     pub matched: u64,
-    /// The first start and the last end, on any compute unit.
-    pub busy: Option<(Cycles, Cycles)>,
+    /// From the first start to the last sign of a wave, on any compute unit.
+    busy: Option<Extent>,
     /// The beginning of the longest wave, if the PC is a GPU address: evidence of which code it ran.
     pub sample: Vec<Record>,
 }
@@ -65,15 +80,25 @@ const SAMPLE_LENGTH: usize = 4096;
 /// Only a damaged trace has more entry points.
 const MOST_ENTRIES: usize = 4096;
 
+/// An engine without markers has GPU addresses, which agree with ELF addresses only within the page.
+pub fn in_page(pc: Pc) -> u64 {
+    pc.address % 4096
+}
+
 impl Entry {
     /// Adds all but `busy`, which only the entries of one engine can share.
     fn add(&mut self, other: &Self) {
         self.launches += other.launches;
+        self.ends += other.ends;
         self.instructions += other.instructions;
         self.matched += other.matched;
         if other.sample.len() > self.sample.len() {
             self.sample.clone_from(&other.sample);
         }
+    }
+
+    fn note_busy(&mut self, first: Cycles, last: Cycles) {
+        self.busy = Some(Extent { first, last }.joined(self.busy));
     }
 }
 
@@ -83,7 +108,9 @@ impl Tally {
         for (pc, entry) in std::mem::take(&mut self.entries) {
             let moved = self.entries.entry(to(pc)).or_default();
             moved.add(&entry);
-            moved.busy = entry.busy.map(|busy| widen(moved.busy, busy)).or(moved.busy);
+            if let Some(busy) = entry.busy {
+                moved.note_busy(busy.first, busy.last);
+            }
         }
     }
 
@@ -93,7 +120,8 @@ impl Tally {
     }
 
     fn add_wave(&mut self, wave: &Wave<'_>) {
-        let (instructions, matched) = (wave.records.len() as u64, self.totals.add(wave) as u64);
+        let instructions = wave.records.len() as u64;
+        let matched = self.totals.add(wave) as u64;
         self.waves += WaveCounts {
             waves: 1,
             matched_waves: (matched > 0).into(),
@@ -105,6 +133,10 @@ impl Tally {
         let Some(entry) = self.entry(wave.header.start_pc) else { return };
         entry.instructions += instructions;
         entry.matched += matched;
+        // A wave that is cut off has no record of its end, and ran at least until its last instruction.
+        if let Some(last) = wave.records.last().filter(|_| !wave.header.ended) {
+            entry.note_busy(wave.header.begin, last.end());
+        }
         let sample = &wave.records[..wave.records.len().min(SAMPLE_LENGTH)];
         if wave.header.start_pc.code_object == 0 && sample.len() > entry.sample.len() {
             entry.sample = sample.to_vec();
@@ -116,14 +148,11 @@ impl Tally {
             let Some(entry) = self.entry(records[0].pc) else { continue };
             for record in records {
                 entry.launches += u64::from(record.start);
-                entry.busy = Some(widen(entry.busy, (record.time, record.time)));
+                entry.ends += u64::from(!record.start);
+                entry.note_busy(record.time, record.time);
             }
         }
     }
-}
-
-fn widen(known: Option<(Cycles, Cycles)>, (first, last): (Cycles, Cycles)) -> (Cycles, Cycles) {
-    known.map_or((first, last), |known| (known.0.min(first), known.1.max(last)))
 }
 
 impl Sink for Tally {
@@ -143,45 +172,64 @@ impl Sink for Tally {
 
 /// The traces of a dispatch, together.
 #[derive(Debug, Default)]
-pub struct Merged {
+pub struct DispatchTally {
     /// The instructions that ran.
     pub counts: BTreeMap<Pc, Counts>,
     /// The traced waves.
     pub waves: WaveCounts,
-    /// By where waves began. `busy` is empty, since each engine has its own clock.
+    /// By where waves began.
     pub entries: BTreeMap<Pc, Entry>,
     /// Waves launched on all engines, of the kernels that have traced waves.
     pub launches: u64,
+    /// Those of them whose end is not in the traces.
+    pub unended: u64,
     /// From an engine's first start to its last end of those waves, averaged over the engines that had any.
     pub span: Option<Cycles>,
 }
 
-impl Merged {
+/// The entries of the kernels that have traced waves. If none has, every entry counts as one of them.
+struct TracedEntries(Vec<Pc>);
+
+impl TracedEntries {
+    fn has(&self, pc: Pc) -> bool {
+        let is_alike = self.0.iter().any(|traced| match traced.code_object == 0 || pc.code_object == 0 {
+            true => in_page(*traced) == in_page(pc),
+            false => *traced == pc,
+        });
+        is_alike || self.0.is_empty()
+    }
+
+    fn among<'a>(&self, entries: &'a BTreeMap<Pc, Entry>) -> impl Iterator<Item = &'a Entry> {
+        entries.iter().filter(|(pc, _)| self.has(**pc)).map(|(_, entry)| entry)
+    }
+}
+
+impl DispatchTally {
     /// Merges the tallies of a dispatch's engines.
     pub fn of<'a>(tallies: impl Iterator<Item = &'a Tally> + Clone) -> Self {
         let mut merged = Self::default();
         for tally in tallies.clone() {
             merged.waves += tally.waves;
-            tally.totals.iter().for_each(|(pc, counts)| *merged.counts.entry(pc).or_default() += counts);
-            tally.entries.iter().for_each(|(pc, entry)| merged.entries.entry(*pc).or_default().add(entry));
+            for (pc, counts) in tally.totals.iter() {
+                *merged.counts.entry(pc).or_default() += counts;
+            }
+            for (pc, entry) in &tally.entries {
+                merged.entries.entry(*pc).or_default().add(entry);
+            }
         }
-        // An engine without markers has GPU addresses, which agree with ELF addresses only within the page.
-        let in_page = |pc: &Pc| pc.address % 4096;
-        let traced: Vec<u64> =
-            merged.entries.iter().filter(|(_, entry)| entry.instructions > 0).map(|(pc, _)| in_page(pc)).collect();
-        let is_traced = |(pc, _): &(&Pc, &Entry)| traced.is_empty() || traced.contains(&in_page(pc));
-        merged.launches = merged.entries.iter().filter(is_traced).map(|(_, entry)| entry.launches).sum();
-        let spans: Vec<i128> = tallies
-            .filter_map(|tally| {
-                tally
-                    .entries
-                    .iter()
-                    .filter(is_traced)
-                    .filter_map(|(_, entry)| entry.busy)
-                    .reduce(|a, b| widen(Some(a), b))
-            })
-            .map(|(first, last)| (last - first).into())
-            .collect();
+        let with_waves = merged.entries.iter().filter(|(_, entry)| entry.instructions > 0);
+        let traced = TracedEntries(with_waves.map(|(pc, _)| *pc).collect());
+        merged.launches = traced.among(&merged.entries).map(|entry| entry.launches).sum();
+        merged.unended = merged.launches.saturating_sub(traced.among(&merged.entries).map(|entry| entry.ends).sum());
+
+        // Each engine has its own clock.
+        let mut spans: Vec<i128> = Vec::new();
+        for tally in tallies {
+            let busy = traced.among(&tally.entries).filter_map(|entry| entry.busy);
+            if let Some(busy) = busy.reduce(|one, other| one.joined(Some(other))) {
+                spans.push((busy.last - busy.first).into());
+            }
+        }
         let engines = spans.len() as i128;
         merged.span = (spans.iter().sum::<i128>() + engines / 2).checked_div(engines).map(|mean| mean as Cycles);
         merged

@@ -120,10 +120,9 @@ impl Capture {
                 .any(|dispatch| dispatch.can_use(address))
             {
                 let message = match address.code_object {
-                    Some(id) => format!("no dispatch with raw traces has a code object {id}"),
-                    None => {
-                        "no dispatch with raw traces has one code object that the load address could mean".to_owned()
-                    }
+                    Some(id) => format!("no dispatch that our decoder reads has a code object {id}"),
+                    None => "no dispatch that our decoder reads has one code object that the load address could mean"
+                        .to_owned(),
                 };
                 return Err(Error::unfit(message).see(&["load-address"]));
             }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_core::{Diagnostic, Error, ErrorKind, Impact, Matcher, Monitor, Progress};
+use wavelens_isa::KernelName;
 use wavelens_tables::{Run, Tables};
 
 use crate::schedule::{self, Held};
@@ -20,6 +21,8 @@ pub(crate) struct Reading<'a> {
     pub diagnostics: Vec<Diagnostic>,
     /// Why some dispatches or runs gave nothing.
     pub errors: Vec<Error>,
+    /// Whether a trace of several kernels stays one dispatch, as it is in AMD's files.
+    keeps_traces_whole: bool,
     /// How many gave something.
     results: usize,
 }
@@ -33,7 +36,14 @@ impl<'a> Selected<'a> {
 impl<'a> Reading<'a> {
     /// Readings that share a matcher are content if either has what is selected.
     pub fn new(capture: &'a Capture, matcher: Arc<Matcher>) -> Self {
-        Self { capture, matcher, diagnostics: capture.unreachable().to_vec(), errors: Vec::new(), results: 0 }
+        let diagnostics = capture.unreachable().to_vec();
+        Self { capture, matcher, diagnostics, errors: Vec::new(), keeps_traces_whole: false, results: 0 }
+    }
+
+    /// For a request about traces as they were written, and not about kernels. It takes a trace whole if any of its
+    /// kernels is selected.
+    pub fn of_whole_traces(self) -> Self {
+        Self { keeps_traces_whole: true, ..self }
     }
 
     pub fn monitor(&self) -> &'a Monitor {
@@ -63,7 +73,7 @@ impl<'a> Reading<'a> {
         self.matcher.check_dispatches(self.capture.traces().dispatches().iter().filter_map(Dispatch::number))
     }
 
-    /// Takes each dispatch through three steps.
+    /// Takes each dispatch through three steps, or if its traces hold several kernels, each of those.
     ///
     /// 1. `decode`, side by side. An error costs that dispatch.
     /// 2. `reduce`, side by side, if its kernel is selected, which is known only now. An error ends the request.
@@ -81,25 +91,53 @@ impl<'a> Reading<'a> {
             monitor.report(Progress::Expected(dispatches.iter().flat_map(Dispatch::trace_sizes).sum()));
         }
         for batch in dispatches.chunks(schedule::dispatches_at_once(held)) {
-            let steps = batch.par_iter().map(|dispatch| {
-                monitor.check()?;
-                step(&dispatch.among(batch.len()), &self.matcher, &decode, &reduce)
-            });
-            let steps: Vec<Step<T>> = steps.collect::<Result<_, Error>>()?;
+            let steps = batch.par_iter().map(|dispatch| self.steps(dispatch.among(batch.len()), &decode, &reduce));
+            let steps: Vec<Vec<Step<T>>> = steps.collect::<Result<_, Error>>()?;
             monitor.check()?;
-            for (dispatch, step) in batch.iter().zip(steps) {
+            for step in steps.into_iter().flatten() {
                 match step {
-                    Step::Reduced { item, findings } => {
+                    Step::Reduced { dispatch, item, findings } => {
                         self.diagnostics.extend(findings.into_iter().map(|found| found.of_dispatch(dispatch.name())));
                         self.results += 1;
-                        take(dispatch, item)?;
+                        take(&dispatch, item)?;
                     }
                     Step::Unreadable(error) => self.leave_out(error),
-                    Step::NotSelected => {}
                 }
             }
         }
         Ok(())
+    }
+
+    /// The first two steps of one dispatch. There is no outcome for what is not selected.
+    fn steps<D, T>(
+        &self,
+        dispatch: Dispatch,
+        decode: &impl Fn(&Dispatch) -> Result<Decoded<D>, Error>,
+        reduce: &impl Fn(&Dispatch, Decoded<D>) -> Result<T, Error>,
+    ) -> Result<Vec<Step<T>>, Error> {
+        self.monitor().check()?;
+        let decoded = match decode(&dispatch) {
+            Ok(decoded) => decoded,
+            Err(error) if error.kind == ErrorKind::Unreadable => return Ok(vec![Step::Unreadable(error)]),
+            Err(error) => return Err(error),
+        };
+        let profile = &decoded.profile;
+        let parts = if self.keeps_traces_whole { Vec::new() } else { dispatch.by_kernel(profile) };
+        if parts.is_empty() {
+            let is_selected = |name: &Option<KernelName>| self.matcher.takes_kernel(name.as_ref());
+            if !is_selected(&profile.kernel) && !profile.kernels.iter().any(|kernel| is_selected(&kernel.name)) {
+                return Ok(Vec::new());
+            }
+            let findings = profile.findings.clone();
+            return Ok(vec![Step::Reduced { item: reduce(&dispatch, decoded)?, dispatch, findings }]);
+        }
+        let mut steps = Vec::new();
+        for (part, kernel) in parts {
+            if self.matcher.takes_kernel(kernel.name.as_ref()) {
+                steps.extend(self.steps(part, decode, reduce)?);
+            }
+        }
+        Ok(steps)
     }
 
     /// [`Self::each_dispatch`], with what `reduce` gives as a list.
@@ -211,26 +249,8 @@ impl<'a> Reading<'a> {
 
 /// What became of one dispatch.
 enum Step<T> {
-    Reduced { item: T, findings: Vec<Diagnostic> },
-    NotSelected,
+    Reduced { dispatch: Dispatch, item: T, findings: Vec<Diagnostic> },
     Unreadable(Error),
-}
-
-fn step<D, T>(
-    dispatch: &Dispatch,
-    matcher: &Matcher,
-    decode: impl Fn(&Dispatch) -> Result<Decoded<D>, Error>,
-    reduce: impl Fn(&Dispatch, Decoded<D>) -> Result<T, Error>,
-) -> Result<Step<T>, Error> {
-    match decode(dispatch) {
-        Ok(decoded) if matcher.takes_kernel(decoded.profile.kernel.as_ref()) => {
-            let findings = decoded.profile.findings.clone();
-            Ok(Step::Reduced { item: reduce(dispatch, decoded)?, findings })
-        }
-        Ok(_) => Ok(Step::NotSelected),
-        Err(error) if error.kind == ErrorKind::Unreadable => Ok(Step::Unreadable(error)),
-        Err(error) => Err(error),
-    }
 }
 
 fn run_left_out(error: &Error) -> Diagnostic {

@@ -63,7 +63,10 @@ fn explain(dispatch: &DispatchInfo<'_>, engines: &[Observed]) -> Explanation {
         overlap_is_approximate: engines.iter().any(|engine| engine.came_late),
         instructions,
     };
-    explanation.bottlenecks = bottlenecks::rank(&explanation);
+    // Waves that left at once say nothing of what holds the kernel back.
+    if crate::trust::of_work(dispatch.listing, dispatch.program.generation()).is_none() {
+        explanation.bottlenecks = bottlenecks::rank(&explanation);
+    }
     explanation
 }
 

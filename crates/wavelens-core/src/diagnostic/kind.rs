@@ -54,6 +54,12 @@ kinds! {
     CutWaves: "cut-waves", Warning, Cut;
     /// No wave ran on the traced compute unit.
     NoWaves: "no-waves", Warning, Empty;
+    /// The traced waves left at once, so the trace says nothing of the kernel's work.
+    NoWork: "no-work", Warning, Empty;
+    /// A trace that shows waves and no launch, as memory does that the hardware never wrote.
+    StaleTrace: "stale-trace", Warning, Empty;
+    /// Several kernels in one trace.
+    SeveralKernels: "several-kernels", Note, None;
     /// Counts or code objects without their traces.
     MissingTrace: "missing-trace", Note, Unconfirmed;
     /// A file or folder that cannot be read, and was done without.

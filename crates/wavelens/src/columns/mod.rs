@@ -152,7 +152,7 @@ impl Selected<'_> {
             TableKind::Kernels => return self.kernel_columns(table),
             TableKind::Counters => return self.counter_columns(table),
         }
-        let mut reading = self.reading();
+        let mut reading = self.reading().of_whole_traces();
         let dispatches = reading.only_dispatches()?;
         wanted.fill(&mut reading, &dispatches)?;
         reading.finish(table)

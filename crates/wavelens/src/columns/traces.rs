@@ -12,7 +12,7 @@ use super::schema::{Columns, cells, headings, text};
 use crate::reading::Reading;
 use crate::schedule::Held;
 use crate::trace::{Decoded, Dispatch, EngineSink, Pc, Profile, Row};
-use crate::{Diagnostic, DiagnosticKind, Error, ErrorKind, Severity};
+use crate::{Diagnostic, DiagnosticKind, Error, ErrorKind, KernelName, Severity};
 
 const OWNER: &str = "dispatch";
 
@@ -147,11 +147,20 @@ fn unwritable(cause: io::Error) -> Error {
     Error::new(ErrorKind::Unwritable, cause)
 }
 
+fn kernel_text(kernel: Option<&KernelName>) -> Arc<str> {
+    kernel.map_or("", |kernel| &kernel.name).into()
+}
+
 fn write_stats(writer: &mut dyn RowWriter, dispatch: &str, profile: &Profile) -> io::Result<()> {
-    let kernel: Arc<str> = profile.kernel.as_ref().map_or("", |kernel| &kernel.name).into();
-    let has_stall_and_idle = profile.listing.has_stall_and_idle();
-    for row in profile.listing.instructions() {
-        let stats = StatsRow { kernel: Arc::clone(&kernel), row: row.clone(), has_stall_and_idle };
+    let listing = &profile.listing;
+    let has_stall_and_idle = listing.has_stall_and_idle();
+    // In a trace of several kernels, a function that is no kernel goes with the main one.
+    let mut kernels = vec![kernel_text(profile.kernel.as_ref()); listing.rows().len()];
+    for kernel in profile.kernels.iter().filter(|kernel| kernel.name.is_some()) {
+        kernels[listing.function_around(kernel.entries[0]).unwrap_or_default()].fill(kernel_text(kernel.name.as_ref()));
+    }
+    for (row, kernel) in listing.rows().iter().zip(kernels).filter(|(row, _)| !row.is_label()) {
+        let stats = StatsRow { kernel, row: row.clone(), has_stall_and_idle };
         writer.row(&mut cells(dispatch, STATS, &stats))?;
     }
     Ok(())

@@ -5,7 +5,7 @@ use std::fs::File;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use wavelens_core::paths::{folder_of, openable, shared_depth};
 use wavelens_core::staged::Staged;
 use wavelens_formats::stats_csv;
@@ -27,9 +27,18 @@ pub struct Destination {
 pub struct Destinations {
     /// By the address of each dispatch's files, since names can be alike.
     by_dispatch: FxHashMap<usize, Destination>,
-    /// Those that hold expected counts of the capture, which decoding does not read. They are the profiler's or an
-    /// earlier output, and only their content can tell: the same output again loses nothing.
-    doubtful: FxHashSet<PathBuf>,
+    /// Those that hold a listing of the capture. It is the profiler's or an earlier output, and only its content can
+    /// tell: the same output again loses nothing.
+    doubtful: FxHashMap<PathBuf, Doubt>,
+}
+
+/// What a destination's listing is to its dispatch.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Doubt {
+    /// Its only code, so not even force replaces it.
+    Code,
+    /// The counts that `verify` expects.
+    ExpectedCounts,
 }
 
 fn key(dispatch: &Dispatch) -> usize {
@@ -49,7 +58,7 @@ impl Destinations {
             let viewer = request.viewer.then(|| folder.join(name));
             by_dispatch.insert(key(dispatch), Destination { stats, viewer });
         }
-        let mut destinations = Self { by_dispatch, doubtful: FxHashSet::default() };
+        let mut destinations = Self { by_dispatch, doubtful: FxHashMap::default() };
         if request.output.exists() {
             destinations.doubtful = destinations.check(dispatches, capture, request.force)?;
         }
@@ -61,13 +70,16 @@ impl Destinations {
     }
 
     /// Returns the doubtful ones.
-    fn check(&self, dispatches: &[Dispatch], capture: &Capture, force: bool) -> Result<FxHashSet<PathBuf>, Error> {
+    fn check(
+        &self,
+        dispatches: &[Dispatch],
+        capture: &Capture,
+        force: bool,
+    ) -> Result<FxHashMap<PathBuf, Doubt>, Error> {
         let all = capture.traces().dispatches();
-        let guard = Guard::new(force, || all.iter().flat_map(files_read).collect());
-        let listings = all.iter().flat_map(|dispatch| &dispatch.files.listings);
-        let listings: Vec<PathBuf> = listings.filter_map(|input| input.path().canonicalize().ok()).collect();
-        let of_capture: FxHashSet<&Path> = listings.iter().flat_map(|path| [path.as_path(), folder_of(path)]).collect();
-        let mut doubtful = FxHashSet::default();
+        let guard = Guard::new(force, || all.iter().flat_map(files_to_spare).collect());
+        let listings = listings_of(all);
+        let mut doubtful = FxHashMap::default();
         for Destination { stats, viewer } in dispatches.iter().map(|dispatch| self.of(dispatch)) {
             if let Some(path) = stats {
                 guard.file(path, "a stats CSV", |path| File::open(path).is_ok_and(stats_csv::is_one))?;
@@ -76,8 +88,9 @@ impl Destinations {
                 guard.viewer_folder(path)?;
             }
             for path in stats.iter().chain(viewer) {
-                if !force && path.canonicalize().is_ok_and(|real| of_capture.contains(real.as_path())) {
-                    doubtful.insert(path.clone());
+                let doubt = path.canonicalize().ok().and_then(|real| listings.get(&real));
+                if let Some(doubt) = doubt.filter(|doubt| !force || **doubt == Doubt::Code) {
+                    doubtful.insert(path.clone(), *doubt);
                 }
             }
         }
@@ -93,14 +106,18 @@ impl Destinations {
         Ok(Vec::new())
     }
 
-    /// Gives outputs their names, or none of them if one would change expected counts of the capture.
+    /// Gives outputs their names, or none of them if one would change a listing of the capture.
     pub fn finish(&self, mut outputs: Vec<Staged>) -> Result<(), Error> {
-        for output in outputs.extract_if(.., |output| self.doubtful.contains(output.destination())) {
+        for output in outputs.extract_if(.., |output| self.doubtful.contains_key(output.destination())) {
             if !is_same(output.path(), output.destination()) {
                 let path = output.destination().display();
                 let message =
                     format!("{path} is an input with other content and would be overwritten; write elsewhere");
-                return Err(Error::new(ErrorKind::Unwritable, message).see(&["output", "force"]));
+                let options: &[&str] = match self.doubtful[output.destination()] {
+                    Doubt::Code => &["output"],
+                    Doubt::ExpectedCounts => &["output", "force"],
+                };
+                return Err(Error::new(ErrorKind::Unwritable, message).see(options));
             }
         }
         for output in outputs {
@@ -110,10 +127,23 @@ impl Destinations {
     }
 }
 
-/// The files that decoding a dispatch reads, or that the user named.
-fn files_read(dispatch: &Dispatch) -> Vec<PathBuf> {
+/// The real paths of the listings of `dispatches`, and of the folders that they are in.
+fn listings_of(dispatches: &[Dispatch]) -> FxHashMap<PathBuf, Doubt> {
+    let mut listings = FxHashMap::default();
+    for dispatch in dispatches {
+        let doubt = if dispatch.reads_listing() { Doubt::Code } else { Doubt::ExpectedCounts };
+        for real in dispatch.files.listings.iter().filter_map(|input| input.path().canonicalize().ok()) {
+            listings.insert(folder_of(&real).to_owned(), doubt);
+            listings.insert(real, doubt);
+        }
+    }
+    listings
+}
+
+/// The traces and code objects of a dispatch, and the listings that are all it has or that the user named.
+fn files_to_spare(dispatch: &Dispatch) -> Vec<PathBuf> {
     let files = &dispatch.files;
-    let listings = files.listings.iter().filter(|input| dispatch.reads_listing() || input.is_named());
+    let listings = files.listings.iter().filter(|input| files.traces.is_empty() || input.is_named());
     let objects = files.objects.iter().map(|object| &object.input);
     dispatch.traces().chain(listings.chain(objects).map(|input| input.path())).map(Path::to_owned).collect()
 }

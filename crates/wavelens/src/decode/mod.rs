@@ -119,7 +119,7 @@ impl Selected<'_> {
     pub fn decode(&self, request: &DecodeRequest) -> Result<Answer<Decoding>, Error> {
         request.sources.check()?;
         let capture = self.capture;
-        let mut reading = self.reading();
+        let mut reading = self.reading().of_whole_traces();
         if request.viewer && !capture.has_traces() && !capture.trace_inputs().objects.is_empty() {
             return code_only::write(reading, request);
         }

@@ -63,7 +63,7 @@ impl Selected<'_> {
     /// Writes the selected dispatches of the traces and tables, and all the tables' other records.
     pub fn export(&self, request: &ExportRequest) -> Result<Answer<Export>, Error> {
         self.capture.check_not_empty()?;
-        let mut reading = self.reading();
+        let mut reading = self.reading().of_whole_traces();
         let export = match request.format {
             ExportFormat::Perfetto => Export::Perfetto(perfetto::export(&mut reading, request)?),
             _ => Export::Tidy(tidy::export(&mut reading, request)?),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_analysis::explain::Resources;
-use wavelens_analysis::tally::{Merged, Tally};
+use wavelens_analysis::tally::{DispatchTally, Tally};
 use wavelens_analysis::{Analysis, DispatchInfo, Driver, Program, TraceInfo};
 use wavelens_core::{Error, Input, Monitor};
 use wavelens_foreign::Library;
@@ -25,7 +25,7 @@ pub(super) struct Decoder {
     pub isa: Isa,
     pub load_addresses: Vec<LoadAddress>,
     pub monitor: Monitor,
-    library: Option<Library>,
+    pub library: Option<Library>,
     wave_buffers: Pool,
 }
 
@@ -81,12 +81,12 @@ pub(super) struct TraceState<'a, S> {
     pub tally: Tally,
     pub sink: S,
     pub report: Result<TraceReport, Error>,
-    monitor: &'a Monitor,
+    dispatch: &'a Dispatch,
 }
 
 impl<'a, S> TraceState<'a, S> {
-    pub fn new(engine: u32, sink: S, monitor: &'a Monitor) -> Self {
-        Self { engine, tally: Tally::default(), sink, report: Ok(TraceReport::new(Generation::Gfx9)), monitor }
+    pub fn new(engine: u32, sink: S, dispatch: &'a Dispatch) -> Self {
+        Self { engine, tally: Tally::default(), sink, report: Ok(TraceReport::new(Generation::Gfx9)), dispatch }
     }
 
     /// What decoding with these loads would have tallied, for a trace without traced waves.
@@ -109,12 +109,21 @@ impl<S: Sink> Sink for TraceState<'_, S> {
     }
 
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
-        if self.monitor.is_cancelled() {
+        if self.dispatch.monitor().is_cancelled() {
             return ControlFlow::Break(());
         }
         if let (Batch::Generation(generation), Ok(report)) = (batch, &mut self.report) {
             report.generation = generation;
         }
+        match &self.dispatch.kernel_filter {
+            Some(filter) => filter.pass(batch, |batch| self.deliver(batch)),
+            None => self.deliver(batch),
+        }
+    }
+}
+
+impl<S: Sink> TraceState<'_, S> {
+    fn deliver(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
         self.tally.accept(batch)?;
         self.sink.accept(batch)
     }
@@ -138,26 +147,21 @@ struct Pass<'a> {
     dispatch: &'a Dispatch,
     code: Arc<Code>,
     program: Program,
-    loads: &'a [Load],
+    loads: Vec<Load>,
     sizes: Vec<u64>,
     threads: Vec<schedule::SpareThreads>,
 }
 
 impl<'a> Pass<'a> {
-    fn new(dispatch: &'a Dispatch, code: Arc<Code>, loads: &'a [Load]) -> Self {
+    fn new(dispatch: &'a Dispatch, code: Arc<Code>, loads: &[Load]) -> Self {
         let program = Program::new(code.clone(), Generation::Gfx9);
         let sizes = dispatch.trace_sizes();
         let threads = schedule::spare_threads(&sizes, dispatch.concurrent);
-        Self { dispatch, code, program, loads, sizes, threads }
+        Self { dispatch, code, program, loads: loads.to_vec(), sizes, threads }
     }
 
     /// Decodes the trace at this position among the dispatch's.
-    fn decode<'d, S: Sink>(
-        &self,
-        position: usize,
-        monitor: &'d Monitor,
-        make: impl FnOnce(TraceInfo<'_>) -> S,
-    ) -> TraceState<'d, S> {
+    fn decode<S: Sink>(&self, position: usize, make: impl FnOnce(TraceInfo<'_>) -> S) -> TraceState<'a, S> {
         let file = &self.dispatch.files.traces[position];
         let sink = make(TraceInfo {
             engine: file.engine,
@@ -165,7 +169,7 @@ impl<'a> Pass<'a> {
             share: self.sizes[position] as f64 / self.sizes.iter().sum::<u64>().max(1) as f64,
             spare_threads: self.threads[position].analysis,
         });
-        let mut state = TraceState::new(file.engine, sink, monitor);
+        let mut state = TraceState::new(file.engine, sink, self.dispatch);
         if let Err(cause) = self.feed(&file.input, position, &mut state) {
             // Part of a trace must not pass for the whole.
             state.tally = Tally::default();
@@ -195,7 +199,7 @@ impl<'a> Pass<'a> {
         }
         let options = sqtt::Options {
             rules: self.dispatch.rules,
-            assumed_loads: self.loads.to_vec(),
+            assumed_loads: self.loads.clone(),
             extra_threads: self.threads[position].decoder,
             ..sqtt::Options::default()
         };
@@ -274,30 +278,27 @@ impl Dispatch {
         let monitor = &self.decoder.monitor;
         let first_code = Arc::new(Code::new(self));
         let mut assumed = AssumedLoads::given(&self.decoder.load_addresses, &first_code);
-        let given_loads = assumed.loads.clone();
-        let mut pass = Pass::new(self, first_code, &given_loads);
+        let mut pass = Pass::new(self, first_code, &assumed.loads);
         let positions = 0..self.files.traces.len();
-        let mut traces: Vec<_> = positions.into_par_iter().map(|at| pass.decode(at, monitor, &make)).collect();
-        let mut merged = Merged::of(traces.iter().map(|trace| &trace.tally));
+        let mut traces: Vec<_> = positions.into_par_iter().map(|at| pass.decode(at, &make)).collect();
+        let mut merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
 
-        let inferred_loads;
         let is_unplaced = merged.entries.iter().any(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0);
         if pass.code.awaits_placement && is_unplaced {
             let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
             markerless::infer(&mut assumed, self, &pass.code, &merged, &reports);
-            inferred_loads = assumed.loads.clone();
             let mut settled = Code::new(self);
             settled.awaits_placement = false;
-            pass = Pass::new(self, Arc::new(settled), &inferred_loads);
+            pass = Pass::new(self, Arc::new(settled), &assumed.loads);
             // The others are dropped first, since a sink may hold files or much memory.
             let kept: Vec<_> =
                 traces.into_iter().map(|trace| Some(trace).filter(|it| !needs_them(&it.tally))).collect();
             let again = kept.into_par_iter().enumerate().map(|(position, kept)| match kept {
-                Some(trace) => trace.placed(&inferred_loads),
-                None => pass.decode(position, monitor, &make),
+                Some(trace) => trace.placed(&assumed.loads),
+                None => pass.decode(position, &make),
             });
             traces = again.collect();
-            merged = Merged::of(traces.iter().map(|trace| &trace.tally));
+            merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
         }
         monitor.check()?;
 
@@ -329,7 +330,7 @@ impl Dispatch {
             return self.replay_again(&earlier.code, trace.engine, sink);
         }
         let pass = Pass::new(self, Arc::clone(&earlier.code), &earlier.profile.assumed_loads);
-        let state = pass.decode(trace.position, monitor, |_| sink);
+        let state = pass.decode(trace.position, |_| sink);
         monitor.check()?;
         state.report.map(|_| state.sink)
     }

@@ -8,6 +8,7 @@ use wavelens_tables::Agent;
 
 use super::decode::Decoder;
 use super::discover::DispatchFiles;
+use super::kernels::KernelFilter;
 use super::process::Process;
 use super::{Generation, Profile, Rules};
 
@@ -19,6 +20,8 @@ pub struct Dispatch {
     pub(super) process: Arc<Process>,
     pub(super) decoder: Arc<Decoder>,
     pub(super) rules: Rules,
+    /// Set if it stands for one of several kernels in its traces.
+    pub(super) kernel_filter: Option<Arc<KernelFilter>>,
     /// How many dispatches are decoded at the same time, itself included.
     pub(super) concurrent: usize,
 }

@@ -1,7 +1,7 @@
 //! Load addresses for traces without code object markers: given by the user, known to other engines, or inferred.
 
 use wavelens_analysis::placement::{Choice, Evidence, Sample};
-use wavelens_analysis::tally::Merged;
+use wavelens_analysis::tally::DispatchTally;
 use wavelens_core::words::some_of;
 use wavelens_core::{Diagnostic, DiagnosticKind};
 use wavelens_isa::short_name;
@@ -54,11 +54,11 @@ fn given_load(address: &LoadAddress, code: &Code) -> Option<Load> {
 }
 
 impl Dispatch {
-    /// Whether it has raw traces and the code that a load address is about.
+    /// Whether it has raw traces for our decoder, and the code that a load address is about.
     pub(crate) fn can_use(&self, address: &LoadAddress) -> bool {
         let code = Code::new(self);
         let has_code = code.awaits_placement && address.code_object.is_none() || given_load(address, &code).is_some();
-        self.has_raw_traces() && has_code
+        self.has_raw_traces() && self.decoder.library.is_none() && has_code
     }
 }
 
@@ -67,7 +67,7 @@ pub(super) fn infer(
     assumed: &mut AssumedLoads,
     dispatch: &Dispatch,
     code: &Code,
-    merged: &Merged,
+    merged: &DispatchTally,
     reports: &[&TraceReport],
 ) {
     let Some(generation) = reports.first().map(|report| report.generation) else { return };

@@ -3,15 +3,17 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use wavelens_analysis::tally::Merged;
+use wavelens_analysis::class::generation_of;
+use wavelens_analysis::tally::DispatchTally;
 use wavelens_analysis::trust;
+use wavelens_core::words::some_of;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Trust};
-use wavelens_isa::KernelName;
+use wavelens_isa::{KernelName, short_name};
 use wavelens_sqtt::TraceReport;
 
 use super::code::{Code, ListingChoice};
 use super::markerless::AssumedLoads;
-use super::{Dispatch, Generation, Listing, Load, Pc, Rules, WaveCounts};
+use super::{Dispatch, Generation, Listing, Load, Pc, Rules, TracedKernel, WaveCounts, kernels};
 use crate::analysis::Launch;
 
 /// A dispatch's counts for each instruction, and how far they can be trusted.
@@ -22,6 +24,9 @@ pub struct Profile {
     pub listing: Listing,
     /// The kernel, where the code or the file names tell.
     pub kernel: Option<KernelName>,
+    /// Every kernel that traced waves ran, by address. With several, the counts and the span are of them all, and
+    /// [`Dispatch::by_kernel`] takes them apart.
+    pub kernels: Vec<TracedKernel>,
     /// The GPU family, where there are waves.
     pub generation: Option<Generation>,
     /// The processor, such as `gfx942`, where code objects were used. [`Dispatch::gpu`] also asks the run's tables.
@@ -65,6 +70,7 @@ impl Profile {
         };
         let mut findings = vec![trust::of_counts_alone(&listing)];
         findings.extend(choice.diagnostics().chain(trust::of_source_lines(&listing)));
+        findings.extend(trust::of_work(&listing, generation_of(&listing)));
         let costliest = listing.instructions().max_by_key(|row| row.counts.cost());
         let kernel = costliest.and_then(|row| listed_kernel(&listing, row.pc));
         Ok(Self { kernel, listing, code_files: choice.paths().collect(), findings, ..Self::default() })
@@ -74,7 +80,7 @@ impl Profile {
     pub(super) fn of_traces(
         dispatch: &Dispatch,
         code: &Code,
-        merged: Merged,
+        merged: DispatchTally,
         outcomes: Vec<Result<TraceReport, Error>>,
         assumed: AssumedLoads,
     ) -> Result<Self, Error> {
@@ -99,7 +105,7 @@ impl Profile {
     pub(super) fn of_waves(
         dispatch: &Dispatch,
         code: &Code,
-        mut merged: Merged,
+        mut merged: DispatchTally,
         reports: &[TraceReport],
         mut findings: Vec<Diagnostic>,
         assumed: AssumedLoads,
@@ -114,16 +120,24 @@ impl Profile {
         if assumed.findings.iter().all(|tie| tie.kind != DiagnosticKind::NoMarkers) {
             findings.extend(no_markers(&merged, code));
         }
+        if dispatch.decoder.library.is_some() {
+            findings.extend(no_markers_in_library(&mut merged));
+        }
         findings.extend(assumed.findings);
-        findings.extend(trust::of_waves(&merged, reports.first().filter(|_| is_raw).map(|report| report.traced_cu)));
+        findings.extend(trust::of_waves(&merged, reports.first().filter(|_| is_raw)));
         let listing = code.counted(std::mem::take(&mut merged.counts));
         findings.extend(trust::of_source_lines(&listing));
+        findings.extend(reports.first().and_then(|report| trust::of_work(&listing, report.generation)));
+        let with_code = merged.entries.iter().filter(|(_, entry)| entry.matched > 0);
+        let kernels = kernels::group(with_code.map(|(pc, _)| (*pc, kernel_at(*pc, code, &listing))));
+        findings.extend(several_kernels(dispatch, &kernels));
         findings.sort_by_key(|finding| finding.kind);
         findings.dedup();
 
         let mut launches = reports.iter().flat_map(|report| &report.dispatches).copied();
         Self {
             kernel: entry.and_then(|entry| kernel_at(entry, code, &listing)).or_else(|| named_kernel(dispatch)),
+            kernels,
             listing,
             generation: reports.first().map(|report| report.generation),
             processor: entry.and_then(|pc| code.object(pc.code_object)).map(|object| object.processor().name()),
@@ -141,7 +155,7 @@ impl Profile {
 }
 
 /// The ids of the code objects that traced waves began in or reached.
-fn executed_objects(merged: &Merged) -> Vec<u64> {
+fn executed_objects(merged: &DispatchTally) -> Vec<u64> {
     let entries = merged.entries.iter().filter(|(_, entry)| entry.instructions > 0).map(|(pc, _)| pc);
     let ids: BTreeSet<u64> = entries.chain(merged.counts.keys()).map(|pc| pc.code_object).collect();
     ids.into_iter().filter(|id| *id != 0).collect()
@@ -174,7 +188,7 @@ fn named_kernel(dispatch: &Dispatch) -> Option<KernelName> {
     Some(KernelName::of_symbol(symbol))
 }
 
-fn no_markers(merged: &Merged, code: &Code) -> Option<Diagnostic> {
+fn no_markers(merged: &DispatchTally, code: &Code) -> Option<Diagnostic> {
     let mut entries = merged.entries.iter();
     let (pc, _) = entries.find(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0 && entry.matched == 0)?;
     let message =
@@ -184,4 +198,32 @@ fn no_markers(merged: &Merged, code: &Code) -> Option<Diagnostic> {
         None => "put the run's code objects (*.out) beside the traces and the load address is inferred, or give it",
     };
     Some(Diagnostic::new(DiagnosticKind::NoMarkers, message).advise(advice).see(&["load-address"]))
+}
+
+/// Another library does not say where a wave began. If it matches none, that is known only of the launches.
+fn no_markers_in_library(tally: &mut DispatchTally) -> Option<Diagnostic> {
+    let launch = *tally.entries.keys().next()?;
+    tally.waves.unstarted_waves = 0;
+    if tally.waves.matched_instructions > 0 || tally.waves.instructions == 0 || launch.code_object != 0 {
+        return None;
+    }
+    let message =
+        format!("the waves have no code object markers, so they begin at a GPU address, {:#x}", launch.address);
+    let advice = "another library cannot be told a load address; our own decoder infers it from the code objects";
+    Some(Diagnostic::new(DiagnosticKind::NoMarkers, message).advise(advice).see(&["lib"]))
+}
+
+fn several_kernels(dispatch: &Dispatch, kernels: &[TracedKernel]) -> Option<Diagnostic> {
+    let message = match &dispatch.kernel_filter {
+        Some(filter) => format!("its traces hold {} kernels, which are taken one by one", filter.kernels),
+        None if kernels.len() < 2 => return None,
+        None => {
+            let names = kernels.iter().map(|kernel| match &kernel.name {
+                Some(kernel) => short_name(&kernel.name, 60),
+                None => format!("one at {}", kernel.entries[0]),
+            });
+            format!("its traces hold {} kernels, whose counts are all here: {}", kernels.len(), some_of(names, 5))
+        }
+    };
+    Some(Diagnostic::new(DiagnosticKind::SeveralKernels, message))
 }

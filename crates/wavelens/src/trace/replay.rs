@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 use wavelens_analysis::class::generation_of;
-use wavelens_analysis::tally::Merged;
+use wavelens_analysis::tally::DispatchTally;
 use wavelens_analysis::{Program, TraceInfo, trust};
 use wavelens_core::paths::folder_of;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
@@ -91,14 +91,14 @@ impl Dispatch {
         let spare_threads = schedule::spare_threads(&[u64::MAX], self.concurrent)[0].analysis;
         let traces = replay.engines().par_iter().map(|&engine| {
             let sink = make(TraceInfo { engine, program: &program, share: 0.25, spare_threads });
-            let mut state = TraceState::new(engine, sink, monitor);
+            let mut state = TraceState::new(engine, sink, self);
             state.report = replay.engine(engine, &mut state);
             state
         });
         let traces: Vec<TraceState<'_, S>> = traces.collect();
         monitor.check()?;
 
-        let merged = Merged::of(traces.iter().map(|trace| &trace.tally));
+        let merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
         let mut findings = diagnostics(folder_of(code_json.path()), folder, &merged);
         let mut reports = Vec::new();
         let mut sinks = Vec::new();
@@ -114,7 +114,7 @@ impl Dispatch {
     }
 
     pub(super) fn replay_again<S: Sink>(&self, code: &Code, engine: u32, sink: S) -> Result<S, Error> {
-        let mut state = TraceState::new(engine, sink, &self.decoder.monitor);
+        let mut state = TraceState::new(engine, sink, self);
         if let Some(replay) = &code.viewer.folder {
             let _known_from_the_first_time = replay.engine(engine, &mut state)?;
         }
@@ -123,7 +123,7 @@ impl Dispatch {
     }
 }
 
-fn diagnostics(path: &Path, folder: &Folder, merged: &Merged) -> Vec<Diagnostic> {
+fn diagnostics(path: &Path, folder: &Folder, merged: &DispatchTally) -> Vec<Diagnostic> {
     let path = path.display();
     let limit = "from the viewer folder: without the traces, lost data may go unseen";
     let mut diagnostics = vec![Diagnostic::new(DiagnosticKind::MissingTrace, limit)];

@@ -60,7 +60,16 @@ impl Run {
 
     fn dispatch(&self, files: DispatchFiles, process: Arc<Process>) -> Dispatch {
         let decoder = Arc::clone(&self.decoder);
-        Dispatch { name: Arc::default(), files: Arc::new(files), process, decoder, rules: self.rules, concurrent: 1 }
+        let name = Arc::default();
+        Dispatch {
+            name,
+            files: Arc::new(files),
+            process,
+            decoder,
+            rules: self.rules,
+            kernel_filter: None,
+            concurrent: 1,
+        }
     }
 
     /// The dispatches, by folder, process and number.

@@ -81,7 +81,7 @@ impl Selected<'_> {
             },
             own_decoder: library.is_none(),
         };
-        let mut reading = self.reading();
+        let mut reading = self.reading().of_whole_traces();
         let mut skipped = Vec::new();
         let dispatches = if self.capture.paths().iter().any(|path| path.is_dir()) {
             complete_dispatches(&mut reading, &mut skipped)?

@@ -7,6 +7,7 @@ mod explain;
 mod harness;
 mod regressions;
 mod report;
+mod safety;
 mod samples;
 mod snapshots;
 mod tables;

@@ -46,6 +46,7 @@ fn a_trace_does_not_take_the_listing_of_another_run() {
 #[test]
 fn inputs_are_never_overwritten() {
     let folder = Folder::with_run();
+    folder.edit_rows(&format!("run/{STATS}"), |rows| rows[1].counts.hits += 1);
     folder.run("decode run -o run").exits(2).says("is an input");
     folder.run("decode run/host -o run").exits(2).says("is an input");
     folder.run("decode run -o run/out").exits(0);

@@ -2,9 +2,11 @@
 
 mod bad_input;
 mod commands;
+mod copies;
 mod corpus;
 mod files;
 mod markerless;
+mod trust;
 
 use std::fs;
 
