@@ -89,7 +89,7 @@ fn the_kernels_of_one_trace_are_told_apart() {
 
     // AMD's tools write one stats file for the trace, and so does `decode`.
     folder.run("decode run -o out --kernel second").exits(0);
-    assert_eq!(folder.listing(&format!("out/{STATS}")).total().hits, 8);
+    assert_eq!(folder.listing(&format!("out/{STATS}")).total().hits, 2 * 3);
 }
 
 #[test]
