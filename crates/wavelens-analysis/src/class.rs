@@ -40,9 +40,11 @@ impl fmt::Display for Group {
             Class::Other => "other",
         })?;
         let counters = Counter::ALL.into_iter().filter(|counter| self.counters >> *counter as u16 & 1 == 1);
-        counters
-            .enumerate()
-            .try_for_each(|(n, counter)| write!(f, "{}{}", if n == 0 { ' ' } else { '+' }, counter.name()))
+        for (index, counter) in counters.enumerate() {
+            let separator = if index == 0 { ' ' } else { '+' };
+            write!(f, "{separator}{}", counter.name())?;
+        }
+        Ok(())
     }
 }
 
@@ -60,18 +62,24 @@ pub fn generation_of(listing: &Listing) -> Generation {
         (Generation::Gfx11, &["s_delay_alu", "s_load_b", "global_load_b", "ds_load_", "v_dual_", "v_wmma"]),
         (Generation::Gfx10, &["s_waitcnt_vscnt", "s_clause", "v_add_nc_", "s_code_end"]),
     ];
-    let uses = |prefix: &&str| listing.instructions().any(|row| row.text.starts_with(prefix));
-    let newest = SPELLINGS.into_iter().find(|(_, prefixes)| prefixes.iter().any(uses));
-    newest.map_or(Generation::Gfx9, |(generation, _)| generation)
+    for (generation, prefixes) in SPELLINGS {
+        if listing.instructions().any(|row| prefixes.iter().any(|prefix| row.text.starts_with(prefix))) {
+            return generation;
+        }
+    }
+    Generation::Gfx9
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn name(text: &str, generation: Generation) -> String {
+        Group::of(&Instruction::parse(text, generation)).to_string()
+    }
+
     #[test]
     fn waits_are_named_by_their_counters() {
-        let name = |text, generation| Group::of(&Instruction::parse(text, generation)).to_string();
         assert_eq!(name("s_waitcnt vmcnt(3) lgkmcnt(0)", Generation::Gfx9), "wait vmcnt+lgkmcnt");
         assert_eq!(name("s_waitcnt_vscnt null, 0x0", Generation::Gfx11), "wait vscnt");
         assert_eq!(name("s_wait_loadcnt_dscnt 0x0", Generation::Gfx12), "wait loadcnt+dscnt");

@@ -5,12 +5,14 @@
 
 mod analysis;
 pub mod class;
+pub mod counters;
 pub mod diff;
 pub mod explain;
 pub mod hidden;
 pub mod markers;
 pub mod placement;
 mod program;
+pub mod residency;
 pub mod tally;
 pub mod timeline;
 pub mod trust;

@@ -1,8 +1,9 @@
-//! Working out where code objects were loaded, for traces that have no markers to say so.
+//! Working out where code objects were loaded, for traces that record no loads.
 //!
 //! A load address is a multiple of the page size and a wave starts at a kernel's entry, so the low bits of a wave's
 //! start leave few kernels. Matching the wave's instructions against each of them decides.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use wavelens_isa::CodeObject;
@@ -53,59 +54,76 @@ pub struct Evidence<'a> {
     pub rules: Rules,
 }
 
+/// How well one load explains the samples.
+#[derive(Clone)]
+struct Fit {
+    /// The kernel that the first sample which it explains then ran.
+    kernel: String,
+    /// By the start address of each sample that it explains.
+    scores: BTreeMap<u64, usize>,
+}
+
+impl Fit {
+    fn score(&self, samples: &[Sample<'_>]) -> usize {
+        samples.iter().filter_map(|sample| self.scores.get(&sample.start)).sum()
+    }
+
+    fn shares_a_sample_with(&self, other: &Self) -> bool {
+        self.scores.keys().any(|start| other.scores.contains_key(start))
+    }
+}
+
 impl Evidence<'_> {
     /// Chooses loads, the one that explains most first. `code` supplies the objects' instructions.
     pub fn place(mut self, code: &mut dyn InstructionSource) -> Placement {
         let mut placement = Placement::default();
         let mut fits = self.fits(code);
-        loop {
-            let score = |scores: &BTreeMap<u64, usize>| {
-                self.samples.iter().filter_map(|sample| scores.get(&sample.start)).sum::<usize>()
-            };
-            let Some(best) = fits.values().map(|(_, scores)| score(scores)).max().filter(|best| *best > 0) else {
-                return placement;
-            };
-            let Some(first) = fits.values().find(|(_, scores)| score(scores) == best).map(|(_, scores)| scores.clone())
-            else {
-                return placement;
-            };
-            let is_rival = |scores: &BTreeMap<u64, usize>| {
-                score(scores) == best && scores.keys().any(|start| first.contains_key(start))
-            };
-            let rivals = fits.extract_if(.., |_, (_, scores)| is_rival(scores));
-            let rivals: Vec<Choice> = rivals.map(|(load, (kernel, _))| Choice { load, kernel }).collect();
-            self.samples.retain(|sample| !first.contains_key(&sample.start));
+        while let Some(best) = fits.values().min_by_key(|fit| Reverse(fit.score(&self.samples))).cloned() {
+            let score = best.score(&self.samples);
+            if score == 0 {
+                break;
+            }
+            let rivals =
+                fits.extract_if(.., |_, fit| fit.score(&self.samples) == score && fit.shares_a_sample_with(&best));
+            let rivals: Vec<Choice> = rivals.map(|(load, fit)| Choice { load, kernel: fit.kernel }).collect();
+            self.samples.retain(|sample| !best.scores.contains_key(&sample.start));
             match <[Choice; 1]>::try_from(rivals) {
                 Ok([only]) => placement.chosen.push(only),
                 Err(rivals) => placement.ties.push(rivals),
             }
         }
+        placement
     }
 
-    /// For each possible load, a kernel and how well the load explains each start address that it does explain.
-    fn fits(&self, code: &mut dyn InstructionSource) -> BTreeMap<Load, (String, BTreeMap<u64, usize>)> {
-        let mut fits = BTreeMap::<Load, (String, BTreeMap<_, _>)>::new();
-        let same_family = |object: &CodeObject| object.processor().generation().major() == self.generation.major();
-        for &(id, object) in self.objects.iter().filter(|(_, object)| same_family(object)) {
+    /// Every load that explains some sample.
+    fn fits(&self, code: &mut dyn InstructionSource) -> BTreeMap<Load, Fit> {
+        let mut fits = BTreeMap::new();
+        for &(id, object) in self.objects {
+            if object.processor().generation().major() != self.generation.major() {
+                continue;
+            }
             for (kernel, entry) in entries(object) {
                 for sample in &self.samples {
-                    let allowed = |base: &u64| {
-                        if self.bases.is_empty() { base.is_multiple_of(PAGE) } else { self.bases.contains(base) }
+                    let Some(base) = sample.start.checked_sub(entry).filter(|base| self.allows(*base)) else {
+                        continue;
                     };
-                    let Some(base) = sample.start.checked_sub(entry).filter(allowed) else { continue };
                     let score = matched_from(Pc::new(id, entry), sample.records, self.generation, self.rules, code);
                     // Most kernels begin alike. Data lost early in a long wave must not rule the right one out.
                     if score >= (sample.records.len() * 3 / 4).min(256) {
                         let load = Load { code_object: id, base, size: object.image_size() };
-                        fits.entry(load)
-                            .or_insert_with(|| (kernel.to_owned(), BTreeMap::new()))
-                            .1
-                            .insert(sample.start, score + 1);
+                        let fit = fits
+                            .entry(load)
+                            .or_insert_with(|| Fit { kernel: kernel.to_owned(), scores: BTreeMap::new() });
+                        fit.scores.insert(sample.start, score + 1);
                     }
                 }
             }
         }
         fits
+    }
+
+    fn allows(&self, base: u64) -> bool {
+        if self.bases.is_empty() { base.is_multiple_of(PAGE) } else { self.bases.contains(&base) }
     }
 }
 

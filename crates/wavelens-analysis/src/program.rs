@@ -54,13 +54,14 @@ pub struct TypedInstruction {
 /// The code that a dispatch ran. An instruction is typed when it is first asked for, and all clones share the result.
 #[derive(Clone)]
 pub struct Program {
-    shared: Arc<Shared>,
+    store: Arc<Store>,
     generation: Generation,
     /// By the line ids of the one trace that this clone follows, so that waves need no look-up by address.
     by_line: Vec<OnceLock<Option<Arc<TypedInstruction>>>>,
 }
 
-struct Shared {
+/// What the clones of a [`Program`] share.
+struct Store {
     source: Arc<dyn CodeSource>,
     typed: RwLock<FxHashMap<Pc, Arc<TypedInstruction>>>,
 }
@@ -68,7 +69,7 @@ struct Shared {
 impl Program {
     /// The program of some code. It is taken to be for `generation` until a trace that it follows says otherwise.
     pub fn new(source: Arc<dyn CodeSource>, generation: Generation) -> Self {
-        Self { shared: Arc::new(Shared { source, typed: RwLock::default() }), generation, by_line: Vec::new() }
+        Self { store: Arc::new(Store { source, typed: RwLock::default() }), generation, by_line: Vec::new() }
     }
 
     /// The GPU family that it is for.
@@ -78,7 +79,7 @@ impl Program {
 
     /// The instruction at `pc`.
     pub fn at(&self, pc: Pc) -> Option<Arc<TypedInstruction>> {
-        self.known(pc).or_else(|| Some(self.add(self.shared.source.row(pc)?)))
+        self.known(pc).or_else(|| Some(self.add(self.store.source.row(pc)?)))
     }
 
     /// Like [`Self::at`], for a row of the dispatch's listing, which has the text at hand.
@@ -102,7 +103,7 @@ impl Program {
 
     /// The marker table of a code object, which is empty if it has no markers.
     pub fn funcmap(&self, code_object: u64) -> Funcmap {
-        self.shared.source.funcmap(code_object)
+        self.store.source.funcmap(code_object)
     }
 
     /// Keeps up with a trace. Whoever drives an analysis calls it with each batch, before the analysis gets that.
@@ -115,17 +116,17 @@ impl Program {
     }
 
     fn known(&self, pc: Pc) -> Option<Arc<TypedInstruction>> {
-        self.shared.typed.read().unwrap_or_else(PoisonError::into_inner).get(&pc).cloned()
+        self.store.typed.read().unwrap_or_else(PoisonError::into_inner).get(&pc).cloned()
     }
 
     fn add(&self, row: Row) -> Arc<TypedInstruction> {
         let Row { pc, text, source, .. } = row;
         let instruction = Instruction::parse(&text, self.generation);
         let matrix_cycles = matrix_operation(&text)
-            .and_then(|operation| operation.cycles(self.generation, self.shared.source.processor(pc.code_object)));
+            .and_then(|operation| operation.cycles(self.generation, self.store.source.processor(pc.code_object)));
         let group = Group::of(&instruction);
         let typed = Arc::new(TypedInstruction { pc, text, source, group, instruction, matrix_cycles });
-        self.shared.typed.write().unwrap_or_else(PoisonError::into_inner).insert(pc, Arc::clone(&typed));
+        self.store.typed.write().unwrap_or_else(PoisonError::into_inner).insert(pc, Arc::clone(&typed));
         typed
     }
 }

@@ -5,10 +5,9 @@ use std::fmt::Display;
 
 use wavelens_core::words::{counted, grouped};
 use wavelens_core::{Diagnostic, DiagnosticKind, Impact, Listing, Row};
-use wavelens_isa::Class;
+use wavelens_isa::{Class, Instruction};
 use wavelens_sqtt::{Ending, Fault, Generation, TraceReport};
 
-use crate::class::parse;
 use crate::tally::DispatchTally;
 
 const COPY_AGAIN: &str = "copy the file again, in binary mode";
@@ -164,7 +163,9 @@ fn is_padding(text: &str) -> bool {
 }
 
 fn writes_memory(text: &str, generation: Generation) -> bool {
-    parse(text, generation).class == Class::VectorStore || text.contains("_atomic") || text.contains("s_store")
+    Instruction::parse(text, generation).class == Class::VectorStore
+        || text.contains("_atomic")
+        || text.contains("s_store")
 }
 
 /// Whether the Source column tells the executed instructions apart.

@@ -15,17 +15,17 @@ pub fn demangle(symbol: &str) -> Option<String> {
         return None;
     }
     let parsed = Symbol::new_with_options(symbol, &ParseOptions::default().recursion_limit(DEEPEST_NESTING)).ok()?;
-    let mut name = Bounded { text: String::new(), limit: symbol.len() * MOST_GROWTH };
+    let mut name = BoundedText { text: String::new(), limit: symbol.len() * MOST_GROWTH };
     parsed.structured_demangle(&mut name, &DemangleOptions::new().recursion_limit(DEEPEST_NESTING)).ok()?;
     Some(respelled(&name.text))
 }
 
-struct Bounded {
+struct BoundedText {
     text: String,
     limit: usize,
 }
 
-impl fmt::Write for Bounded {
+impl fmt::Write for BoundedText {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.text.push_str(text);
         if self.text.len() > self.limit { Err(fmt::Error) } else { Ok(()) }
@@ -34,7 +34,8 @@ impl fmt::Write for Bounded {
 
 /// Rewrites what `cpp_demangle` spells differently in the names of kernels.
 fn respelled(name: &str) -> String {
-    let (mut result, mut rest) = (String::with_capacity(name.len()), name);
+    let mut result = String::with_capacity(name.len());
+    let mut rest = name;
     while let Some(start) = rest.find(['(', ' ', '<']) {
         result.push_str(&rest[..start]);
         let here = &rest[start..];
@@ -74,11 +75,13 @@ fn const_lambda<'a>(text: &'a str, result: &mut String) -> Option<&'a str> {
 
 /// The function that encloses a lambda is named without its `void`.
 fn without_return_type(text: &str) -> &str {
-    let names_function = |rest: &&str| {
-        let word = rest.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
-        !matches!(word, "" | "const" | "volatile") && !word.starts_with("AS") || rest.starts_with("(anonymous")
-    };
-    text.strip_prefix("void ").filter(names_function).unwrap_or(text)
+    text.strip_prefix("void ").filter(|rest| starts_with_function(rest)).unwrap_or(text)
+}
+
+/// Whether a function's name comes next, and not a qualifier, an address space or a pointer.
+fn starts_with_function(text: &str) -> bool {
+    let word = text.split(|c: char| !c.is_alphanumeric() && c != '_').next().unwrap_or_default();
+    !matches!(word, "" | "const" | "volatile") && !word.starts_with("AS") || text.starts_with("(anonymous")
 }
 
 #[cfg(test)]

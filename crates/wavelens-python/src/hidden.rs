@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use pyo3::prelude::*;
-use wavelens_analysis::hidden::{Engine, Hidden, Step};
+use wavelens_analysis::hidden::{Estimator, HiddenCycles, Step};
 use wavelens_isa::{Class, Generation, Instruction};
 use wavelens_sqtt::{Cycles, LineId, OtherSimd, Pc};
 
@@ -29,12 +29,13 @@ pub fn hidden_latency<'py>(
     };
     let is_matrix: Vec<bool> = waves.pcs().iter().map(is_matrix).collect::<PyResult<_>>()?;
     let by_simd = py.detach(|| analyse(&waves, &other_simd, &is_matrix));
-    let row = |(pc, Hidden { idle, stall, issue }): (Pc, Hidden)| Ok((pc.to_object(py)?, idle, stall, issue));
+    let row =
+        |(pc, HiddenCycles { idle, stall, issue }): (Pc, HiddenCycles)| Ok((pc.to_object(py)?, idle, stall, issue));
     by_simd.into_iter().map(|(simd, rows)| Ok((simd, rows.into_iter().map(row).collect::<PyResult<_>>()?))).collect()
 }
 
-fn analyse(waves: &Waves, other_simd: &[OtherSimd], is_matrix: &[bool]) -> BTreeMap<u8, Vec<(Pc, Hidden)>> {
-    let (mut engine, mut executed) = (Engine::default(), BTreeMap::new());
+fn analyse(waves: &Waves, other_simd: &[OtherSimd], is_matrix: &[bool]) -> BTreeMap<u8, Vec<(Pc, HiddenCycles)>> {
+    let (mut engine, mut executed) = (Estimator::default(), BTreeMap::new());
     for wave in waves.iter() {
         let executed = executed.entry(wave.header.simd).or_insert_with(|| vec![false; wave.pcs.len()]);
         wave.lines.iter().for_each(|line| executed[line.index()] = true);

@@ -8,7 +8,7 @@ use wavelens_isa::Class;
 use wavelens_sqtt::{Cycles, LineId, Pc, Wave};
 
 use super::lines::{Lines, Role};
-use super::{Barrier, Executed, Lateness, Observed, Waits, find, sum_by_key};
+use super::{Barrier, InstructionCost, Lateness, Observations, Place, Waits, instruction_at, sum_by_key};
 
 /// Waves that leave barriers no further apart than this have met. They need not be at the same instruction.
 const TOGETHER: Cycles = 4;
@@ -25,39 +25,47 @@ struct Passage {
 
 /// Waves that were early, and by how much in all.
 #[derive(Debug, Clone, Copy, Default)]
-struct Early {
+struct Earliness {
     waves: i64,
     cycles: Cycles,
 }
 
-impl std::ops::AddAssign for Early {
+impl std::ops::AddAssign for Earliness {
     fn add_assign(&mut self, other: Self) {
         self.waves += other.waves;
         self.cycles = self.cycles.saturating_add(other.cycles);
     }
 }
 
+/// The stall of a line in the latest stretch between barriers that it ran in.
+#[derive(Debug, Clone, Copy, Default)]
+struct StretchStall {
+    stretch: u64,
+    cycles: Cycles,
+}
+
 #[derive(Debug, Default)]
 pub struct Meetings {
     passages: Vec<Passage>,
-    /// By line, the stall in a stretch between barriers, and the number of that stretch.
-    stalls: Vec<(u64, Cycles)>,
+    /// By line.
+    stalls: Vec<StretchStall>,
+    /// The number of the current stretch.
     stretch: u64,
     executions: Vec<i64>,
     /// By the barrier, and what the last wave had stalled on.
-    early: FxHashMap<(LineId, LineId), Early>,
+    early: FxHashMap<(LineId, LineId), Earliness>,
 }
 
 /// The barriers of one trace.
 #[derive(Debug)]
-pub struct Met {
+pub struct BarrierTotals {
     pub executions: BTreeMap<Pc, i64>,
-    early: Vec<((Pc, Pc), Early)>,
+    early: Vec<((Pc, Pc), Earliness)>,
 }
 
 impl Meetings {
     pub fn add(&mut self, wave: &Wave<'_>, lines: &Lines) {
-        self.stalls.resize(lines.len(), (0, 0));
+        self.stalls.resize(lines.len(), StretchStall::default());
         self.executions.resize(lines.len(), 0);
         let mut from = 0;
         while let Some(length) = wave.lines[from..].iter().position(|line| lines.role(*line) == Role::Barrier) {
@@ -69,7 +77,8 @@ impl Meetings {
             self.executions[barrier.index()] += 1;
             // A wave that the trace left at a barrier never left it.
             if last + 1 < wave.records.len() {
-                let (arrived, left) = (wave.records[first].time, wave.records[last].end());
+                let arrived = wave.records[first].time;
+                let left = wave.records[last].end();
                 self.passages.push(Passage { arrived, left, barrier, stalled_on });
             }
             from = last + 1;
@@ -78,14 +87,18 @@ impl Meetings {
 
     fn most_stalled(&mut self, wave: &Wave<'_>, range: std::ops::Range<usize>) -> LineId {
         self.stretch += 1;
-        let mut most = (0, LineId::UNMATCHED);
+        let mut most_cycles = 0;
+        let mut most_stalled = LineId::UNMATCHED;
         for (record, &line) in wave.records[range.clone()].iter().zip(&wave.lines[range]) {
-            let (stretch, stall) = &mut self.stalls[line.index()];
-            *stall = record.stall() + if *stretch == self.stretch { *stall } else { 0 };
-            *stretch = self.stretch;
-            most = if *stall > most.0 { (*stall, line) } else { most };
+            let stall = &mut self.stalls[line.index()];
+            let earlier = if stall.stretch == self.stretch { stall.cycles } else { 0 };
+            *stall = StretchStall { stretch: self.stretch, cycles: earlier + record.stall() };
+            if stall.cycles > most_cycles {
+                most_cycles = stall.cycles;
+                most_stalled = line;
+            }
         }
-        most.1
+        most_stalled
     }
 
     /// Accounts for the meetings that were over before `horizon`.
@@ -99,51 +112,58 @@ impl Meetings {
             done += group.len();
             let Some(last) = group.iter().max_by_key(|passage| passage.arrived) else { continue };
             for passage in group.iter().filter(|passage| passage.arrived < last.arrived) {
-                let early = Early { waves: 1, cycles: last.arrived - passage.arrived };
+                let early = Earliness { waves: 1, cycles: last.arrived - passage.arrived };
                 *self.early.entry((passage.barrier, last.stalled_on)).or_default() += early;
             }
         }
         self.passages.drain(..done);
     }
 
-    pub fn finish(mut self, lines: &Lines) -> Met {
+    pub fn finish(mut self, lines: &Lines) -> BarrierTotals {
         self.settle(Cycles::MAX);
-        let by_pc = |((barrier, cause), early)| ((lines.pc(barrier), lines.pc(cause)), early);
-        Met {
-            executions: lines.with_pcs(self.executions).filter(|(_, count)| *count > 0).collect(),
-            early: self.early.into_iter().map(by_pc).collect(),
+        let mut early = Vec::new();
+        for ((barrier, cause), earliness) in self.early {
+            early.push(((lines.pc(barrier), lines.pc(cause)), earliness));
         }
+        BarrierTotals { executions: lines.with_pcs(self.executions).filter(|(_, count)| *count > 0).collect(), early }
     }
 }
 
 /// How often an instruction ran, with a barrier's two records as one.
-pub fn executions(executed: &Executed, engines: &[Observed]) -> i64 {
-    let counts = engines.iter().filter_map(|engine| engine.barriers.executions.get(&executed.place.pc).copied());
-    counts.reduce(|a, b| a + b).unwrap_or(executed.cycles.hits)
+pub fn executions(instruction: &InstructionCost, engines: &[Observations]) -> i64 {
+    let counts = engines.iter().filter_map(|engine| engine.barriers.executions.get(&instruction.place.pc).copied());
+    counts.reduce(|a, b| a + b).unwrap_or(instruction.cycles.hits)
 }
 
-pub fn describe(instructions: &[Executed], waits: &Waits, engines: &[Observed]) -> Vec<Barrier> {
+pub fn describe(instructions: &[InstructionCost], waits: &Waits, engines: &[Observations]) -> Vec<Barrier> {
     let early = sum_by_key(engines.iter().flat_map(|engine| engine.barriers.early.iter().copied()));
-    let mut edges: Vec<_> =
-        waits.charged.iter().flat_map(|producer| producer.waits.iter().map(move |edge| (edge, producer))).collect();
-    edges.sort_by_key(|(edge, _)| edge.charge.cycles);
-    let most_charged: BTreeMap<Pc, _> = edges.into_iter().map(|(edge, producer)| (edge.pc, &producer.place)).collect();
-    let lateness = |(&(_, cause), early): (&(Pc, Pc), &Early)| Lateness {
-        stalled_on: find(instructions, cause).map(|executed| executed.place.clone()),
-        waiting_for: most_charged.get(&cause).copied().cloned(),
-        waves: early.waves,
-        cycles: early.cycles,
-    };
-    let barrier = |executed: &Executed| {
-        let pc = executed.place.pc;
+    let most_charged = most_charged(waits);
+    let mut barriers = Vec::new();
+    for instruction in instructions.iter().filter(|instruction| instruction.group.class == Class::Barrier) {
+        let pc = instruction.place.pc;
         let own = early.range((pc, Pc::NULL)..).take_while(|((barrier, _), _)| *barrier == pc);
-        let mut causes: Vec<Lateness> = own.map(lateness).collect();
+        let mut causes = Vec::new();
+        for (&(_, cause), earliness) in own {
+            causes.push(Lateness {
+                stalled_on: instruction_at(instructions, cause).map(|stalled| stalled.place.clone()),
+                waiting_for: most_charged.get(&cause).copied().cloned(),
+                waves: earliness.waves,
+                cycles: earliness.cycles,
+            });
+        }
         causes.sort_by_key(|cause| Reverse(cause.cycles));
-        let executions = (!engines.is_empty()).then(|| executions(executed, engines));
-        Barrier { place: executed.place.clone(), cost: executed.cycles.cost, executions, causes }
-    };
-    let mut barriers: Vec<Barrier> =
-        instructions.iter().filter(|executed| executed.class.class == Class::Barrier).map(barrier).collect();
+        let executions = (!engines.is_empty()).then(|| executions(instruction, engines));
+        barriers.push(Barrier { place: instruction.place.clone(), cost: instruction.cycles.cost, executions, causes });
+    }
     barriers.sort_by_key(|barrier| Reverse(barrier.cost));
     barriers
+}
+
+/// For each wait, the operation that it is most charged to.
+fn most_charged(waits: &Waits) -> BTreeMap<Pc, &Place> {
+    let mut edges: Vec<_> =
+        waits.charged.iter().flat_map(|producer| producer.waits.iter().map(move |edge| (edge, producer))).collect();
+    // Of the edges of one wait, the map keeps the last.
+    edges.sort_by_key(|(edge, _)| edge.charge.cycles);
+    edges.into_iter().map(|(edge, producer)| (edge.pc, &producer.place)).collect()
 }

@@ -4,18 +4,19 @@
 
 use std::cmp::Reverse;
 
+use wavelens_core::words::percent;
 use wavelens_isa::{Class, mnemonic};
-use wavelens_sqtt::{Cycles, Pc};
+use wavelens_sqtt::Cycles;
 
 use super::costs::issues_to_a_unit;
 use super::{
-    Barrier, Bottleneck, BottleneckKind, Executed, Explanation, Loop, Place, Producer, Site, ratio, sum_by_key,
+    Barrier, Bottleneck, BottleneckKind, Explanation, InstructionCost, Loop, Place, Producer, Site, ratio, sum_by_key,
 };
 use crate::class::Group;
 
 const MOST_LOSSES: usize = 5;
 const MOST_SITES: usize = 3;
-/// A smaller share of the cost is not worth a finding.
+/// A smaller share of the cost is not worth naming.
 const LEAST_SHARE: f64 = 0.03;
 const LEAST_HOT_SHARE: f64 = 0.2;
 const LEAST_EMPTY_SHARE: f64 = 0.15;
@@ -24,19 +25,19 @@ const MOSTLY_HIDDEN: f64 = 0.8;
 
 pub fn rank(explanation: &Explanation) -> Vec<Bottleneck> {
     let mut losses: Vec<Bottleneck> = Vec::from_iter(barriers(explanation));
-    for class in explanation.classes.iter().map(|class| class.class) {
-        losses.extend(awaited(explanation, class));
-        losses.extend(uncharged_waits(explanation, class));
-        losses.extend(issue_stall(explanation, class));
-        losses.extend(execution(explanation, class));
+    for group in explanation.classes.iter().map(|class| class.group) {
+        losses.extend(awaited(explanation, group));
+        losses.extend(uncharged_waits(explanation, group));
+        losses.extend(issue_stall(explanation, group));
+        losses.extend(execution(explanation, group));
     }
     losses.extend(idle(explanation));
-    losses.sort_by_key(|finding| Reverse(finding.cycles));
-    let losses = losses.into_iter().take(MOST_LOSSES).filter(|finding| finding.share >= LEAST_SHARE);
+    losses.sort_by_key(|loss| Reverse(loss.cycles));
+    let losses = losses.into_iter().take(MOST_LOSSES).filter(|loss| loss.share >= LEAST_SHARE);
     hot_loop(explanation).into_iter().chain(losses).chain(empty_units(explanation)).collect()
 }
 
-/// An instruction's cycles in a finding, and how many of them were hidden.
+/// An instruction's cycles in a loss, and how many of them were hidden.
 struct Part<'a> {
     place: &'a Place,
     cycles: Cycles,
@@ -45,18 +46,29 @@ struct Part<'a> {
 }
 
 impl<'a> Part<'a> {
-    fn of(executed: &'a Executed, cycles: Cycles, hidden: Option<Cycles>) -> Self {
-        let note =
-            executed.place.text.starts_with("s_endpgm").then(|| "a wave ends only once its stores are done".to_owned());
-        Self { place: &executed.place, cycles, hidden, note }
+    fn of(instruction: &'a InstructionCost, cycles: Cycles, hidden: Option<Cycles>) -> Self {
+        let note = instruction
+            .place
+            .text
+            .starts_with("s_endpgm")
+            .then(|| "a wave ends only once its stores are done".to_owned());
+        Self { place: &instruction.place, cycles, hidden, note }
+    }
+
+    fn into_site(self) -> Site {
+        Site { place: self.place.clone(), cycles: self.cycles, note: self.note }
     }
 }
 
-fn finding<'a>(
-    explanation: &Explanation,
-    (kind, message, advice): (BottleneckKind, String, Option<&str>),
-    parts: impl Iterator<Item = Part<'a>>,
-) -> Option<Bottleneck> {
+/// What is said of one kind of loss.
+struct Wording {
+    kind: BottleneckKind,
+    message: String,
+    advice: Option<&'static str>,
+}
+
+/// The loss that `parts` add up to, if they have any cycles.
+fn loss<'a>(explanation: &Explanation, wording: Wording, parts: impl Iterator<Item = Part<'a>>) -> Option<Bottleneck> {
     let mut parts: Vec<Part<'_>> = parts.filter(|part| part.cycles > 0).collect();
     parts.sort_by_key(|part| Reverse(part.cycles));
     let cycles = parts.iter().map(|part| part.cycles).reduce(|a, b| a + b)?;
@@ -65,32 +77,31 @@ fn finding<'a>(
         Some(share) if share >= MOSTLY_HIDDEN => {
             Some("Other work kept the SIMD busy meanwhile, so there is little to gain.")
         }
-        _ => advice,
+        _ => wording.advice,
     };
-    let site = |part: Part<'_>| Site { place: part.place.clone(), cycles: part.cycles, note: part.note };
     Some(Bottleneck {
-        kind,
-        message,
+        kind: wording.kind,
+        message: wording.message,
         cycles,
         share: ratio(cycles, explanation.totals.cost)?,
         hidden_cycles,
-        sites: parts.into_iter().take(MOST_SITES).map(site).collect(),
+        sites: parts.into_iter().take(MOST_SITES).map(Part::into_site).collect(),
         advice: advice.map(str::to_owned),
     })
 }
 
-fn of_class(explanation: &Explanation, class: Group) -> impl Iterator<Item = &Executed> {
-    explanation.instructions.iter().filter(move |executed| executed.class == class)
+fn of_class(explanation: &Explanation, group: Group) -> impl Iterator<Item = &InstructionCost> {
+    explanation.instructions.iter().filter(move |instruction| instruction.group == group)
 }
 
 /// The instructions of a class, as the subject of a sentence.
-fn plural(class: Group) -> String {
-    match class.class {
-        Class::VectorLoad | Class::VectorStore => format!("{class}s"),
+fn plural(group: Group) -> String {
+    match group.class {
+        Class::VectorLoad | Class::VectorStore => format!("{group}s"),
         Class::Branch => "branches".to_owned(),
-        Class::Lds | Class::ScalarMemory => format!("{class} operations"),
+        Class::Lds | Class::ScalarMemory => format!("{group} operations"),
         Class::Other => "messages and control instructions".to_owned(),
-        _ => format!("{class} instructions"),
+        _ => format!("{group} instructions"),
     }
 }
 
@@ -100,7 +111,7 @@ fn named(place: &Place) -> String {
 
 fn hot_loop(explanation: &Explanation) -> Option<Bottleneck> {
     let hot = explanation.hot_loop()?;
-    let first = explanation.instructions.iter().find(|executed| hot.contains(executed.place.pc))?;
+    let first = explanation.instructions.iter().find(|instruction| hot.contains(instruction.place.pc))?;
     Some(Bottleneck {
         kind: BottleneckKind::HotLoop,
         message: format!("The hot loop is {:#x} to {:#x}{}", hot.head, hot.end(), matrix_clause(hot)),
@@ -116,9 +127,9 @@ fn matrix_clause(hot: &Loop) -> String {
     let Some(matrix) = &hot.matrix else { return String::new() };
     match (matrix.efficiency_per_simd, matrix.efficiency_per_wave) {
         (Some(simd), Some(wave)) => {
-            format!("; its matrix efficiency is {:.1}% per SIMD, {:.1}% per wave", 100.0 * simd, 100.0 * wave)
+            format!("; its matrix efficiency is {} per SIMD, {} per wave", percent(simd, 1.0), percent(wave, 1.0))
         }
-        (None, Some(wave)) => format!("; its matrix efficiency is {:.1}% per wave", 100.0 * wave),
+        (None, Some(wave)) => format!("; its matrix efficiency is {} per wave", percent(wave, 1.0)),
         _ if matrix.unknown.is_empty() => String::new(),
         _ => format!("; its matrix efficiency is unknown: no cycle count for {}", matrix.unknown.join(", ")),
     }
@@ -131,26 +142,23 @@ fn barriers(explanation: &Explanation) -> Option<Bottleneck> {
             (None, Some(instruction)) => format!("the last wave had stalled on {}", named(instruction)),
             (None, None) => "the last wave had not stalled".to_owned(),
         });
-        let hidden = explanation.instruction(place.pc).and_then(|executed| executed.cycles.covered());
+        let hidden = explanation.instruction(place.pc).and_then(|instruction| instruction.cycles.hidden_cycles());
         Part { place, cycles: *cost, hidden, note }
     });
     let advice = "Remove what delays the last wave, or synchronize less often.";
-    let words = (BottleneckKind::Barrier, "Waves wait for each other at barriers".to_owned(), Some(advice));
-    finding(explanation, words, parts)
+    let message = "Waves wait for each other at barriers".to_owned();
+    loss(explanation, Wording { kind: BottleneckKind::Barrier, message, advice: Some(advice) }, parts)
 }
 
-/// The waits that were charged to operations of `class`.
-fn awaited(explanation: &Explanation, class: Group) -> Option<Bottleneck> {
-    let hidden_share = |wait: Pc| {
-        let cycles = explanation.instruction(wait)?.cycles;
-        ratio(cycles.hidden?.stall, cycles.stall?)
-    };
-    let parts = explanation.waits.charged.iter().filter(|producer| producer.class == class).map(|producer| {
-        let hidden = producer.waits.iter().filter_map(|edge| Some(hidden_share(edge.pc)? * edge.charge.cycles as f64));
-        let hidden = Some(hidden.sum::<f64>().round() as Cycles);
-        Part { place: &producer.place, cycles: producer.charge.cycles, hidden, note: wait_note(producer) }
+/// The waits that were charged to operations of `group`.
+fn awaited(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+    let parts = explanation.waits.charged.iter().filter(|producer| producer.group == group).map(|producer| Part {
+        place: &producer.place,
+        cycles: producer.charge.cycles,
+        hidden: Some(hidden_while_awaited(explanation, producer)),
+        note: wait_note(producer),
     });
-    let advice = match class.class {
+    let advice = match group.class {
         Class::VectorLoad => {
             Some("Issue them earlier, such as one iteration ahead, or put independent work before the wait.")
         }
@@ -161,11 +169,29 @@ fn awaited(explanation: &Explanation, class: Group) -> Option<Bottleneck> {
         }
         _ => None,
     };
-    finding(explanation, (BottleneckKind::Wait, format!("Waves wait for {}", plural(class)), advice), parts)
+    let message = format!("Waves wait for {}", plural(group));
+    loss(explanation, Wording { kind: BottleneckKind::Wait, message, advice }, parts)
+}
+
+/// The hidden cycles of an operation's waits: each wait's charge is hidden as much as all of that wait's stall.
+fn hidden_while_awaited(explanation: &Explanation, producer: &Producer) -> Cycles {
+    let mut hidden = 0.0;
+    for edge in &producer.waits {
+        if let Some(share) = explanation.instruction(edge.pc).and_then(hidden_share_of_stall) {
+            hidden += share * edge.charge.cycles as f64;
+        }
+    }
+    hidden.round() as Cycles
+}
+
+fn hidden_share_of_stall(instruction: &InstructionCost) -> Option<f64> {
+    ratio(instruction.cycles.hidden?.stall, instruction.cycles.stall?)
 }
 
 fn wait_note(producer: &Producer) -> Option<String> {
-    let (wait, charge) = producer.waits.first().map(|edge| (edge.pc.address, edge.charge))?;
+    let edge = producer.waits.first()?;
+    let wait = edge.pc.address;
+    let charge = edge.charge;
     let instructions = charge.distance_instructions.round();
     let plural = if instructions == 1.0 { "" } else { "s" };
     let company = match charge.retired.round() {
@@ -179,28 +205,33 @@ fn wait_note(producer: &Producer) -> Option<String> {
     ))
 }
 
-/// The cycles of the waits of `class` that are charged to nothing.
-fn uncharged_waits(explanation: &Explanation, class: Group) -> Option<Bottleneck> {
-    (class.class == Class::Wait).then_some(())?;
+/// The cycles of the waits of `group` that are charged to nothing.
+fn uncharged_waits(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+    if group.class != Class::Wait {
+        return None;
+    }
     let edges = explanation.waits.charged.iter().flat_map(|producer| &producer.waits);
     let charged = sum_by_key(edges.map(|edge| (edge.pc, edge.charge.cycles)));
-    let parts = of_class(explanation, class).map(|wait| {
+    let parts = of_class(explanation, group).map(|wait| {
         let stall = wait.cycles.stall.unwrap_or(wait.cycles.latency);
         Part::of(wait, stall - charged.get(&wait.place.pc).unwrap_or(&0), None)
     });
-    let message = match explanation.needs_trace.is_empty() {
-        true => format!("Waves stall in {} that retire nothing", plural(class)),
-        false => format!("Waves stall in {}", plural(class)),
+    let message = if explanation.needs_trace.is_empty() {
+        format!("Waves stall in {} that retire nothing", plural(group))
+    } else {
+        format!("Waves stall in {}", plural(group))
     };
-    finding(explanation, (BottleneckKind::Wait, message, None), parts)
+    loss(explanation, Wording { kind: BottleneckKind::Wait, message, advice: None }, parts)
 }
 
-fn issue_stall(explanation: &Explanation, class: Group) -> Option<Bottleneck> {
-    issues_to_a_unit(class.class).then_some(())?;
-    let parts = of_class(explanation, class).filter_map(|executed| {
-        Some(Part::of(executed, executed.cycles.stall?, executed.cycles.hidden.map(|hidden| hidden.stall)))
+fn issue_stall(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+    if !issues_to_a_unit(group.class) {
+        return None;
+    }
+    let parts = of_class(explanation, group).filter_map(|instruction| {
+        Some(Part::of(instruction, instruction.cycles.stall?, instruction.cycles.hidden.map(|hidden| hidden.stall)))
     });
-    let advice = match class.class {
+    let advice = match group.class {
         Class::VectorLoad | Class::VectorStore => {
             Some("The memory pipeline is full: spread them among other work, or make them fewer and coalesced.")
         }
@@ -209,30 +240,35 @@ fn issue_stall(explanation: &Explanation, class: Group) -> Option<Bottleneck> {
         Class::Valu => Some("The vector unit is busy, or they need an earlier result: put independent work between."),
         _ => None,
     };
-    finding(explanation, (BottleneckKind::IssueStall, format!("Waves cannot issue {}", plural(class)), advice), parts)
+    let message = format!("Waves cannot issue {}", plural(group));
+    loss(explanation, Wording { kind: BottleneckKind::IssueStall, message, advice }, parts)
 }
 
 /// The time from issue to end; where the stall is unknown, that too.
-fn execution(explanation: &Explanation, class: Group) -> Option<Bottleneck> {
-    (!matches!(class.class, Class::Wait | Class::Barrier)).then_some(())?;
-    let parts = of_class(explanation, class).map(|executed| {
-        let (cycles, hidden) = (executed.cycles, executed.cycles.hidden);
-        match cycles.stall.filter(|_| issues_to_a_unit(class.class)) {
-            Some(stall) => Part::of(executed, cycles.latency - stall, hidden.map(|hidden| hidden.issue)),
-            None => Part::of(executed, cycles.latency, hidden.map(|hidden| hidden.stall + hidden.issue)),
+fn execution(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+    if matches!(group.class, Class::Wait | Class::Barrier) {
+        return None;
+    }
+    let parts = of_class(explanation, group).map(|instruction| {
+        let cycles = instruction.cycles;
+        let hidden = cycles.hidden;
+        match cycles.stall.filter(|_| issues_to_a_unit(group.class)) {
+            Some(stall) => Part::of(instruction, cycles.latency - stall, hidden.map(|hidden| hidden.issue)),
+            None => Part::of(instruction, cycles.latency, hidden.map(|hidden| hidden.stall + hidden.issue)),
         }
     });
-    finding(explanation, (BottleneckKind::Execution, format!("Waves spend time in {}", plural(class)), None), parts)
+    let message = format!("Waves spend time in {}", plural(group));
+    loss(explanation, Wording { kind: BottleneckKind::Execution, message, advice: None }, parts)
 }
 
 fn idle(explanation: &Explanation) -> Option<Bottleneck> {
-    let others = explanation.instructions.iter().filter(|executed| executed.class.class != Class::Barrier);
-    let parts = others.filter_map(|executed| {
-        Some(Part::of(executed, executed.cycles.idle?, executed.cycles.hidden.map(|hidden| hidden.idle)))
+    let others = explanation.instructions.iter().filter(|instruction| instruction.group.class != Class::Barrier);
+    let parts = others.filter_map(|instruction| {
+        Some(Part::of(instruction, instruction.cycles.idle?, instruction.cycles.hidden.map(|hidden| hidden.idle)))
     });
     let advice = "Usual causes are instruction cache misses, taken branches and results that are not ready.";
-    let words = (BottleneckKind::Idle, "Waves are idle before some instructions".to_owned(), Some(advice));
-    finding(explanation, words, parts)
+    let message = "Waves are idle before some instructions".to_owned();
+    loss(explanation, Wording { kind: BottleneckKind::Idle, message, advice: Some(advice) }, parts)
 }
 
 fn empty_units(explanation: &Explanation) -> Option<Bottleneck> {

@@ -6,7 +6,7 @@ use wavelens_gpu::{Accumulators, Capacity, Generation, Processor};
 use wavelens_isa::Kernel;
 use wavelens_sqtt::Dispatch;
 
-use super::{DispatchInfo, Possible};
+use super::{DispatchInfo, PossibleOccupancy};
 
 const WAVE_SLOTS: &str = "wave slots";
 
@@ -37,7 +37,7 @@ impl Resources<'_> {
 }
 
 /// Where no file names the processor or the wave size, there is an answer only if all that they could be give it.
-pub fn possible(dispatch: &DispatchInfo<'_>) -> Option<Possible> {
+pub fn possible(dispatch: &DispatchInfo<'_>) -> Option<PossibleOccupancy> {
     let generation = dispatch.program.generation();
     let wave_sizes = match dispatch.resources.kernel {
         Some(kernel) if generation != Generation::Gfx9 => &[kernel.wave_size],
@@ -69,11 +69,11 @@ fn candidates(named: Option<Processor>, generation: Generation) -> Vec<Processor
 }
 
 /// What two answers have in common, if they allow as many waves.
-fn agreement(first: Possible, second: &Possible) -> Option<Possible> {
+fn agreement(first: PossibleOccupancy, second: &PossibleOccupancy) -> Option<PossibleOccupancy> {
     if first.waves_per_simd != second.waves_per_simd {
         return None;
     }
-    Some(Possible {
+    Some(PossibleOccupancy {
         lds_bytes: first.lds_bytes.filter(|_| first.lds_bytes == second.lds_bytes),
         workgroup_waves: first.workgroup_waves.filter(|_| first.workgroup_waves == second.workgroup_waves),
         ..first
@@ -88,7 +88,7 @@ struct Demand {
     sgprs: Option<NonZero<u32>>,
     lds_bytes: u32,
     workgroup_waves: Option<u32>,
-    /// Where the figures are from, as [`Possible::from`] names it.
+    /// Where the figures are from, as [`PossibleOccupancy::from`] names it.
     from: &'static str,
 }
 
@@ -163,7 +163,7 @@ fn limits(demand: &Demand, capacity: Capacity) -> Option<Vec<Limit>> {
     Some(limits)
 }
 
-fn fit(demand: &Demand, capacity: Capacity) -> Option<Possible> {
+fn fit(demand: &Demand, capacity: Capacity) -> Option<PossibleOccupancy> {
     let limits = limits(demand, capacity)?;
     let waves = limits.iter().map(|limit| limit.waves).min().filter(|waves| *waves > 0)?;
     let mut limited_by: Vec<_> =
@@ -172,7 +172,7 @@ fn fit(demand: &Demand, capacity: Capacity) -> Option<Possible> {
     if limited_by.contains(&WAVE_SLOTS) {
         limited_by = vec![WAVE_SLOTS];
     }
-    Some(Possible {
+    Some(PossibleOccupancy {
         waves_per_simd: f64::from(waves) / f64::from(capacity.simds),
         limited_by,
         vgprs: demand.vgprs,

@@ -3,52 +3,54 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use wavelens_core::Row;
 use wavelens_isa::{Class, SourceLocation};
 
-use super::{Branch, ClassCost, Cost, DispatchInfo, Executed, IssueStall, Observed, SourceCost, sum_by_key};
+use super::{Branch, ClassCost, Cost, DispatchInfo, InstructionCost, IssueStall, Observations, SourceCost, sum_by_key};
 
 /// By address.
-pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observed]) -> Vec<Executed> {
+pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Vec<InstructionCost> {
     let hidden = sum_by_key(engines.iter().flat_map(|engine| engine.hidden.iter().copied()));
-    let executed = |row: &Row| {
+    let mut instructions = Vec::new();
+    for row in dispatch.listing.instructions().filter(|row| row.counts.hits > 0 || row.counts.cost() > 0) {
         let hidden = (!engines.is_empty()).then(|| hidden.get(&row.pc).copied().unwrap_or_default());
-        Executed {
+        instructions.push(InstructionCost {
             place: row.into(),
-            class: dispatch.program.of_row(row).group,
+            group: dispatch.program.of_row(row).group,
             cycles: Cost::new(row.counts, dispatch.listing.has_stall_and_idle(), hidden),
             charged: 0,
             loop_head: None,
-        }
-    };
-    let ran = dispatch.listing.instructions().filter(|row| row.counts.hits > 0 || row.counts.cost() > 0);
-    let mut instructions: Vec<Executed> = ran.map(executed).collect();
-    instructions.sort_by_key(|executed| executed.place.pc);
+        });
+    }
+    instructions.sort_by_key(|instruction| instruction.place.pc);
     instructions
 }
 
-pub fn by_class(instructions: &[Executed]) -> Vec<ClassCost> {
-    let sums = sum_by_key(instructions.iter().map(|executed| (executed.class, executed.cycles)));
-    let mut classes: Vec<ClassCost> = sums.into_iter().map(|(class, cycles)| ClassCost { class, cycles }).collect();
+pub fn by_class(instructions: &[InstructionCost]) -> Vec<ClassCost> {
+    let sums = sum_by_key(instructions.iter().map(|instruction| (instruction.group, instruction.cycles)));
+    let mut classes: Vec<ClassCost> = sums.into_iter().map(|(group, cycles)| ClassCost { group, cycles }).collect();
     classes.sort_by_key(|class| Reverse(class.cycles.cost));
     classes
 }
 
-pub fn by_source(instructions: &[Executed]) -> Vec<SourceCost> {
-    let mut by_source = BTreeMap::<&str, Vec<&Executed>>::new();
-    instructions.iter().for_each(|executed| by_source.entry(&executed.place.source).or_default().push(executed));
-    let line = |(source, instructions): (&str, Vec<&Executed>)| {
-        let mut chain = SourceLocation::chain(source).map(|location| location.text().to_owned());
-        Some(SourceCost {
-            line: chain.next()?,
-            callers: chain.collect(),
-            pc: instructions.iter().max_by_key(|executed| executed.cycles.cost)?.place.pc,
-            cycles: instructions.iter().map(|executed| executed.cycles).sum(),
-        })
-    };
-    let mut lines: Vec<SourceCost> = by_source.into_iter().filter_map(line).collect();
+pub fn by_source(instructions: &[InstructionCost]) -> Vec<SourceCost> {
+    let mut by_source = BTreeMap::<&str, Vec<&InstructionCost>>::new();
+    for instruction in instructions {
+        by_source.entry(&instruction.place.source).or_default().push(instruction);
+    }
+    let mut lines: Vec<SourceCost> =
+        by_source.iter().filter_map(|(source, instructions)| source_cost(source, instructions)).collect();
     lines.sort_by_key(|line| Reverse(line.cycles.cost));
     lines
+}
+
+fn source_cost(source: &str, instructions: &[&InstructionCost]) -> Option<SourceCost> {
+    let mut chain = SourceLocation::chain(source).map(|location| location.text().to_owned());
+    Some(SourceCost {
+        line: chain.next()?,
+        callers: chain.collect(),
+        pc: instructions.iter().max_by_key(|instruction| instruction.cycles.cost)?.place.pc,
+        cycles: instructions.iter().map(|instruction| instruction.cycles).sum(),
+    })
 }
 
 /// Whether a class goes to a unit that can refuse it. The stall of the others is time that they ask for.
@@ -56,31 +58,42 @@ pub fn issues_to_a_unit(class: Class) -> bool {
     !matches!(class, Class::Wait | Class::Barrier | Class::Delay | Class::Other)
 }
 
-pub fn issue_stalls(instructions: &[Executed]) -> Vec<IssueStall> {
-    let issuing = instructions.iter().filter(|executed| issues_to_a_unit(executed.class.class));
-    let sums = sum_by_key(issuing.filter_map(|executed| Some((executed.class, executed.cycles.stall?))));
+pub fn issue_stalls(instructions: &[InstructionCost]) -> Vec<IssueStall> {
+    let issuing = instructions.iter().filter(|instruction| issues_to_a_unit(instruction.group.class));
+    let sums = sum_by_key(issuing.filter_map(|instruction| Some((instruction.group, instruction.cycles.stall?))));
     let stalled = sums.into_iter().filter(|(_, cycles)| *cycles > 0);
-    let mut stalls: Vec<IssueStall> = stalled.map(|(class, cycles)| IssueStall { class, cycles }).collect();
+    let mut stalls: Vec<IssueStall> = stalled.map(|(group, cycles)| IssueStall { group, cycles }).collect();
     stalls.sort_by_key(|stall| Reverse(stall.cycles));
     stalls
 }
 
-pub fn branches(dispatch: &DispatchInfo<'_>, instructions: &[Executed], engines: &[Observed]) -> Vec<Branch> {
-    let is_conditional = |executed: &&Executed| {
-        executed.class.class == Class::Branch
-            && dispatch
-                .program
-                .at(executed.place.pc)
-                .and_then(|typed| typed.instruction.branch)
-                .is_some_and(|branch| branch.conditional)
-    };
-    let branch = |executed: &Executed| Branch {
-        place: executed.place.clone(),
-        executions: executed.cycles.hits,
-        taken: engines.iter().filter_map(|engine| engine.flow.taken.get(&executed.place.pc)).sum(),
-    };
-    let traced = if engines.is_empty() { &[] } else { instructions };
-    let mut branches: Vec<Branch> = traced.iter().filter(is_conditional).map(branch).collect();
+/// How an instruction changes the program counter, if it does.
+pub fn branch_of(instruction: &InstructionCost, dispatch: &DispatchInfo<'_>) -> Option<wavelens_isa::Branch> {
+    if instruction.group.class != Class::Branch {
+        return None;
+    }
+    dispatch.program.at(instruction.place.pc)?.instruction.branch
+}
+
+/// The conditional branches. Only a trace tells how often they were taken.
+pub fn branches(
+    dispatch: &DispatchInfo<'_>,
+    instructions: &[InstructionCost],
+    engines: &[Observations],
+) -> Vec<Branch> {
+    if engines.is_empty() {
+        return Vec::new();
+    }
+    let mut branches = Vec::new();
+    for instruction in instructions {
+        if branch_of(instruction, dispatch).is_some_and(|branch| branch.conditional) {
+            branches.push(Branch {
+                place: instruction.place.clone(),
+                executions: instruction.cycles.hits,
+                taken: engines.iter().filter_map(|engine| engine.flow.taken.get(&instruction.place.pc)).sum(),
+            });
+        }
+    }
     branches.sort_by_key(|branch| Reverse(branch.executions));
     branches
 }

@@ -6,11 +6,13 @@
 use rustc_hash::FxHashMap;
 use wavelens_sqtt::{Cycles, Generation, Occupancy, OtherSimd, Pc, WaveHeader};
 
+use crate::markers::Slot;
+
 /// A record can begin a few cycles before the token that gives it.
 const MARGIN: Cycles = 64;
 
 #[derive(Debug)]
-struct Slot {
+struct SlotHistory {
     /// No wave that is still to come began earlier.
     free_from: Cycles,
     last_started: Option<Cycles>,
@@ -19,8 +21,7 @@ struct Slot {
 
 #[derive(Debug, Default)]
 pub struct Horizon {
-    /// By compute unit, SIMD and slot.
-    slots: FxHashMap<[u8; 3], Slot>,
+    slots: FxHashMap<Slot, SlotHistory>,
     latest: Option<WaveHeader>,
     longest: Cycles,
     occupancy_until: Option<Cycles>,
@@ -30,8 +31,8 @@ pub struct Horizon {
 }
 
 impl Horizon {
-    fn slot(&mut self, place: [u8; 3], free_from: Cycles) -> &mut Slot {
-        self.slots.entry(place).or_insert(Slot { free_from, last_started: None, last_delivered: None })
+    fn slot(&mut self, place: Slot, free_from: Cycles) -> &mut SlotHistory {
+        self.slots.entry(place).or_insert(SlotHistory { free_from, last_started: None, last_delivered: None })
     }
 
     pub fn note_occupancy(&mut self, records: &[Occupancy]) {
@@ -40,7 +41,7 @@ impl Horizon {
             self.occupancy_until = self.occupancy_until.max(Some(record.time));
             let is_made_up = record.pc == Pc::NULL && record.time == 0;
             if record.start && !is_made_up && traced_cu.is_none_or(|cu| cu == record.cu) {
-                self.slot([record.cu, record.simd, record.slot], record.time).last_started = Some(record.time);
+                self.slot(Slot::from(record), record.time).last_started = Some(record.time);
             }
         }
     }
@@ -51,7 +52,7 @@ impl Horizon {
 
     /// Whether the clock has gone back, as it does in traces that were joined end to end.
     pub fn is_rewound_by(&self, wave: WaveHeader) -> bool {
-        let slot = self.slots.get(&[wave.cu, wave.simd, wave.slot]).filter(|slot| slot.last_delivered.is_some());
+        let slot = self.slots.get(&Slot::from(&wave)).filter(|slot| slot.last_delivered.is_some());
         wave.ended && slot.is_some_and(|slot| wave.end <= slot.free_from)
     }
 
@@ -60,8 +61,9 @@ impl Horizon {
     }
 
     pub fn note_wave(&mut self, wave: WaveHeader) {
-        let slot = self.slot([wave.cu, wave.simd, wave.slot], wave.end);
-        (slot.free_from, slot.last_delivered) = (wave.end, Some(wave.begin));
+        let slot = self.slot(Slot::from(&wave), wave.end);
+        slot.free_from = wave.end;
+        slot.last_delivered = Some(wave.begin);
         self.longest = self.longest.max(wave.end.saturating_sub(wave.begin));
         self.latest = Some(self.latest.filter(|latest| latest.end > wave.end).unwrap_or(wave));
     }
@@ -69,13 +71,16 @@ impl Horizon {
     /// What the records so far prove.
     pub fn certain(&self, generation: Generation) -> Option<Cycles> {
         let traced = self.latest.filter(|_| !self.has_restarted)?;
-        let is_traced =
-            |&[cu, simd, _]: &[u8; 3]| cu == traced.cu && (generation == Generation::Gfx9 || simd == traced.simd);
-        let awaited =
-            self.slots.iter().filter(|(place, slot)| is_traced(place) && slot.last_started > slot.last_delivered);
         let other_simd = if generation >= Generation::Gfx11 { self.other_simd_until? } else { Cycles::MAX };
-        let known_until = self.occupancy_until?.min(other_simd);
-        Some(awaited.map(|(_, slot)| slot.free_from).fold(known_until, Cycles::min).saturating_sub(MARGIN))
+        let mut horizon = self.occupancy_until?.min(other_simd);
+        for (place, slot) in &self.slots {
+            // gfx9 traces all the SIMDs of a compute unit, and later GPUs one.
+            let is_traced = place.cu == traced.cu && (generation == Generation::Gfx9 || place.simd == traced.simd);
+            if is_traced && slot.last_started > slot.last_delivered {
+                horizon = horizon.min(slot.free_from);
+            }
+        }
+        Some(horizon.saturating_sub(MARGIN))
     }
 
     /// What holds unless a wave to come is much longer than any so far. Occupancy comes in batches, which in a trace

@@ -27,11 +27,11 @@ impl Work {
 
 /// What happened from one head.
 #[derive(Debug, Clone, Default)]
-pub struct Timed {
+pub struct LoopTimes {
     pub back_edges: BTreeSet<u64>,
     pub ran_twice_in_a_wave: bool,
     /// How many iterations took each time.
-    pub times: FxHashMap<Cycles, i64>,
+    pub iterations: FxHashMap<Cycles, i64>,
     /// The matrix cycles of those iterations.
     pub timed_matrix_cycles: Cycles,
     /// In all entries of the loop.
@@ -40,11 +40,13 @@ pub struct Timed {
     pub simd_cycles: Cycles,
 }
 
-impl std::ops::AddAssign<Timed> for Timed {
+impl std::ops::AddAssign<LoopTimes> for LoopTimes {
     fn add_assign(&mut self, other: Self) {
         self.back_edges.extend(other.back_edges);
         self.ran_twice_in_a_wave |= other.ran_twice_in_a_wave;
-        other.times.into_iter().for_each(|(time, count)| *self.times.entry(time).or_default() += count);
+        for (time, count) in other.iterations {
+            *self.iterations.entry(time).or_default() += count;
+        }
         self.timed_matrix_cycles += other.timed_matrix_cycles;
         self.work.cycles += other.work.cycles;
         self.work.unknown += other.work.unknown;
@@ -56,16 +58,24 @@ impl std::ops::AddAssign<Timed> for Timed {
 #[derive(Debug)]
 pub struct Flow {
     pub taken: BTreeMap<Pc, i64>,
-    pub heads: Vec<(Pc, Timed)>,
+    pub heads: Vec<(Pc, LoopTimes)>,
 }
 
 #[derive(Debug, Default)]
 struct Head {
     pc: Pc,
-    timed: Timed,
+    times: LoopTimes,
     last_wave: u64,
-    /// The SIMD, beginning and end of entries that later waves may yet overlap.
-    windows: Vec<(u8, Cycles, Cycles)>,
+    /// The entries that later waves may yet overlap.
+    windows: Vec<Window>,
+}
+
+/// A time in which a SIMD had a wave in a loop.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Window {
+    simd: u8,
+    begin: Cycles,
+    end: Cycles,
 }
 
 /// A wave's entry of a loop. It lasts until the wave goes below the head, so it survives blocks placed out of line.
@@ -75,8 +85,16 @@ struct Visit {
     call_depth: usize,
     began: Cycles,
     work_before: Work,
-    /// The head's latest record, and the wave's matrix work before it.
-    latest: (usize, Work),
+    latest: Arrival,
+}
+
+/// A wave at a loop's head.
+#[derive(Debug, Clone, Copy)]
+struct Arrival {
+    /// Of the head's record.
+    position: usize,
+    /// The wave's matrix work before it.
+    work: Work,
 }
 
 /// A transfer of control that bears on loops.
@@ -117,7 +135,8 @@ impl Iterations {
         self.transfers.clear();
         let mut calls = Vec::new();
         for (position, &line) in wave.lines.iter().enumerate().filter(|(_, line)| lines.role(**line) == Role::Branch) {
-            let (from, Some(branch)) = (lines.pc(line), lines.facts(line).branch) else { continue };
+            let Some(branch) = lines.facts(line).branch else { continue };
+            let from = lines.pc(line);
             if branch.conditional && wave.records[position].category() != Category::JUMP {
                 continue;
             }
@@ -132,7 +151,8 @@ impl Iterations {
             } else if is_indirect && calls.pop_if(|call| returns_to(*call, to)).is_some() {
                 Transfer::Return
             } else if to.code_object == from.code_object && to.address <= from.address {
-                self.note_back_edge((line, from), (next, to));
+                let head = self.head_for(next, to);
+                self.note_back_edge(line, from, head, to);
                 Transfer::Back
             } else {
                 continue;
@@ -141,27 +161,36 @@ impl Iterations {
         }
     }
 
-    fn note_back_edge(&mut self, (branch, from): (LineId, Pc), (first, to): (LineId, Pc)) {
-        let index = *self.head_at[first.index()].get_or_insert_with(|| {
-            self.heads.push(Head { pc: to, ..Head::default() });
+    /// The index of the head at `pc`, whose first record is of the line `first`.
+    fn head_for(&mut self, first: LineId, pc: Pc) -> u32 {
+        *self.head_at[first.index()].get_or_insert_with(|| {
+            self.heads.push(Head { pc, ..Head::default() });
             self.heads.len() as u32 - 1
-        });
+        })
+    }
+
+    fn note_back_edge(&mut self, branch: LineId, from: Pc, index: u32, to: Pc) {
         if self.edge_to[branch.index()].replace(index) != Some(index) {
             let head = &mut self.heads[index as usize];
             head.pc = head.pc.min(to);
-            head.timed.back_edges.insert(from.address);
+            head.times.back_edges.insert(from.address);
         }
     }
 
+    #[inline]
+    fn bears_on_loops(&self, line: LineId, lines: &Lines) -> bool {
+        self.head_at[line.index()].is_some() | matches!(lines.role(line), Role::Matrix | Role::Unmatched)
+    }
+
     fn time_loops(&mut self, wave: &Wave<'_>, lines: &Lines) {
-        let (mut work, mut call_depth, transfers) = (Work::default(), 0, std::mem::take(&mut self.transfers));
+        let mut work = Work::default();
+        let mut call_depth = 0;
+        let transfers = std::mem::take(&mut self.transfers);
         let mut pending = transfers.iter().peekable();
         let mut from = 0;
-        let matters = |head_at: &[Option<u32>], line: LineId| {
-            head_at[line.index()].is_some() | matches!(lines.role(line), Role::Matrix | Role::Unmatched)
-        };
-        while let Some(skipped) = wave.lines[from..].iter().position(|line| matters(&self.head_at, *line)) {
-            let (position, line) = (from + skipped, wave.lines[from + skipped]);
+        while let Some(skipped) = wave.lines[from..].iter().position(|line| self.bears_on_loops(*line, lines)) {
+            let position = from + skipped;
+            let line = wave.lines[position];
             from = position + 1;
             if let Some(head) = self.head_at[line.index()] {
                 let mut by_back_edge = false;
@@ -176,8 +205,13 @@ impl Iterations {
                     }
                 }
                 let began = wave.records[position].time;
-                let visit =
-                    Visit { head: head as usize, call_depth, began, work_before: work, latest: (position, work) };
+                let visit = Visit {
+                    head: head as usize,
+                    call_depth,
+                    began,
+                    work_before: work,
+                    latest: Arrival { position, work },
+                };
                 self.reach_head(visit, by_back_edge, wave, lines);
             }
             match lines.role(line) {
@@ -192,22 +226,24 @@ impl Iterations {
     }
 
     fn reach_head(&mut self, new: Visit, by_back_edge: bool, wave: &Wave<'_>, lines: &Lines) {
-        let (position, work) = new.latest;
+        let Arrival { position, work } = new.latest;
         let is_barriers_second_record =
             !by_back_edge && position > 0 && wave.lines[position - 1] == wave.lines[position];
         if is_barriers_second_record {
             return;
         }
         let pc = self.heads[new.head].pc;
-        let is_over = |head: Pc| head > pc || head == pc && !by_back_edge;
-        self.leave(wave, lines, |visit, head| visit.call_depth == new.call_depth && is_over(head));
+        // Loops at later addresses are over, and so is an earlier entry of this one.
+        self.leave(wave, lines, |visit, head| {
+            visit.call_depth == new.call_depth && (head > pc || head == pc && !by_back_edge)
+        });
         let head = &mut self.heads[new.head];
-        head.timed.ran_twice_in_a_wave |= std::mem::replace(&mut head.last_wave, self.waves) == self.waves;
-        match self.visits.last_mut().filter(|visit| (visit.head, visit.call_depth) == (new.head, new.call_depth)) {
+        head.times.ran_twice_in_a_wave |= std::mem::replace(&mut head.last_wave, self.waves) == self.waves;
+        match self.visits.last_mut().filter(|visit| visit.head == new.head && visit.call_depth == new.call_depth) {
             Some(visit) => {
-                let (previous, work_before) = std::mem::replace(&mut visit.latest, new.latest);
-                *head.timed.times.entry(new.began - wave.records[previous].time).or_default() += 1;
-                head.timed.timed_matrix_cycles += work.cycles - work_before.cycles;
+                let previous = std::mem::replace(&mut visit.latest, new.latest);
+                *head.times.iterations.entry(new.began - wave.records[previous.position].time).or_default() += 1;
+                head.times.timed_matrix_cycles += work.cycles - previous.work.cycles;
             }
             None => self.visits.push(new),
         }
@@ -223,15 +259,18 @@ impl Iterations {
 
     /// Adds up the entries that ended before `horizon`.
     pub fn settle(&mut self, horizon: Cycles) {
-        for Head { windows, timed, .. } in &mut self.heads {
+        for Head { windows, times, .. } in &mut self.heads {
             windows.sort();
-            windows.dedup_by(|(simd, begin, end), earlier| {
-                let overlaps = *simd == earlier.0 && *begin <= earlier.2;
-                earlier.2 = if overlaps { earlier.2.max(*end) } else { earlier.2 };
+            windows.dedup_by(|later, earlier| {
+                let overlaps = later.simd == earlier.simd && later.begin <= earlier.end;
+                if overlaps {
+                    earlier.end = earlier.end.max(later.end);
+                }
                 overlaps
             });
-            let over = windows.extract_if(.., |(_, _, end)| *end < horizon);
-            timed.simd_cycles = over.map(|(_, begin, end)| end - begin).fold(timed.simd_cycles, Cycles::saturating_add);
+            for window in windows.extract_if(.., |window| window.end < horizon) {
+                times.simd_cycles = times.simd_cycles.saturating_add(window.end - window.begin);
+            }
         }
     }
 
@@ -239,7 +278,7 @@ impl Iterations {
         self.settle(Cycles::MAX);
         Flow {
             taken: lines.with_pcs(self.taken).filter(|(_, count)| *count > 0).collect(),
-            heads: self.heads.into_iter().map(|head| (head.pc, head.timed)).collect(),
+            heads: self.heads.into_iter().map(|head| (head.pc, head.times)).collect(),
         }
     }
 }
@@ -247,8 +286,10 @@ impl Iterations {
 impl Head {
     /// Follows the last iteration to where it leaves the loop's addresses other than by a call.
     fn end_visit(&mut self, visit: Visit, wave: &Wave<'_>, lines: &Lines) {
-        let last = Pc { address: self.timed.back_edges.last().copied().unwrap_or_default(), ..self.pc };
-        let ((position, mut work), mut end, mut in_call) = (visit.latest, visit.began, false);
+        let last = Pc { address: self.times.back_edges.last().copied().unwrap_or_default(), ..self.pc };
+        let Arrival { position, mut work } = visit.latest;
+        let mut end = visit.began;
+        let mut in_call = false;
         for (record, &line) in wave.records[position..].iter().zip(&wave.lines[position..]) {
             let facts = lines.facts(line);
             if (self.pc..=last).contains(&facts.pc) {
@@ -264,9 +305,9 @@ impl Head {
                 break;
             }
         }
-        self.timed.work.cycles += work.cycles - visit.work_before.cycles;
-        self.timed.work.unknown += work.unknown - visit.work_before.unknown;
-        self.windows.push((wave.header.simd, visit.began, end));
+        self.times.work.cycles += work.cycles - visit.work_before.cycles;
+        self.times.work.unknown += work.unknown - visit.work_before.unknown;
+        self.windows.push(Window { simd: wave.header.simd, begin: visit.began, end });
     }
 }
 

@@ -1,7 +1,7 @@
 //! What the analyses need to know of each line of a trace's program.
 
 use wavelens_isa::{Branch, Class, Counter, Increment};
-use wavelens_sqtt::{Cycles, Generation, LineId, Pc};
+use wavelens_sqtt::{Cycles, LineId, Pc};
 
 use crate::TypedInstruction;
 
@@ -39,15 +39,12 @@ impl Lines {
     }
 
     /// Adds the next line. `typed` is `None` where there is no code at `pc`.
-    pub fn push(&mut self, pc: Pc, typed: Option<&TypedInstruction>, generation: Generation) {
+    pub fn push(&mut self, pc: Pc, typed: Option<&TypedInstruction>) {
         let Some(TypedInstruction { instruction, matrix_cycles, .. }) = typed else {
             self.roles.push(if self.len() == LineId::UNMATCHED.index() { Role::Unmatched } else { Role::Plain });
             return self.facts.push(Facts { pc, ..Facts::default() });
         };
-        // Only gfx1250 can wait for address translations.
-        let can_be_awaited =
-            |increment: &Increment| increment.counter != Counter::X || generation == Generation::Gfx1250;
-        let increments: Vec<Increment> = instruction.increments().filter(can_be_awaited).collect();
+        let increments: Vec<Increment> = instruction.increments().collect();
         self.roles.push(match instruction.class {
             Class::Matrix => Role::Matrix,
             Class::Wait => Role::Wait,
@@ -56,9 +53,13 @@ impl Lines {
             _ if increments.is_empty() => Role::Plain,
             _ => Role::Producer,
         });
-        let matrix_cycles = matrix_cycles.map(Cycles::from);
-        let (branch, waits) = (instruction.branch, instruction.waits().collect());
-        self.facts.push(Facts { pc, branch, matrix_cycles, increments, waits });
+        self.facts.push(Facts {
+            pc,
+            branch: instruction.branch,
+            matrix_cycles: matrix_cycles.map(Cycles::from),
+            increments,
+            waits: instruction.waits().collect(),
+        });
     }
 
     #[inline]

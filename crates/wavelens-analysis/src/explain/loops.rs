@@ -7,19 +7,24 @@ use std::ops::Range;
 use wavelens_isa::{Class, mnemonic};
 use wavelens_sqtt::{Cycles, Pc};
 
-use super::iterations::Timed;
+use super::iterations::LoopTimes;
 use super::{
-    DispatchInfo, Executed, IterationTime, Loop, MatrixUse, Observed, barriers, find as executed_at, ratio, sum_by_key,
+    DispatchInfo, InstructionCost, IterationTime, Loop, MatrixUse, Observations, barriers, costs, instruction_at,
+    ratio, sum_by_key,
 };
 
 /// The loops by their heads, and the cost outside them. Notes on each instruction the innermost loop around it.
-pub fn find(dispatch: &DispatchInfo<'_>, instructions: &mut [Executed], engines: &[Observed]) -> (Vec<Loop>, Cycles) {
+pub fn find(
+    dispatch: &DispatchInfo<'_>,
+    instructions: &mut [InstructionCost],
+    engines: &[Observations],
+) -> (Vec<Loop>, Cycles) {
     let heads = match engines {
         [] => heads_from_counts(dispatch, instructions),
         _ => sum_by_key(engines.iter().flat_map(|engine| engine.flow.heads.iter().cloned())),
     };
-    let describe = |(head, timed): (&Pc, &Timed)| describe(*head, timed, dispatch, instructions, engines);
-    let mut loops: Vec<Loop> = heads.iter().filter_map(describe).collect();
+    let mut loops: Vec<Loop> =
+        heads.iter().filter_map(|(head, times)| describe(*head, times, dispatch, instructions, engines)).collect();
     nest(&mut loops);
 
     let mut owners = vec![None; instructions.len()];
@@ -29,130 +34,149 @@ pub fn find(dispatch: &DispatchInfo<'_>, instructions: &mut [Executed], engines:
         owners[body(&loops[index], instructions)].fill(Some(index));
     }
     let mut outside = 0;
-    for (executed, owner) in instructions.iter_mut().zip(owners) {
-        executed.loop_head = owner.map(|index| loops[index].head);
-        *owner.map_or(&mut outside, |index| &mut loops[index].own_cost) += executed.cycles.cost;
+    for (instruction, owner) in instructions.iter_mut().zip(owners) {
+        match owner {
+            Some(index) => {
+                instruction.loop_head = Some(loops[index].head);
+                loops[index].own_cost += instruction.cycles.cost;
+            }
+            None => outside += instruction.cycles.cost,
+        }
     }
     (loops, outside)
 }
 
 /// The back edges that hit counts prove: those that ran more often than the instruction after them.
-fn heads_from_counts(dispatch: &DispatchInfo<'_>, instructions: &[Executed]) -> BTreeMap<Pc, Timed> {
-    let mut heads = BTreeMap::<Pc, Timed>::new();
-    for (index, Executed { place, cycles, .. }) in instructions.iter().enumerate() {
-        let Some(branch) =
-            dispatch.program.at(place.pc).and_then(|typed| typed.instruction.branch).filter(|branch| !branch.call)
-        else {
-            continue;
-        };
-        let was_taken =
-            !branch.conditional || instructions.get(index + 1).is_none_or(|next| next.cycles.hits < cycles.hits);
-        if let Some(address) = branch.target(place.pc.address).filter(|target| was_taken && *target <= place.pc.address)
-        {
-            heads.entry(Pc { address, ..place.pc }).or_default().back_edges.insert(place.pc.address);
+fn heads_from_counts(dispatch: &DispatchInfo<'_>, instructions: &[InstructionCost]) -> BTreeMap<Pc, LoopTimes> {
+    let mut heads = BTreeMap::<Pc, LoopTimes>::new();
+    for (index, instruction) in instructions.iter().enumerate() {
+        let Some(branch) = costs::branch_of(instruction, dispatch).filter(|branch| !branch.call) else { continue };
+        let from = instruction.place.pc;
+        let Some(address) = branch.target(from.address).filter(|target| *target <= from.address) else { continue };
+        let next = instructions.get(index + 1);
+        if !branch.conditional || next.is_none_or(|next| next.cycles.hits < instruction.cycles.hits) {
+            heads.entry(Pc { address, ..from }).or_default().back_edges.insert(from.address);
         }
     }
     heads
 }
 
 /// The positions of a loop's instructions.
-fn body(found: &Loop, instructions: &[Executed]) -> Range<usize> {
-    let [head, end] = [found.head, found.end()].map(|address| Pc::new(found.code_object, address));
-    instructions.partition_point(|executed| executed.place.pc < head)
-        ..instructions.partition_point(|executed| executed.place.pc <= end)
+fn body(found: &Loop, instructions: &[InstructionCost]) -> Range<usize> {
+    let head = Pc::new(found.code_object, found.head);
+    let end = Pc::new(found.code_object, found.end());
+    instructions.partition_point(|instruction| instruction.place.pc < head)
+        ..instructions.partition_point(|instruction| instruction.place.pc <= end)
 }
 
 fn describe(
     head: Pc,
-    timed: &Timed,
+    times: &LoopTimes,
     dispatch: &DispatchInfo<'_>,
-    instructions: &[Executed],
-    engines: &[Observed],
+    instructions: &[InstructionCost],
+    engines: &[Observations],
 ) -> Option<Loop> {
-    let back_edges = timed.back_edges.iter().copied().collect();
+    let back_edges = times.back_edges.iter().copied().collect();
     let mut found = Loop { code_object: head.code_object, head: head.address, back_edges, ..Loop::default() };
     let body = instructions.get(body(&found, instructions))?;
     found.iterations = barriers::executions(body.first()?, engines);
     // Without waves to look at, a head ran twice in one if it ran more often than the first instruction.
-    let waves = instructions.iter().find(|executed| executed.place.pc.code_object == head.code_object)?.cycles.hits;
-    if !(timed.ran_twice_in_a_wave || engines.is_empty() && found.iterations > waves) {
+    let first = instructions.iter().find(|instruction| instruction.place.pc.code_object == head.code_object)?;
+    if !(times.ran_twice_in_a_wave || engines.is_empty() && found.iterations > first.cycles.hits) {
         return None;
     }
-    found.source = executed_at(instructions, Pc { address: found.end(), ..head })?.place.source.clone();
-    found.cost = body.iter().map(|executed| executed.cycles.cost).sum();
-    found.iteration_time = iteration_time(timed);
+    found.source = instruction_at(instructions, Pc { address: found.end(), ..head })?.place.source.clone();
+    found.cost = body.iter().map(|instruction| instruction.cycles.cost).sum();
+    found.iteration_time = iteration_time(times);
+    let mut matrix = MatrixCount::of(body, dispatch);
     // The matrix instructions of a function that the loop calls are not among its addresses.
-    let unknown = unknown_matrix(
-        if timed.work.unknown > 0 && unknown_matrix(body, dispatch).is_empty() { instructions } else { body },
-        dispatch,
-    );
-    found.matrix = match unknown.is_empty() {
-        true => matrix_use(&found, timed, body, dispatch),
-        false => Some(MatrixUse { unknown: unknown.into_iter().map(str::to_owned).collect(), ..MatrixUse::default() }),
-    };
+    if times.work.unknown > 0 && matrix.unknown.is_empty() {
+        matrix.unknown = MatrixCount::of(instructions, dispatch).unknown;
+    }
+    found.matrix = matrix_use(&found, times, matrix);
     Some(found)
 }
 
-/// The matrix instructions, each with its cycle count if that is known.
-fn matrix_instructions<'a>(
-    instructions: &'a [Executed],
-    dispatch: &DispatchInfo<'_>,
-) -> impl Iterator<Item = (&'a Executed, Option<u32>)> {
-    let matrix = instructions.iter().filter(|executed| executed.class.class == Class::Matrix);
-    matrix.map(|executed| (executed, dispatch.program.at(executed.place.pc).and_then(|typed| typed.matrix_cycles)))
+/// The matrix work of some instructions, by their hit counts.
+#[derive(Default)]
+struct MatrixCount<'a> {
+    cycles: Cycles,
+    /// The mnemonics that have no known cycle count.
+    unknown: BTreeSet<&'a str>,
 }
 
-fn unknown_matrix<'a>(instructions: &'a [Executed], dispatch: &DispatchInfo<'_>) -> BTreeSet<&'a str> {
-    let unknown = matrix_instructions(instructions, dispatch).filter(|(_, cycles)| cycles.is_none());
-    unknown.map(|(executed, _)| mnemonic(&executed.place.text)).collect()
+impl<'a> MatrixCount<'a> {
+    fn of(instructions: &'a [InstructionCost], dispatch: &DispatchInfo<'_>) -> Self {
+        let mut count = Self::default();
+        for instruction in instructions.iter().filter(|instruction| instruction.group.class == Class::Matrix) {
+            if let Some(each) = dispatch.program.at(instruction.place.pc).and_then(|typed| typed.matrix_cycles) {
+                count.cycles = count.cycles.saturating_add(instruction.cycles.hits.saturating_mul(each.into()));
+            } else {
+                count.unknown.insert(mnemonic(&instruction.place.text));
+            }
+        }
+        count
+    }
 }
 
-fn matrix_use(found: &Loop, timed: &Timed, body: &[Executed], dispatch: &DispatchInfo<'_>) -> Option<MatrixUse> {
-    let counted =
-        |(executed, cycles): (&Executed, Option<u32>)| Some(executed.cycles.hits.saturating_mul(cycles?.into()));
-    let in_body = matrix_instructions(body, dispatch).filter_map(counted).fold(0, Cycles::saturating_add);
-    let (cycles, iterations, time) = match found.iteration_time {
-        Some(time) => (timed.timed_matrix_cycles, time.intervals, time.total),
-        None => (in_body, found.iterations, found.cost),
-    };
-    let simd_cycles = found.iteration_time.map(|_| timed.simd_cycles);
-    (in_body > 0 || timed.work.cycles > 0).then(|| MatrixUse {
-        unknown: Vec::new(),
-        cycles_per_iteration: ratio(cycles, iterations),
-        efficiency_per_wave: ratio(cycles, time),
-        cycles: Some(simd_cycles.map_or(in_body, |_| timed.work.cycles)),
-        simd_cycles,
-        efficiency_per_simd: simd_cycles.and_then(|whole| ratio(timed.work.cycles, whole)),
+fn matrix_use(found: &Loop, times: &LoopTimes, in_body: MatrixCount<'_>) -> Option<MatrixUse> {
+    if !in_body.unknown.is_empty() {
+        let unknown = in_body.unknown.into_iter().map(str::to_owned).collect();
+        return Some(MatrixUse { unknown, ..MatrixUse::default() });
+    }
+    if in_body.cycles <= 0 && times.work.cycles <= 0 {
+        return None;
+    }
+    Some(match found.iteration_time {
+        Some(time) => MatrixUse {
+            unknown: Vec::new(),
+            cycles_per_iteration: ratio(times.timed_matrix_cycles, time.intervals),
+            efficiency_per_wave: ratio(times.timed_matrix_cycles, time.total),
+            cycles: Some(times.work.cycles),
+            simd_cycles: Some(times.simd_cycles),
+            efficiency_per_simd: ratio(times.work.cycles, times.simd_cycles),
+        },
+        None => MatrixUse {
+            cycles_per_iteration: ratio(in_body.cycles, found.iterations),
+            efficiency_per_wave: ratio(in_body.cycles, found.cost),
+            cycles: Some(in_body.cycles),
+            ..MatrixUse::default()
+        },
     })
 }
 
-fn iteration_time(timed: &Timed) -> Option<IterationTime> {
-    let times: BTreeMap<Cycles, i64> = timed.times.iter().map(|(time, count)| (*time, *count)).collect();
-    let intervals: i64 = times.values().sum();
-    let percentile = |percent: i64| {
-        let mut below = 0;
-        let reaches = |count: i64| {
-            below += count;
-            below * 100 >= percent * intervals
-        };
-        times.keys().nth(times.values().copied().position(reaches)?).copied()
-    };
+fn iteration_time(times: &LoopTimes) -> Option<IterationTime> {
+    let counts: BTreeMap<Cycles, i64> = times.iterations.iter().map(|(time, count)| (*time, *count)).collect();
     Some(IterationTime {
-        intervals,
-        total: times.iter().map(|(time, count)| time.saturating_mul(*count)).fold(0, Cycles::saturating_add),
-        min: percentile(0)?,
-        median: percentile(50)?,
-        p95: percentile(95)?,
-        max: percentile(100)?,
+        intervals: counts.values().sum(),
+        total: counts.iter().map(|(time, count)| time.saturating_mul(*count)).fold(0, Cycles::saturating_add),
+        min: percentile(&counts, 0)?,
+        median: percentile(&counts, 50)?,
+        p95: percentile(&counts, 95)?,
+        max: percentile(&counts, 100)?,
     })
+}
+
+/// By nearest rank. `counts` has how many iterations took each time.
+fn percentile(counts: &BTreeMap<Cycles, i64>, percent: i64) -> Option<Cycles> {
+    let all: i64 = counts.values().sum();
+    let mut so_far = 0;
+    for (time, count) in counts {
+        so_far += count;
+        if so_far * 100 >= percent * all {
+            return Some(*time);
+        }
+    }
+    None
 }
 
 /// Finds the parents of loops that are in the order of their heads.
 fn nest(loops: &mut [Loop]) {
     for index in 0..loops.len() {
         let end = Pc::new(loops[index].code_object, loops[index].end());
-        let around = || loops[..index].iter().filter(|outer| outer.contains(end));
-        let parent = around().min_by_key(|outer| outer.end() - outer.head).map(|outer| outer.head);
-        (loops[index].parent, loops[index].depth) = (parent, around().count());
+        let around = loops[..index].iter().filter(|outer| outer.contains(end));
+        let depth = around.clone().count();
+        loops[index].parent = around.min_by_key(|outer| outer.end() - outer.head).map(|outer| outer.head);
+        loops[index].depth = depth;
     }
 }

@@ -5,8 +5,9 @@ use wavelens_core::{Counts, Row};
 use wavelens_sqtt::{Cycles, Pc};
 
 use crate::class::Group;
-use crate::hidden::Hidden;
+use crate::hidden::HiddenCycles;
 use crate::markers::MarkerTotals;
+use crate::residency::Residency;
 
 /// Why a dispatch's waves waited. Lists have the most cycles first, unless they say otherwise.
 #[derive(Debug, Clone, Default, Serialize)]
@@ -41,13 +42,13 @@ pub struct Explanation {
     /// Whether some records came after their time had been settled, so that figures that compare waves miss them.
     pub overlap_is_approximate: bool,
     /// Every instruction that ran, by address.
-    pub instructions: Vec<Executed>,
+    pub instructions: Vec<InstructionCost>,
 }
 
 impl Explanation {
     /// The instruction at `pc`, if it ran.
-    pub fn instruction(&self, pc: Pc) -> Option<&Executed> {
-        super::find(&self.instructions, pc)
+    pub fn instruction(&self, pc: Pc) -> Option<&InstructionCost> {
+        super::instruction_at(&self.instructions, pc)
     }
 
     /// The loop with the most cost of its own, inner loops left out. One that was seen to iterate comes first.
@@ -87,19 +88,20 @@ pub struct Cost {
     pub stall: Option<Cycles>,
     /// Unknown in the earliest listings.
     pub idle: Option<Cycles>,
-    /// The part that other work on the SIMD covered; unknown without the trace.
-    pub hidden: Option<Hidden>,
+    /// The part that other work on the SIMD hid; unknown without the trace.
+    pub hidden: Option<HiddenCycles>,
 }
 
 impl Cost {
-    pub(super) fn new(counts: Counts, has_stall_and_idle: bool, hidden: Option<Hidden>) -> Self {
+    pub(super) fn new(counts: Counts, has_stall_and_idle: bool, hidden: Option<HiddenCycles>) -> Self {
         let Counts { hits, latency, stall, idle } = counts;
-        let [stall, idle] = [stall, idle].map(|cycles| has_stall_and_idle.then_some(cycles));
+        let stall = has_stall_and_idle.then_some(stall);
+        let idle = has_stall_and_idle.then_some(idle);
         Self { hits, cost: counts.cost(), latency, stall, idle, hidden }
     }
 
     /// The hidden cycles, but no more than the cost.
-    pub fn covered(&self) -> Option<Cycles> {
+    pub fn hidden_cycles(&self) -> Option<Cycles> {
         self.hidden.map(|hidden| hidden.total().min(self.cost))
     }
 }
@@ -107,7 +109,9 @@ impl Cost {
 impl std::ops::AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
         fn add<T: std::ops::AddAssign + Default>(sum: &mut Option<T>, more: Option<T>) {
-            more.into_iter().for_each(|more| *sum.get_or_insert_default() += more);
+            if let Some(more) = more {
+                *sum.get_or_insert_default() += more;
+            }
         }
         self.hits += other.hits;
         self.cost += other.cost;
@@ -121,19 +125,22 @@ impl std::ops::AddAssign for Cost {
 impl std::iter::Sum for Cost {
     fn sum<I: Iterator<Item = Self>>(costs: I) -> Self {
         let mut total = Self::default();
-        costs.for_each(|cost| total += cost);
+        for cost in costs {
+            total += cost;
+        }
         total
     }
 }
 
-/// An instruction that ran.
+/// An instruction that ran, with its cycles.
 #[derive(Debug, Clone, Serialize)]
-pub struct Executed {
+pub struct InstructionCost {
     /// Which.
     #[serde(flatten)]
     pub place: Place,
     /// Its class.
-    pub class: Group,
+    #[serde(rename = "class")]
+    pub group: Group,
     /// Its own cycles.
     #[serde(flatten)]
     pub cycles: Cost,
@@ -147,7 +154,7 @@ pub struct Executed {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum BottleneckKind {
-    /// The loop that holds most of the cost. The other findings' cycles overlap its own.
+    /// The loop that holds most of the cost. The other bottlenecks' cycles overlap its own.
     HotLoop,
     /// Waves waited for each other.
     Barrier,
@@ -174,7 +181,7 @@ pub struct Bottleneck {
     pub cycles: Cycles,
     /// Of the total cost, from 0 to 1.
     pub share: f64,
-    /// How many of the cycles other work on the SIMD covered, where that is known.
+    /// How many of the cycles other work on the SIMD hid, where that is known.
     pub hidden_cycles: Option<Cycles>,
     /// The instructions that have most of the cycles.
     pub sites: Vec<Site>,
@@ -188,7 +195,7 @@ pub struct Site {
     /// Which.
     #[serde(flatten)]
     pub place: Place,
-    /// Its part of the finding's cycles.
+    /// Its part of the bottleneck's cycles.
     pub cycles: Cycles,
     /// What more is known of it.
     pub note: Option<String>,
@@ -198,7 +205,8 @@ pub struct Site {
 #[derive(Debug, Clone, Serialize)]
 pub struct ClassCost {
     /// Which.
-    pub class: Group,
+    #[serde(rename = "class")]
+    pub group: Group,
     /// Its cycles.
     #[serde(flatten)]
     pub cycles: Cost,
@@ -312,7 +320,8 @@ pub struct Producer {
     #[serde(flatten)]
     pub place: Place,
     /// Its class.
-    pub class: Group,
+    #[serde(rename = "class")]
+    pub group: Group,
     /// Over all its waits.
     #[serde(flatten)]
     pub charge: Charge,
@@ -379,7 +388,8 @@ pub struct Lateness {
 #[derive(Debug, Clone, Serialize)]
 pub struct IssueStall {
     /// Which.
-    pub class: Group,
+    #[serde(rename = "class")]
+    pub group: Group,
     /// Their stall.
     pub cycles: Cycles,
 }
@@ -400,14 +410,17 @@ pub struct Branch {
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Occupancy {
     /// From the waves' starts and ends.
-    pub measured: Option<Measured>,
+    pub measured: Option<MeasuredOccupancy>,
     /// From the kernel's resources, where they and the processor's are known.
-    pub possible: Option<Possible>,
+    pub possible: Option<PossibleOccupancy>,
+    /// For each trace, in the order of the engines, the waves of all kernels over time. It is not in the JSON.
+    #[serde(skip)]
+    pub by_trace: Vec<Option<Residency>>,
 }
 
 /// The kernel's waves on all compute units of the traced engines.
 #[derive(Debug, Clone, Serialize)]
-pub struct Measured {
+pub struct MeasuredOccupancy {
     /// The traced engines that ran none.
     pub idle_engines: usize,
     /// The compute units that ran any.
@@ -426,7 +439,7 @@ pub struct Measured {
 
 /// The most waves that fit.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Possible {
+pub struct PossibleOccupancy {
     /// In whole workgroups, where their size is known.
     pub waves_per_simd: f64,
     /// The resources that allow no more: `vector registers`, `scalar registers`, `LDS` or `wave slots`.

@@ -1,74 +1,27 @@
 //! Charging each wait's stall to the operation that it waited for, by replaying the wave's counters.
 
 use std::cmp::Reverse;
-use std::collections::VecDeque;
+use std::collections::BTreeMap;
 
-use wavelens_isa::{Class, Counter};
-use wavelens_sqtt::{Cycles, LineId, Pc, Record, Wave};
+use wavelens_isa::Class;
+use wavelens_sqtt::{Cycles, LineId, Pc, Wave};
 
 use super::lines::{Lines, Role};
-use super::{Charge, Edge, Executed, Observed, Producer, Waits, position, ratio, sum_by_key};
+use super::{Charge, Edge, InstructionCost, Observations, Producer, Waits, position, ratio};
+use crate::counters::{CounterQueues, Retirement};
 
-/// No counter has more than six bits, so an older operation than this has retired.
-const MOST_OUTSTANDING: usize = 64;
-
-#[derive(Debug, Clone, Copy)]
-struct Operation {
-    line: LineId,
-    in_order: bool,
+/// One execution of an instruction in a wave.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Execution {
     /// Its index among the wave's records.
     position: usize,
     /// The same with a barrier's two records counted as one.
     ordinal: i64,
 }
 
-#[derive(Debug, Default)]
-struct Queue {
-    /// The oldest first.
-    operations: VecDeque<Operation>,
-    unordered: usize,
-}
-
-impl Queue {
-    #[inline]
-    fn push(&mut self, operation: Operation) {
-        if self.operations.len() == MOST_OUTSTANDING {
-            self.unordered -= usize::from(self.operations.pop_front().is_some_and(|oldest| !oldest.in_order));
-        }
-        self.unordered += usize::from(!operation.in_order);
-        self.operations.push_back(operation);
-    }
-
-    fn clear(&mut self) {
-        self.operations.clear();
-        self.unordered = 0;
-    }
-
-    /// Waits until `left` remain. Adds those that may have been the last to finish, and gives how many finished.
-    #[inline]
-    fn retire(&mut self, left: usize, candidates: &mut Vec<Operation>) -> usize {
-        let count = self.operations.len().saturating_sub(left);
-        if self.unordered == 0 {
-            candidates.extend(self.operations.drain(..count).next_back());
-        } else if left == 0 {
-            candidates.extend(&self.operations);
-            self.clear();
-        } else if count > 0 {
-            // Any unordered operation may be among those that finished, and none is sure to be.
-            let (surely_done, mut ordered) = (count.saturating_sub(self.unordered), 0);
-            self.operations.retain(|operation| {
-                ordered += usize::from(operation.in_order);
-                candidates.extend((!operation.in_order || ordered <= count).then_some(*operation));
-                !operation.in_order || ordered > surely_done
-            });
-        }
-        count
-    }
-}
-
 /// Sums over the times that a wait charged an operation.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Sums {
+struct Sums {
     cycles: Cycles,
     shared: Cycles,
     count: i64,
@@ -89,16 +42,21 @@ impl std::ops::AddAssign for Sums {
     }
 }
 
+impl Sums {
+    fn mean(&self, sum: i64) -> f64 {
+        ratio(sum, self.count).unwrap_or_default()
+    }
+}
+
 impl From<Sums> for Charge {
     fn from(sums: Sums) -> Self {
-        let mean = |sum| ratio(sum, sums.count).unwrap_or_default();
         Self {
             cycles: sums.cycles,
             shared_cycles: sums.shared,
             count: sums.count,
-            distance_instructions: mean(sums.instructions),
-            distance_cycles: mean(sums.distance),
-            retired: mean(sums.retired),
+            distance_instructions: sums.mean(sums.instructions),
+            distance_cycles: sums.mean(sums.distance),
+            retired: sums.mean(sums.retired),
         }
     }
 }
@@ -111,112 +69,104 @@ pub struct Link {
     sums: Sums,
 }
 
+/// What one wait charged to each of its few producers. The unmatched line stands for none.
+#[derive(Debug, Default)]
+struct Account(Vec<(LineId, Sums)>);
+
+impl Account {
+    #[inline]
+    fn add(&mut self, producer: LineId, sums: Sums) {
+        match self.0.iter_mut().find(|(known, _)| *known == producer) {
+            Some((_, total)) => *total += sums,
+            None => self.0.push((producer, sums)),
+        }
+    }
+
+    /// Shares the stall of `wait` among the candidates. The youngest get the cycles that are left over.
+    fn charge(&mut self, wave: &Wave<'_>, wait: Execution, retirement: Retirement<'_, Execution>) {
+        let record = &wave.records[wait.position];
+        let stall = record.stall();
+        let candidates = retirement.candidates.len() as Cycles;
+        if candidates == 0 {
+            return self.add(LineId::UNMATCHED, Sums { cycles: stall, count: 1, ..Sums::default() });
+        }
+        let is_shared = candidates > 1;
+        let each = if is_shared { stall / candidates } else { stall };
+        let left_over = stall - each * candidates;
+        for (age, operation) in (0..).zip(retirement.candidates.iter().rev()) {
+            let cycles = each + Cycles::from(age < left_over);
+            let producer = &wave.records[operation.position];
+            let sums = Sums {
+                cycles,
+                shared: if is_shared { cycles } else { 0 },
+                count: 1,
+                instructions: wait.ordinal - operation.ordinal,
+                distance: record.time - (producer.time + producer.stall()),
+                retired: retirement.count.max(1) as i64,
+            };
+            self.add(wave.lines[operation.position], sums);
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Replay {
-    queues: [Queue; Counter::ALL.len()],
-    candidates: Vec<Operation>,
-    /// By the wait's line, its few producers. The unmatched line stands for none.
-    charges: Vec<Vec<(LineId, Sums)>>,
+    queues: CounterQueues<Execution>,
+    /// By the wait's line.
+    accounts: Vec<Account>,
 }
 
 impl Replay {
     pub fn add(&mut self, wave: &Wave<'_>, lines: &Lines) {
-        self.charges.resize_with(lines.len(), Vec::new);
-        self.forget();
+        self.accounts.resize_with(lines.len(), Account::default);
+        self.queues.clear();
         let mut repeats = 0;
         for (position, &line) in wave.lines.iter().enumerate() {
-            let ordinal = position as i64 - repeats;
+            let execution = Execution { position, ordinal: position as i64 - repeats };
             match lines.role(line) {
-                Role::Producer => {
-                    for increment in &lines.facts(line).increments {
-                        let operation = Operation { line, in_order: increment.in_order, position, ordinal };
-                        (0..increment.amount).for_each(|_| self.queues[increment.counter as usize].push(operation));
-                    }
-                }
+                Role::Producer => self.queues.issue(execution, lines.facts(line).increments.iter().copied()),
                 Role::Wait => {
-                    let retired = self.retire(&lines.facts(line).waits);
-                    self.charge(line, (&wave.records[position], ordinal), retired, wave.records);
+                    let retirement = self.queues.wait(lines.facts(line).waits.iter().copied());
+                    self.accounts[line.index()].charge(wave, execution, retirement);
                 }
                 Role::Barrier => repeats += i64::from(wave.lines.get(position + 1) == Some(&line)),
                 // It may have been any operation or wait.
-                Role::Unmatched => self.forget(),
+                Role::Unmatched => self.queues.clear(),
                 _ => {}
             }
         }
     }
 
-    fn forget(&mut self) {
-        self.queues.iter_mut().for_each(Queue::clear);
-    }
-
-    /// Finds the candidates, oldest first, and gives how many operations finished.
-    fn retire(&mut self, waits: &[(Counter, u16)]) -> usize {
-        self.candidates.clear();
-        let retire =
-            |&(counter, left): &(Counter, u16)| self.queues[counter as usize].retire(left.into(), &mut self.candidates);
-        let retired: usize = waits.iter().map(retire).sum();
-        let with_repeats = self.candidates.len();
-        if with_repeats > 1 {
-            // A flat operation is on two counters.
-            self.candidates.sort_unstable_by_key(|operation| operation.position);
-            self.candidates.dedup_by_key(|operation| operation.position);
-        }
-        retired.saturating_sub(with_repeats - self.candidates.len()).max(1)
-    }
-
-    fn charge(&mut self, line: LineId, (wait, ordinal): (&Record, i64), retired: usize, records: &[Record]) {
-        let charges = &mut self.charges[line.index()];
-        let mut add = |producer, sums| match charges.iter_mut().find(|(known, _)| *known == producer) {
-            Some((_, total)) => *total += sums,
-            None => charges.push((producer, sums)),
-        };
-        let (each, odd) = match self.candidates.len() as Cycles {
-            0 => return add(LineId::UNMATCHED, Sums { cycles: wait.stall(), count: 1, ..Sums::default() }),
-            1 => (wait.stall(), 0),
-            count => (wait.stall() / count, wait.stall() % count),
-        };
-        for (age, operation) in (0..).zip(self.candidates.iter().rev()) {
-            let (cycles, record) = (each + Cycles::from(age < odd), &records[operation.position]);
-            let sums = Sums {
-                cycles,
-                shared: if self.candidates.len() > 1 { cycles } else { 0 },
-                count: 1,
-                instructions: ordinal - operation.ordinal,
-                distance: wait.time - (record.time + record.stall()),
-                retired: retired as i64,
-            };
-            add(operation.line, sums);
-        }
-    }
-
     pub fn finish(self, lines: &Lines) -> Vec<Link> {
-        let links = lines.with_pcs(self.charges).flat_map(|(wait, charges)| {
-            let pc = |line| (line != LineId::UNMATCHED).then(|| lines.pc(line));
-            charges.into_iter().map(move |(line, sums)| Link { wait, producer: pc(line), sums })
-        });
-        links.collect()
+        let mut links = Vec::new();
+        for (wait, account) in lines.with_pcs(self.accounts) {
+            for (line, sums) in account.0 {
+                let producer = (line != LineId::UNMATCHED).then(|| lines.pc(line));
+                links.push(Link { wait, producer, sums });
+            }
+        }
+        links
     }
 }
 
 /// Joins the engines' links, and notes on each instruction what it was charged.
-pub fn charge(instructions: &mut [Executed], engines: &[Observed]) -> Waits {
-    let stalls = instructions
-        .iter()
-        .map(|executed| Some(executed.cycles.stall? * i64::from(executed.class.class == Class::Wait)));
-    let total_cycles: Option<Cycles> = stalls.sum();
-    let links = engines.iter().flat_map(|engine| &engine.waits);
-    let unattributed = links.clone().filter(|link| link.producer.is_none()).map(|link| link.sums.cycles).sum();
-    let links = Vec::from_iter(sum_by_key(links.filter_map(|link| Some(((link.producer?, link.wait), link.sums)))));
-    let producer = |links: &[((Pc, Pc), Sums)]| {
-        let executed = &mut instructions[position(instructions, links[0].0.0)?];
-        let mut sums = Sums::default();
-        links.iter().for_each(|(_, more)| sums += *more);
-        executed.charged = sums.cycles;
-        let mut waits: Vec<Edge> = links.iter().map(|&((_, pc), sums)| Edge { pc, charge: sums.into() }).collect();
-        waits.sort_by_key(|edge| Reverse(edge.charge.cycles));
-        Some(Producer { place: executed.place.clone(), class: executed.class, charge: sums.into(), waits })
-    };
-    let mut charged: Vec<Producer> = links.chunk_by(|(a, _), (b, _)| a.0 == b.0).filter_map(producer).collect();
+pub fn charge(instructions: &mut [InstructionCost], engines: &[Observations]) -> Waits {
+    let total_cycles = total_stall(instructions);
+    let mut unattributed = 0;
+    let mut by_producer = BTreeMap::<Pc, BTreeMap<Pc, Sums>>::new();
+    for link in engines.iter().flat_map(|engine| &engine.waits) {
+        match link.producer {
+            Some(producer) => *by_producer.entry(producer).or_default().entry(link.wait).or_default() += link.sums,
+            None => unattributed += link.sums.cycles,
+        }
+    }
+    let mut charged = Vec::new();
+    for (pc, by_wait) in by_producer {
+        let Some(index) = position(instructions, pc) else { continue };
+        let producer = producer(&instructions[index], by_wait);
+        instructions[index].charged = producer.charge.cycles;
+        charged.push(producer);
+    }
     charged.sort_by_key(|producer| Reverse(producer.charge.cycles));
     Waits {
         total_cycles,
@@ -224,4 +174,27 @@ pub fn charge(instructions: &mut [Executed], engines: &[Observed]) -> Waits {
         shared_cycles: charged.iter().map(|producer| producer.charge.shared_cycles).sum(),
         charged,
     }
+}
+
+/// The stall of all waits; `None` if the listing has no stalls.
+fn total_stall(instructions: &[InstructionCost]) -> Option<Cycles> {
+    let mut total = 0;
+    for instruction in instructions {
+        let stall = instruction.cycles.stall?;
+        if instruction.group.class == Class::Wait {
+            total += stall;
+        }
+    }
+    Some(total)
+}
+
+fn producer(instruction: &InstructionCost, by_wait: BTreeMap<Pc, Sums>) -> Producer {
+    let mut total = Sums::default();
+    let mut waits = Vec::new();
+    for (pc, sums) in by_wait {
+        total += sums;
+        waits.push(Edge { pc, charge: sums.into() });
+    }
+    waits.sort_by_key(|edge| Reverse(edge.charge.cycles));
+    Producer { place: instruction.place.clone(), group: instruction.group, charge: total.into(), waits }
 }

@@ -4,18 +4,18 @@
 //! instruction's idle, stall and issue windows are then laid over the pipes that outrank it, and over its own.
 //!
 //! A queue is busy in the same cycles whatever order its work is added in, so nothing is sorted: time is cut into
-//! slabs, in which each pipe is a bitmap. Waves are held only until [`Engine::settle`] is told that no earlier one
+//! slabs, in which each pipe is a bitmap. Waves are held only until [`Estimator::settle`] is told that no earlier one
 //! can come.
 //!
 //! ```
-//! use wavelens_analysis::hidden::{Engine, Step};
+//! use wavelens_analysis::hidden::{Estimator, Step};
 //! use wavelens_sqtt::{Category, Record};
 //!
 //! let step = |record, line| [Step { record, line, is_matrix: false }].into_iter();
-//! let mut engine = Engine::default();
-//! engine.add_wave(0, 0, step(Record::new(Category::IMMED, 0, 100, 100), 1));
-//! engine.add_wave(0, 0, step(Record::new(Category::VALU, 40, 0, 8), 2));
-//! assert_eq!(engine.finish()[&0][1].stall, 8);
+//! let mut estimator = Estimator::default();
+//! estimator.add_wave(0, 0, step(Record::new(Category::IMMED, 0, 100, 100), 1));
+//! estimator.add_wave(0, 0, step(Record::new(Category::VALU, 40, 0, 8), 2));
+//! assert_eq!(estimator.finish()[&0][1].stall, 8);
 //! ```
 
 mod simd;
@@ -29,9 +29,9 @@ use wavelens_sqtt::{Category, Cycles, OtherSimd, Record};
 use simd::{Entry, HeldWave, Simd};
 use slab::Kind;
 
-/// The cycles that other work covered, in each of an instruction's three windows.
+/// The cycles that other work hid, in each of an instruction's three windows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
-pub struct Hidden {
+pub struct HiddenCycles {
     /// Before its first attempt to issue.
     pub idle: Cycles,
     /// While it could not issue.
@@ -40,14 +40,14 @@ pub struct Hidden {
     pub issue: Cycles,
 }
 
-impl Hidden {
+impl HiddenCycles {
     /// All three. It can exceed latency plus idle, since this idle time begins where the previous instruction ended.
     pub fn total(&self) -> Cycles {
         self.idle + self.stall + self.issue
     }
 }
 
-impl std::ops::AddAssign for Hidden {
+impl std::ops::AddAssign for HiddenCycles {
     #[inline]
     fn add_assign(&mut self, other: Self) {
         self.idle += other.idle;
@@ -67,9 +67,9 @@ pub struct Step {
     pub is_matrix: bool,
 }
 
-/// The waves of one shader engine, in any order.
+/// Estimates the hidden cycles of one shader engine's waves, which may come in any order.
 #[derive(Debug, Default)]
-pub struct Engine {
+pub struct Estimator {
     /// What was added since the last settling. Waves are with their SIMD.
     waves: Vec<(u8, HeldWave)>,
     other_simd: Vec<Entry>,
@@ -80,7 +80,7 @@ pub struct Engine {
     held: usize,
 }
 
-impl Engine {
+impl Estimator {
     /// One that settles on another thread, while more waves are added.
     pub fn with_thread() -> Self {
         Self { uses_thread: true, ..Self::default() }
@@ -89,21 +89,22 @@ impl Engine {
     /// Adds a wave that began at `begin`.
     pub fn add_wave(&mut self, simd: u8, begin: Cycles, steps: impl Iterator<Item = Step>) {
         let mut last = begin;
-        let entry = move |Step { record, line, is_matrix }| {
+        let entries = steps.map(move |Step { record, line, is_matrix }| {
             let kind = if is_matrix { Kind::Matrix } else { kind_of(record.category()) };
             let idle = record.time.saturating_sub(last);
             last = record.time.saturating_add(record.duration.into());
             Entry::new(record.time, [idle, record.stall(), Cycles::from(record.duration) - record.stall()], line, kind)
-        };
-        let wave = HeldWave::new(steps.map(entry));
+        });
+        let wave = HeldWave::new(entries);
         self.held += wave.len();
         self.waves.push((simd, wave));
     }
 
     /// Adds memory instructions of the neighbouring SIMD, which keep every SIMD's data pipe busy.
     pub fn add_other_simd(&mut self, records: &[OtherSimd]) {
-        let entry = |record: &OtherSimd| Entry::new(record.time, [0, 0, record.cycles.into()], 0, Kind::Data);
-        self.other_simd.extend(records.iter().map(entry));
+        for record in records {
+            self.other_simd.push(Entry::new(record.time, [0, 0, record.cycles.into()], 0, Kind::Data));
+        }
     }
 
     /// About how many instructions wait to be scored: it leaves out those that the latest settling was given.
@@ -117,19 +118,14 @@ impl Engine {
         self.join();
         let mut simds = std::mem::take(&mut self.simds);
         self.held = simds.values().map(Simd::held).sum();
-        self.waves.drain(..).for_each(|(simd, wave)| simds.entry(simd).or_default().add(wave));
+        for (simd, wave) in self.waves.drain(..) {
+            simds.entry(simd).or_default().add(wave);
+        }
         let other_simd: Vec<Entry> = self.other_simd.extract_if(.., |entry| entry.from < horizon).collect();
-        let score = move || {
-            for simd in simds.values_mut() {
-                simd.add(HeldWave::new(other_simd.iter().copied()));
-                simd.settle(horizon);
-            }
-            simds
-        };
         if self.uses_thread {
-            self.scoring = Some(std::thread::spawn(score));
+            self.scoring = Some(std::thread::spawn(move || score(simds, &other_simd, horizon)));
         } else {
-            self.simds = score();
+            self.simds = score(simds, &other_simd, horizon);
         }
     }
 
@@ -140,11 +136,19 @@ impl Engine {
     }
 
     /// For each SIMD, the hidden cycles by [`Step::line`], as far as its highest line. Line 0 means nothing.
-    pub fn finish(mut self) -> BTreeMap<u8, Vec<Hidden>> {
+    pub fn finish(mut self) -> BTreeMap<u8, Vec<HiddenCycles>> {
         self.uses_thread = false;
         self.settle(Cycles::MAX);
         self.simds.into_iter().map(|(number, simd)| (number, simd.into_scores())).collect()
     }
+}
+
+fn score(mut simds: BTreeMap<u8, Simd>, other_simd: &[Entry], horizon: Cycles) -> BTreeMap<u8, Simd> {
+    for simd in simds.values_mut() {
+        simd.add(HeldWave::new(other_simd.iter().copied()));
+        simd.settle(horizon);
+    }
+    simds
 }
 
 #[inline]

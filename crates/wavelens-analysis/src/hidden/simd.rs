@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use wavelens_sqtt::Cycles;
 
-use super::Hidden;
+use super::HiddenCycles;
 use super::slab::{self, Kind, Slab};
 
 const SLAB: Cycles = slab::CYCLES as Cycles;
@@ -47,25 +47,27 @@ impl Entry {
     /// Where the windows begin and the last ends, counted from `origin`.
     #[inline]
     fn edges(&self, origin: Cycles) -> [Cycles; 4] {
-        let ([idle, stall, issue], from) = (self.lengths.map(Cycles::from), self.from - origin);
+        let [idle, stall, issue] = self.lengths.map(Cycles::from);
+        let from = self.from - origin;
         [from, from + idle, from + idle + stall, from + idle + stall + issue]
     }
 }
 
 /// The overlaps of an instruction's windows with its two candidates. `busy_before` takes a set and an edge.
 #[inline(always)]
-fn overlaps(kind: Kind, edges: [Cycles; 4], busy_before: impl Fn(usize, Cycles) -> Cycles) -> [Hidden; 2] {
-    let mut overlaps = [Hidden::default(); 2];
+fn overlaps(kind: Kind, edges: [Cycles; 4], busy_before: impl Fn(usize, Cycles) -> Cycles) -> [HiddenCycles; 2] {
+    let mut overlaps = [HiddenCycles::default(); 2];
     for (overlap, (set, with_issue)) in overlaps.iter_mut().zip(kind.candidates()) {
-        let (time, issue) = (busy_before(set, edges[1]), busy_before(set, edges[2]));
+        let time = busy_before(set, edges[1]);
+        let issue = busy_before(set, edges[2]);
         let end = if with_issue { busy_before(set, edges[3]) } else { issue };
-        *overlap = Hidden { idle: time - busy_before(set, edges[0]), stall: issue - time, issue: end - issue };
+        *overlap = HiddenCycles { idle: time - busy_before(set, edges[0]), stall: issue - time, issue: end - issue };
     }
     overlaps
 }
 
 #[inline]
-fn better([first, second]: [Hidden; 2]) -> Hidden {
+fn better([first, second]: [HiddenCycles; 2]) -> HiddenCycles {
     if first.total() > second.total() { first } else { second }
 }
 
@@ -73,7 +75,15 @@ fn better([first, second]: [Hidden; 2]) -> Hidden {
 #[derive(Debug)]
 struct Straddler {
     entry: Entry,
-    overlaps: [Hidden; 2],
+    overlaps: [HiddenCycles; 2],
+}
+
+impl Straddler {
+    /// Its issue, or its end if it issued before `clock`.
+    fn next_edge(&self, clock: Cycles) -> Cycles {
+        let [_, _, issue, end] = self.entry.edges(0);
+        if issue >= clock { issue } else { end }
+    }
 }
 
 /// A wave's entries by their beginning, of which those before `next` are done.
@@ -88,10 +98,15 @@ pub struct HeldWave {
 impl HeldWave {
     pub fn new(entries: impl Iterator<Item = Entry>) -> Self {
         let mut entries: Vec<Entry> = entries.collect();
-        let note = |(lines, previous, sorted): (usize, Cycles, bool), entry: &Entry| {
-            (lines.max(entry.line() + 1), entry.from, sorted & (previous <= entry.from))
-        };
-        let (lines, _, sorted) = entries.iter().fold((0, Cycles::MIN, true), note);
+        // One pass without branches, since it runs for every instruction.
+        let mut lines = 0;
+        let mut previous = Cycles::MIN;
+        let mut sorted = true;
+        for entry in &entries {
+            lines = lines.max(entry.line() + 1);
+            sorted &= previous <= entry.from;
+            previous = entry.from;
+        }
         if !sorted {
             entries.sort_by_key(|entry| entry.from);
         }
@@ -119,21 +134,23 @@ pub struct Simd {
     slab: Box<Slab>,
     /// The entries that lie wholly in the slab.
     inside: Vec<Entry>,
-    scores: Vec<Hidden>,
+    scores: Vec<HiddenCycles>,
 }
 
 impl Simd {
     pub fn add(&mut self, wave: HeldWave) {
-        self.scores.resize(self.scores.len().max(wave.lines), Hidden::default());
+        self.scores.resize(self.scores.len().max(wave.lines), HiddenCycles::default());
         self.held += wave.len();
-        self.waiting.extend((wave.len() > 0).then_some(wave));
+        if wave.len() > 0 {
+            self.waiting.push(wave);
+        }
     }
 
     pub fn held(&self) -> usize {
         self.held
     }
 
-    pub fn into_scores(self) -> Vec<Hidden> {
+    pub fn into_scores(self) -> Vec<HiddenCycles> {
         self.scores
     }
 
@@ -153,19 +170,17 @@ impl Simd {
             self.clock = Some(start + SLAB);
         }
         if horizon == Cycles::MAX {
-            (self.clock, *self.slab) = Default::default();
+            self.clock = None;
+            *self.slab = Slab::default();
         }
     }
 
     /// The first time from the clock on at which an instruction begins, issues or ends.
     fn next_event(&self) -> Option<Cycles> {
         let clock = self.clock.unwrap_or(Cycles::MIN);
-        let next_edge = |straddler: &Straddler| {
-            let [_, _, issue, end] = straddler.entry.edges(0);
-            if issue >= clock { issue } else { end }
-        };
+        let edges = self.straddlers.iter().map(|straddler| straddler.next_edge(clock));
         let beginnings = self.running.iter().chain(self.waiting.last()).map(HeldWave::from);
-        Some(beginnings.chain(self.straddlers.iter().map(next_edge)).min()?.max(clock))
+        Some(beginnings.chain(edges).min()?.max(clock))
     }
 
     fn fill_slab(&mut self, start: Cycles) {
@@ -194,24 +209,26 @@ impl Simd {
     }
 
     fn score_slab(&mut self, start: Cycles) {
-        let busy_before = |set, edge| self.slab.busy_before(set, edge as usize);
+        let slab = &*self.slab;
         for entry in &self.inside {
-            let (edges @ [from, _, issue, end], score) = (entry.edges(start), &mut self.scores[entry.line()]);
+            let edges = entry.edges(start);
+            let [from, _, issue, end] = edges;
+            let score = &mut self.scores[entry.line()];
             // Most instructions issue at once, and then only one set can hide them.
             if from == issue {
-                score.issue += self.slab.busy_between(entry.kind().outranked_by(), issue as usize, end as usize);
+                score.issue += slab.busy_between(entry.kind().outranked_by(), issue as usize, end as usize);
             } else {
-                *score += better(overlaps(entry.kind(), edges, busy_before));
+                *score += better(overlaps(entry.kind(), edges, |set, edge| slab.busy_before(set, edge as usize)));
             }
         }
-        advance(&mut self.straddlers, &mut self.scores, start, SLAB, busy_before);
+        advance(&mut self.straddlers, &mut self.scores, start, SLAB, |set, edge| slab.busy_before(set, edge as usize));
     }
 }
 
 /// Adds the overlaps in the `length` cycles from `start`, and scores the instructions that end within them.
 fn advance(
     straddlers: &mut Vec<Straddler>,
-    scores: &mut [Hidden],
+    scores: &mut [HiddenCycles],
     start: Cycles,
     length: Cycles,
     busy_before: impl Fn(usize, Cycles) -> Cycles,
@@ -219,7 +236,9 @@ fn advance(
     straddlers.retain_mut(|Straddler { entry, overlaps: sums }| {
         let edges = entry.edges(start);
         let more = overlaps(entry.kind(), edges.map(|edge| edge.clamp(0, length)), &busy_before);
-        sums.iter_mut().zip(more).for_each(|(sum, more)| *sum += more);
+        for (sum, more) in sums.iter_mut().zip(more) {
+            *sum += more;
+        }
         let goes_on = edges[3] > length;
         if !goes_on {
             scores[entry.line()] += better(*sums);

@@ -128,7 +128,8 @@ impl Slab {
     pub fn count(&mut self) {
         let mut sums = [0; 8];
         for ((pipes, words), before) in self.pipes.iter().zip(&mut self.sets).zip(&mut self.before) {
-            (*words, *before) = (sets(*pipes, |a, b| a | b), sums);
+            *words = sets(*pipes, |a, b| a | b);
+            *before = sums;
             if words[ANY] != 0 {
                 sums = std::array::from_fn(|set| sums[set] + words[set].count_ones() as u16);
             }

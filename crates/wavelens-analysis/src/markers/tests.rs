@@ -94,6 +94,15 @@ fn ids_belong_to_the_latest_wave_of_the_slot() {
 }
 
 #[test]
+fn words_of_code_without_a_table_are_only_counted() {
+    let mut words: Vec<_> = (0..8).map(|value| word(1, value.into(), value)).collect();
+    words.extend([word(0, 10, enter(1)), word(0, 30, EXIT)]);
+    let totals = totals(&["U:1:a", ""], &[wave(0, 1, 0, 99), wave(1, 2, 0, 99)], &words);
+    assert_eq!(rows(&totals), [("a", 1, 20, 20)]);
+    assert_eq!([totals.shader_data_records, totals.raw_records, totals.unclosed, totals.stray_exits], [10, 8, 0, 0]);
+}
+
+#[test]
 fn payloads_and_the_trap_handler_are_not_markers() {
     let trap = ShaderData { flags: ShaderData::TRAP_HANDLER, ..word(0, 5, EXIT) };
     let words =

@@ -17,7 +17,7 @@ pub struct MarkerTotal {
     pub id: u32,
     /// What it is.
     pub kind: MarkerKind,
-    /// Its name, demangled, or `marker ID` where no table names it.
+    /// Its name, demangled, or `marker ID` where the table lacks the id.
     pub name: String,
     /// Its place in the source, or nothing.
     pub location: String,
@@ -31,17 +31,26 @@ pub struct MarkerTotal {
 
 impl MarkerTotal {
     pub(super) fn new(code_object: u64, id: u32, marker: Option<&Marker>, is_scope: bool) -> Self {
-        let name = |marker: &Marker| wavelens_isa::demangle(&marker.name).unwrap_or_else(|| marker.name.clone());
+        let name = match marker {
+            Some(marker) => wavelens_isa::demangle(&marker.name).unwrap_or_else(|| marker.name.clone()),
+            None => format!("marker {id}"),
+        };
         Self {
             code_object,
             id,
             kind: marker.map_or(if is_scope { MarkerKind::User } else { MarkerKind::Point }, |marker| marker.kind),
-            name: marker.map_or_else(|| format!("marker {id}"), name),
+            name,
             location: marker.map(|marker| marker.location.clone()).unwrap_or_default(),
             count: 0,
             cycles: 0,
             own_cycles: 0,
         }
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.count += other.count;
+        self.cycles = self.cycles.saturating_add(other.cycles);
+        self.own_cycles = self.own_cycles.saturating_add(other.own_cycles);
     }
 }
 
@@ -57,23 +66,25 @@ pub struct MarkerTotals {
     pub stray_exits: u64,
     /// Markers past the limits on nesting and on different ids.
     pub left_out: u64,
+    /// Every word that a wave wrote with `s_ttracedata`.
+    pub shader_data_records: u64,
+    /// Those from code without a marker table. They can mean anything, so they open and close no scopes.
+    pub raw_records: u64,
 }
 
 impl MarkerTotals {
     /// Adds up the totals of several engines.
     pub fn merged(engines: impl IntoIterator<Item = Self>) -> Self {
-        let (mut all, mut markers) = (Self::default(), BTreeMap::<_, MarkerTotal>::new());
+        let mut all = Self::default();
+        let mut markers = BTreeMap::<_, MarkerTotal>::new();
         for engine in engines {
             all.unclosed += engine.unclosed;
             all.stray_exits += engine.stray_exits;
             all.left_out += engine.left_out;
+            all.shader_data_records += engine.shader_data_records;
+            all.raw_records += engine.raw_records;
             for marker in engine.markers {
-                let add = |sum: &mut MarkerTotal| {
-                    sum.count += marker.count;
-                    sum.cycles = sum.cycles.saturating_add(marker.cycles);
-                    sum.own_cycles = sum.own_cycles.saturating_add(marker.own_cycles);
-                };
-                markers.entry((marker.code_object, marker.id)).and_modify(add).or_insert(marker);
+                markers.entry((marker.code_object, marker.id)).and_modify(|sum| sum.add(&marker)).or_insert(marker);
             }
         }
         all.markers = markers.into_values().collect();

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use wavelens_sqtt::{Cycles, Occupancy, ShaderData};
+use wavelens_sqtt::{Cycles, Occupancy, ShaderData, WaveHeader};
 
 use super::{Funcmap, Packing};
 
@@ -16,6 +16,18 @@ pub struct Slot {
     pub simd: u8,
     /// The slot on that SIMD.
     pub slot: u8,
+}
+
+impl From<&Occupancy> for Slot {
+    fn from(record: &Occupancy) -> Self {
+        Self { cu: record.cu, simd: record.simd, slot: record.slot }
+    }
+}
+
+impl From<&WaveHeader> for Slot {
+    fn from(wave: &WaveHeader) -> Self {
+        Self { cu: wave.cu, simd: wave.simd, slot: wave.slot }
+    }
 }
 
 /// A wave's start or end, or a word that it wrote.
@@ -92,13 +104,27 @@ struct Phase {
     clock_moves: bool,
 }
 
+/// A SIMD, and how its markers are packed.
+#[derive(Debug, PartialEq, Eq, Hash)]
+struct PhaseKey {
+    cu: u8,
+    simd: u8,
+    packing: Packing,
+}
+
+impl PhaseKey {
+    fn new(slot: Slot, packing: Packing) -> Self {
+        Self { cu: slot.cu, simd: slot.simd, packing }
+    }
+}
+
 /// Reads the steps of one engine, in order.
 #[derive(Debug, Default)]
 pub(super) struct Reader {
     /// The code object of slots in which no wave start has been seen.
     pub presumed_object: u64,
     writers: FxHashMap<Slot, Writer>,
-    phases: FxHashMap<(u8, u8, Packing), Phase>,
+    phases: FxHashMap<PhaseKey, Phase>,
 }
 
 impl Reader {
@@ -120,11 +146,17 @@ impl Reader {
         }
         let mut header = Header { code_object: writer.code_object, value: word, lag: None };
         let Some(funcmap) = funcmaps.get(&header.code_object) else { return Some(header) };
-        let packed = funcmap.packing.filter(|_| flags == 0).map(|packing| (packing, packing.split(word)));
-        let packed = packed.filter(|(_, (value, _))| *value == 1 || funcmap.markers.contains_key(&(value >> 2)));
-        header.value = packed.map_or(word, |(_, (value, _))| value);
+        let mut packed_clock = None;
+        if let Some(packing) = funcmap.packing.filter(|_| flags == 0) {
+            let (value, clock) = packing.split(word);
+            // A word that is neither a plain exit nor a known id without its clock bits was not packed.
+            if value == 1 || funcmap.markers.contains_key(&(value >> 2)) {
+                header.value = value;
+                packed_clock = Some((packing, clock));
+            }
+        }
         writer.payload_left = funcmap.payloads.get(&header.id()).copied().unwrap_or(0);
-        if let Some((packing, (_, clock))) = packed.filter(|_| !funcmap.has_payloads()) {
+        if let Some((packing, clock)) = packed_clock.filter(|_| !funcmap.has_payloads()) {
             header.lag = Some((packing, self.lag(step, packing, clock)));
         }
         Some(header)
@@ -132,7 +164,7 @@ impl Reader {
 
     fn lag(&mut self, step: &Step, packing: Packing, clock: u32) -> Cycles {
         let first = Phase { first_time: step.time, first_clock: clock, least_lag: 0, clock_moves: false };
-        let phase = self.phases.entry((step.slot.cu, step.slot.simd, packing)).or_insert(first);
+        let phase = self.phases.entry(PhaseKey::new(step.slot, packing)).or_insert(first);
         let ticked = Cycles::from(clock) - Cycles::from(phase.first_clock);
         let unused_bits = Cycles::BITS - packing.bits() - packing.shift();
         let lag = step.time.wrapping_sub(phase.first_time).wrapping_sub(ticked) << unused_bits >> unused_bits;
@@ -144,7 +176,7 @@ impl Reader {
     /// The cycles that a marker certainly spent on its way into the trace, against the quickest read so far.
     pub fn delay(&self, slot: Slot, header: Header) -> Cycles {
         let Some((packing, lag)) = header.lag else { return 0 };
-        let phase = self.phases.get(&(slot.cu, slot.simd, packing)).filter(|phase| phase.clock_moves);
+        let phase = self.phases.get(&PhaseKey::new(slot, packing)).filter(|phase| phase.clock_moves);
         phase.map_or(0, |phase| (lag - phase.least_lag - ((1 << packing.shift()) - 1)).max(0))
     }
 }
@@ -161,12 +193,14 @@ pub fn unpack_clocks(records: &mut [ShaderData], occupancy: &[Occupancy], funcma
     let mut steps: Vec<(Step, usize)> = waves.chain(records.iter().map(Step::from).zip(0..)).collect();
     steps.sort_by_key(|(step, _)| step.order());
     let mut reader = Reader::default();
-    let headers: Vec<_> =
-        steps.iter().filter_map(|(step, index)| Some((*index, step.slot, reader.read(step, funcmaps)?))).collect();
+    // All are read before any is moved, since a later marker can show that an earlier one was delayed.
+    let headers: Vec<_> = steps.iter().map(|(step, _)| reader.read(step, funcmaps)).collect();
     let mut moved = false;
-    for (index, slot, header) in headers {
-        let (record, delay) = (&mut records[index], reader.delay(slot, header));
-        (record.value, record.time) = (header.value, record.time.saturating_sub(delay));
+    for ((step, index), header) in steps.into_iter().zip(headers) {
+        let Some(header) = header else { continue };
+        let delay = reader.delay(step.slot, header);
+        records[index].value = header.value;
+        records[index].time = step.time.saturating_sub(delay);
         moved |= delay > 0;
     }
     if moved && !funcmaps.values().any(Funcmap::has_payloads) {

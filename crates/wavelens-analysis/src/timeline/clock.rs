@@ -18,7 +18,11 @@ impl Readings {
     pub fn add(&mut self, batch: Batch<'_>) {
         match batch {
             Batch::Frequency(hertz) if hertz > 0 => self.frequency = Some(hertz),
-            Batch::Realtime(readings) => readings.iter().for_each(|reading| self.add_reading(*reading)),
+            Batch::Realtime(readings) => {
+                for reading in readings {
+                    self.add_reading(*reading);
+                }
+            }
             _ => {}
         }
     }
@@ -27,9 +31,8 @@ impl Readings {
         if self.readings.len() == MOST_READINGS {
             self.readings = self.readings.iter().copied().step_by(2).collect();
         }
-        let follows =
-            |last: &Realtime| next.shader_clock > last.shader_clock && next.realtime_clock > last.realtime_clock;
-        if self.readings.last().is_none_or(follows) {
+        let last = self.readings.last();
+        if last.is_none_or(|last| next.shader_clock > last.shader_clock && next.realtime_clock > last.realtime_clock) {
             self.readings.push(next);
         }
     }
@@ -52,15 +55,25 @@ pub struct Clock {
 impl Clock {
     /// The realtime at `time`. The shader clock changes speed, so this is linear only from one reading to the next.
     pub fn nanoseconds(&self, time: Cycles) -> i128 {
-        let (readings, last) = (&self.readings, self.readings.len() - 1);
-        let (from, to, anchor) = match readings.partition_point(|reading| reading.shader_clock <= time) {
-            0 => (0, last, 0),
-            after if after > last => (0, last, last),
-            after => (after - 1, after, after - 1),
-        };
-        let at = |index: usize| i128::from(readings[index].realtime_clock) * 1_000_000_000 / i128::from(self.frequency);
-        let since = |time: Cycles, index: usize| i128::from(time) - i128::from(readings[index].shader_clock);
-        let passed = (at(to) - at(from)).saturating_mul(since(time, anchor)) / since(readings[to].shader_clock, from);
-        at(anchor).saturating_add(passed)
+        let first = &self.readings[0];
+        let last = &self.readings[self.readings.len() - 1];
+        // Outside the readings, the clock is taken to run at its mean speed.
+        match self.readings.partition_point(|reading| reading.shader_clock <= time) {
+            0 => self.extend(first, time, first, last),
+            after if after == self.readings.len() => self.extend(last, time, first, last),
+            after => self.extend(&self.readings[after - 1], time, &self.readings[after - 1], &self.readings[after]),
+        }
+    }
+
+    /// Goes on from `anchor` to `time`, at the speed that the clock had between `from` and `to`.
+    fn extend(&self, anchor: &Realtime, time: Cycles, from: &Realtime, to: &Realtime) -> i128 {
+        let nanoseconds = self.nanoseconds_at(to) - self.nanoseconds_at(from);
+        let cycles = i128::from(to.shader_clock) - i128::from(from.shader_clock);
+        let since_anchor = i128::from(time) - i128::from(anchor.shader_clock);
+        self.nanoseconds_at(anchor).saturating_add(nanoseconds.saturating_mul(since_anchor) / cycles)
+    }
+
+    fn nanoseconds_at(&self, reading: &Realtime) -> i128 {
+        i128::from(reading.realtime_clock) * 1_000_000_000 / i128::from(self.frequency)
     }
 }

@@ -3,11 +3,9 @@
 //! Each part takes the records of one trace, whose times mean nothing in another until a [`Clock`] converts them.
 
 mod clock;
-mod residency;
 #[cfg(test)]
 mod tests;
 mod waves;
 
 pub use clock::{Clock, Readings};
-pub use residency::{Residency, ResidencyBins};
 pub use waves::{Activity, Piece, Strip, Strips};

@@ -1,7 +1,7 @@
 use std::ops::ControlFlow;
 
 use wavelens_isa::{Generation, Instruction};
-use wavelens_sqtt::{self as sqtt, Batch, Cycles, Occupancy, Parser, Pool, Realtime, Sink};
+use wavelens_sqtt::{Batch, Cycles, Parser, Pool, Realtime, Sink};
 use wavelens_synth::{Launch, Program, simulate};
 
 use super::*;
@@ -20,14 +20,16 @@ impl Sink for Stripper<'_> {
 
 /// Each wave runs 401 instructions, and stalls for 40 cycles in each of 100 trips.
 fn strips(workgroups: usize, most_pieces: usize) -> Strips {
-    let mut program = Program::new(sqtt::Generation::Gfx9, "k");
+    let mut program = Program::new(Generation::Gfx9, "k");
     program.repeat(100, |body| {
         body.push("global_load_dword v1, v0, s[0:1]").latency(200);
         body.push("s_waitcnt vmcnt(0)");
         body.push("ds_write_b32 v0, v1").stall(40);
     });
     program.push("s_endpgm");
-    let (mut trace, mut sink, pool) = (Vec::new(), Stripper(Strips::new(most_pieces), &program), Pool::new());
+    let mut trace = Vec::new();
+    let mut sink = Stripper(Strips::new(most_pieces), &program);
+    let pool = Pool::new();
     simulate(&program, &Launch { workgroups, ..Launch::default() }, &mut trace).unwrap();
     let report = Parser::new(Default::default(), &pool).decode(&mut &trace[..], &mut &program, &mut sink);
     assert_eq!(report.unwrap().losses, 0);
@@ -40,7 +42,8 @@ fn cycles(strip: &Strip) -> [u32; Activity::COUNT] {
 
 #[test]
 fn joining_pieces_keeps_every_cycle_and_an_exact_beginning() {
-    let (exact, coarse) = (strips(10, 1 << 20), strips(10, 900));
+    let exact = strips(10, 1 << 20);
+    let coarse = strips(10, 900);
     assert_eq!((exact.grain, exact.waves[0].pieces.len()), (0, 401));
     assert_eq!(cycles(&exact.waves[0])[Activity::Stalled as usize], 4000);
     assert!(coarse.waves.iter().map(|strip| strip.pieces.len()).sum::<usize>() <= 900);
@@ -55,18 +58,6 @@ fn joining_pieces_keeps_every_cycle_and_an_exact_beginning() {
 fn waves_without_room_are_counted() {
     let strips = strips(10, 128);
     assert_eq!((strips.waves.len(), strips.waves_left_out), (4, 6));
-}
-
-#[test]
-fn residency_keeps_the_wave_cycles_as_its_bins_widen() {
-    let event = |time, start| Occupancy { time, start, cu: 3, ..Occupancy::default() };
-    let mut bins = ResidencyBins::default();
-    bins.add(&[event(100, true), event(101, true), event(110, false)]);
-    bins.add(&[event(0, true), event(4100, false), event(8100, false)]);
-    let residency = bins.finish().unwrap();
-    assert_eq!((residency.begin, residency.end, residency.step), (100, 8100, 8));
-    assert_eq!(residency.units[&3][..3], [2.875, 2.25, 2.0]);
-    assert_eq!(residency.units[&3].iter().sum::<f32>() * 8.0, 9.0 + 4000.0 + 8000.0);
 }
 
 #[test]

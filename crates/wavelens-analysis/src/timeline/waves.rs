@@ -75,9 +75,12 @@ impl Piece {
 
     fn absorb(&mut self, next: &Self) {
         self.instructions = self.instructions.saturating_add(next.instructions);
-        self.cycles.iter_mut().zip(next.cycles).for_each(|(sum, cycles)| *sum = sum.saturating_add(cycles));
+        for (sum, cycles) in self.cycles.iter_mut().zip(next.cycles) {
+            *sum = sum.saturating_add(cycles);
+        }
         if next.costliest > self.costliest {
-            (self.line, self.costliest) = (next.line, next.costliest);
+            self.line = next.line;
+            self.costliest = next.costliest;
         }
     }
 }
@@ -117,9 +120,16 @@ const PIECES_PER_WAVE: usize = 32;
 impl Strips {
     /// Keeps about `most_pieces` at the most.
     pub fn new(most_pieces: usize) -> Self {
-        let (waves, waves_left_out, pcs, grain, activities, pieces) = Default::default();
-        let most_pieces = most_pieces.max(PIECES_PER_WAVE);
-        Self { waves, waves_left_out, pcs, exact_until: Cycles::MAX, grain, activities, pieces, most_pieces }
+        Self {
+            waves: Vec::new(),
+            waves_left_out: 0,
+            pcs: Vec::new(),
+            exact_until: Cycles::MAX,
+            grain: 0,
+            activities: Vec::new(),
+            pieces: 0,
+            most_pieces: most_pieces.max(PIECES_PER_WAVE),
+        }
     }
 
     /// Adds a wave. `class_of` is asked once for each instruction of the code.
@@ -131,7 +141,8 @@ impl Strips {
         let new_pcs = &wave.pcs[self.pcs.len()..];
         self.activities.extend(new_pcs.iter().map(|pc| class_of(*pc).map(Activity::of)));
         self.pcs.extend_from_slice(new_pcs);
-        let (mut now, mut pieces) = (wave.header.begin, Joiner::new(wave.header.begin));
+        let mut now = wave.header.begin;
+        let mut pieces = Joiner::new(now);
         for (record, line) in wave.records.iter().zip(wave.lines) {
             let activity = self.activities[line.index()].unwrap_or_else(|| Activity::reported(record.category()));
             let blocks = matches!(activity, Activity::Waiting | Activity::Barrier);
@@ -194,7 +205,9 @@ impl Joiner {
 
     fn of(strip: &Strip, exact_until: Cycles, grain: Cycles) -> Self {
         let mut joiner = Self::new(strip.header.begin);
-        strip.pieces.iter().for_each(|piece| joiner.push(piece, exact_until, grain));
+        for piece in &strip.pieces {
+            joiner.push(piece, exact_until, grain);
+        }
         joiner
     }
 

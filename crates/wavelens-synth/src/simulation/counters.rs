@@ -1,4 +1,6 @@
 //! One wave's outstanding memory operations.
+//!
+//! This does not share the queues of `wavelens-analysis` on purpose: the tests check those against it.
 
 use wavelens_isa::{Counter, Instruction};
 use wavelens_sqtt::Cycles;

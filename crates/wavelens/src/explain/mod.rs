@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 
 use serde::Serialize;
 pub use wavelens_analysis::explain::*;
-pub use wavelens_analysis::hidden::Hidden;
+pub use wavelens_analysis::hidden::HiddenCycles;
 pub use wavelens_analysis::markers::{MarkerTotal, MarkerTotals};
 
 pub use self::around::{Address, Excerpt, ExcerptRow};

@@ -9,7 +9,7 @@ use wavelens_render::text::{clip, or_dash};
 use wavelens_render::{Document, Table, quote};
 
 use super::text::{address, hidden_share, rounded, source_cell};
-use super::{Barrier, Cost, Explanation, Loop, Measured, Occupancy, Place, Possible, SourceCost};
+use super::{Barrier, Cost, Explanation, Loop, MeasuredOccupancy, Occupancy, Place, PossibleOccupancy, SourceCost};
 
 pub(super) fn lay_out(document: &mut Document, explanation: &Explanation, top: usize) {
     let mut sections = Sections { document, explanation, top };
@@ -48,7 +48,7 @@ impl Sections<'_> {
         for class in &self.explanation.classes {
             let Cost { cost, hits, latency, stall, idle, .. } = class.cycles;
             table.row([
-                class.class.to_string(),
+                class.group.to_string(),
                 grouped(cost),
                 self.share(cost),
                 grouped(hits),
@@ -205,6 +205,13 @@ impl Sections<'_> {
                 self.document.line(format!("  ! {} {fault}", counted(count, noun)));
             }
         }
+        if totals.raw_records > 0 {
+            let records = counted(totals.raw_records, "record");
+            self.document
+                .paragraph()
+                .line(format!("Shader data: {records} of code with no marker table, so no scopes"));
+            self.document.line("  If they are markers, give the run's code objects or its code.json too.");
+        }
     }
 }
 
@@ -241,7 +248,8 @@ fn lay_out_occupancy(document: &mut Document, occupancy: &Occupancy) {
     let Some(measured) = &occupancy.measured else { return };
     document.paragraph().line("Occupancy, in waves a SIMD");
     lay_out_measured(document, measured);
-    let Some(Possible { waves_per_simd, limited_by, vgprs, lds_bytes, workgroup_waves, from }) = &occupancy.possible
+    let Some(PossibleOccupancy { waves_per_simd, limited_by, vgprs, lds_bytes, workgroup_waves, from }) =
+        &occupancy.possible
     else {
         document.line("  Possible: unknown; it needs the kernel's resources, processor and wave size");
         return;
@@ -262,7 +270,7 @@ fn lay_out_occupancy(document: &mut Document, occupancy: &Occupancy) {
     }
 }
 
-fn lay_out_measured(document: &mut Document, measured: &Measured) {
+fn lay_out_measured(document: &mut Document, measured: &MeasuredOccupancy) {
     const BARS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     let peak = measured.peak_waves_per_simd;
     let heights = measured.over_time.iter().map(|waves| (waves / f64::from(peak) * 7.0).round() as usize);

@@ -153,5 +153,5 @@ pub(super) fn rounded(number: f64) -> String {
 }
 
 pub(super) fn hidden_share(cycles: &Cost) -> String {
-    cycles.covered().map_or("-".to_owned(), |hidden| percent(hidden as f64, cycles.cost as f64))
+    cycles.hidden_cycles().map_or("-".to_owned(), |hidden| percent(hidden as f64, cycles.cost as f64))
 }

@@ -73,7 +73,8 @@ fn detail(
     left_out: &mut Omissions<'_>,
 ) -> Result<Value, Error> {
     let (decoded, outputs) = dispatch.analyze(|trace| (Explainer::new(trace), Recorder::new(trace, room)))?.split();
-    let (mut explanation, recordings) = outputs;
+    let (mut explanation, mut recordings) = outputs;
+    timeline::add_residency(&mut recordings, std::mem::take(&mut explanation.occupancy.by_trace));
     let profile = &decoded.profile;
     let rows = listing::pack(&profile.listing, &decoded.program, &explanation, room / 3, left_out)?;
     // The listing has the instructions and the timeline the occupancy, and loops come by address.

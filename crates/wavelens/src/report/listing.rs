@@ -10,7 +10,7 @@ use wavelens_render::text::clip;
 
 use super::fit::{self, Omissions};
 use crate::Error;
-use crate::explain::{Executed, Explanation};
+use crate::explain::{Explanation, InstructionCost};
 use crate::trace::{Listing, Row};
 
 /// Browsers cannot scroll much further, nor search more rows without a pause.
@@ -55,7 +55,7 @@ struct Columns {
     charged: Vec<i64>,
 }
 
-fn executed<'a>(row: &Row, explanation: &'a Explanation) -> Option<&'a Executed> {
+fn executed<'a>(row: &Row, explanation: &'a Explanation) -> Option<&'a InstructionCost> {
     explanation.instruction(row.pc).filter(|_| row.counts.hits > 0)
 }
 
@@ -92,7 +92,7 @@ impl PackedListing {
             columns.latency.push(row.counts.latency);
             columns.stall.push(row.counts.stall);
             columns.idle.push(row.counts.idle);
-            columns.hidden.push(executed(row, explanation).and_then(|executed| executed.cycles.covered()));
+            columns.hidden.push(executed(row, explanation).and_then(|executed| executed.cycles.hidden_cycles()));
             columns.charged.push(charged(row, explanation));
         }
         Self {

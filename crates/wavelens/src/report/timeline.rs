@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 use wavelens_analysis::markers::{Mark, Observer, Scopes, Slot};
-use wavelens_analysis::timeline::{Residency, ResidencyBins, Strip, Strips};
+use wavelens_analysis::residency::Residency;
+use wavelens_analysis::timeline::{Strip, Strips};
 use wavelens_analysis::{Analysis, DispatchInfo, Program, TraceInfo};
 use wavelens_core::words::{counted, grouped};
 use wavelens_render::text::clip;
@@ -28,7 +29,6 @@ pub struct Recorder {
 struct Follower {
     engine: u32,
     strips: Strips,
-    residency: ResidencyBins,
     scopes: Scopes<ScopeList>,
 }
 
@@ -41,7 +41,6 @@ impl Recorder {
         let follower = Follower {
             engine: trace.engine,
             strips: Strips::new(pieces),
-            residency: ResidencyBins::default(),
             scopes: Scopes::observed(move |code_object| program.funcmap(code_object), list),
         };
         Self { follower: Some(follower), recordings: Vec::new() }
@@ -52,23 +51,21 @@ impl Analysis for Recorder {
     type Output = Vec<Recording>;
 
     fn wants(&self) -> Wants {
-        self.follower.as_ref().map_or(Wants::WAVES, |follower| follower.scopes.wants() | Wants::OCCUPANCY_UNORDERED)
+        self.follower.as_ref().map_or(Wants::WAVES, |follower| follower.scopes.wants())
     }
 
     fn accept(&mut self, program: &Program, batch: Batch<'_>) {
         let Some(follower) = &mut self.follower else { return };
-        match batch {
-            Batch::Occupancy(records) => follower.residency.add(records),
-            Batch::Wave(wave) => follower.strips.add(wave, |pc| Some(program.at(pc)?.group.class)),
-            _ => {}
+        if let Batch::Wave(wave) = batch {
+            follower.strips.add(wave, |pc| Some(program.at(pc)?.group.class));
         }
         let _never_stops = follower.scopes.accept(batch);
     }
 
     fn end_trace(&mut self) {
-        if let Some(Follower { engine, strips, residency, scopes }) = self.follower.take() {
+        if let Some(Follower { engine, strips, scopes }) = self.follower.take() {
             let scopes = scopes.finish_observed().1;
-            self.recordings.push(Recording { number: engine, strips, residency: residency.finish(), scopes });
+            self.recordings.push(Recording { number: engine, strips, residency: None, scopes });
         }
     }
 
@@ -162,14 +159,14 @@ struct PackedWave {
 
 impl From<&Strip> for PackedWave {
     fn from(strip: &Strip) -> Self {
-        let WaveHeader { cu, simd, slot, begin, end, ended, .. } = strip.header;
+        let WaveHeader { begin, end, ended, .. } = strip.header;
         let mut pieces = Vec::new();
         for piece in &strip.pieces {
             let mask = piece.cycles.iter().rev().fold(0, |mask, cycles| mask << 1 | u32::from(*cycles > 0));
             pieces.extend([piece.line, piece.instructions, mask]);
             pieces.extend(piece.cycles.iter().filter(|cycles| **cycles > 0));
         }
-        Self { slot: Slot { cu, simd, slot }, begin, end, ended, pieces }
+        Self { slot: Slot::from(&strip.header), begin, end, ended, pieces }
     }
 }
 
@@ -191,6 +188,13 @@ impl PackedResidency {
             units.push((*cu, tenths.collect()));
         }
         Self { begin: residency.begin, end: residency.end, step: residency.step * joined as Cycles, units }
+    }
+}
+
+/// Gives each recording the occupancy that the explanation measured in the same trace.
+pub fn add_residency(recordings: &mut [Recording], by_trace: Vec<Option<Residency>>) {
+    for (recording, residency) in recordings.iter_mut().zip(by_trace) {
+        recording.residency = residency;
     }
 }
 

@@ -1,7 +1,7 @@
 //! The memory operations that each wait waited for, by rocprofv3's rules.
 //!
 //! The viewer draws these as arrows. The rules go by the text alone and differ from the hardware's in places, so
-//! wavelens's own analyses do not use them.
+//! wavelens's own analyses do not use them, and these queues stay apart from theirs on purpose.
 
 use std::collections::VecDeque;
 

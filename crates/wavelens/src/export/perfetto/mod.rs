@@ -36,6 +36,8 @@ pub struct PerfettoExport {
     pub slow_instructions_left_out: u64,
     /// Marker scopes of traces, and ranges of tables.
     pub markers: u64,
+    /// Shader data records of code without a marker table, which are not drawn.
+    pub raw_shader_data: u64,
     /// Dispatches of tables.
     pub dispatches: u64,
     /// Memory copies.
@@ -76,6 +78,10 @@ impl PerfettoExport {
         if self.engines_apart > 0 {
             let traces = counted(self.engines_apart, "trace");
             document.line(format!("Drawn apart at 1 ns a cycle, for want of realtime records: {traces}."));
+        }
+        if self.raw_shader_data > 0 {
+            let records = counted(self.raw_shader_data, "shader data record");
+            document.line(format!("Not drawn, for want of a marker table: {records}."));
         }
         if self.slow_instructions_left_out > 0 {
             let slow = counted(self.slow_instructions_left_out, "instruction");

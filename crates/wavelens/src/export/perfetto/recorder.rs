@@ -6,7 +6,8 @@ use std::path::Path;
 
 use wavelens_analysis::Program;
 use wavelens_analysis::markers::{Scopes, Slot};
-use wavelens_analysis::timeline::{Clock, Readings, Residency, ResidencyBins};
+use wavelens_analysis::residency::{Residency, ResidencyCounter};
+use wavelens_analysis::timeline::{Clock, Readings};
 use wavelens_sqtt::{Batch, Cycles, Occupancy, Pc, Sink, Wants, Wave, WaveHeader};
 
 use super::spool::{Name, Spool};
@@ -24,7 +25,7 @@ pub struct Recorder {
     latest: Cycles,
     slow: u64,
     readings: Readings,
-    residency: ResidencyBins,
+    residency: ResidencyCounter,
 }
 
 pub struct Recording {
@@ -34,6 +35,8 @@ pub struct Recording {
     /// The waves of every compute unit.
     pub launched: Spool,
     pub markers: Spool,
+    /// Shader data records that no marker table explains.
+    pub raw_shader_data: u64,
     pub slow_left_out: u64,
     pub clock: Option<Clock>,
     pub residency: Option<Residency>,
@@ -57,7 +60,7 @@ impl Recorder {
             latest: 0,
             slow: 0,
             readings: Readings::default(),
-            residency: ResidencyBins::default(),
+            residency: ResidencyCounter::default(),
         }
     }
 
@@ -65,20 +68,22 @@ impl Recorder {
         for (slot, start) in std::mem::take(&mut self.running) {
             self.add_launched(slot, &start, self.latest);
         }
+        let (totals, markers) = self.scopes.finish_observed();
         Recording {
             engine,
             traced: self.traced,
             launched: self.launched,
-            markers: self.scopes.finish_observed().1,
+            markers,
+            raw_shader_data: totals.raw_records,
             slow_left_out: self.slow.saturating_sub(MOST_SLOW),
             clock: self.readings.into_clock(),
-            residency: self.residency.finish(),
+            residency: self.residency.by_unit(),
         }
     }
 
     fn add_traced(&mut self, wave: &Wave<'_>) {
-        let WaveHeader { cu, simd, slot, begin, end, start_pc, .. } = wave.header;
-        let slot = Slot { cu, simd, slot };
+        let WaveHeader { begin, end, start_pc, .. } = wave.header;
+        let slot = Slot::from(&wave.header);
         self.traced.begin(slot, begin, Name::Wave(start_pc), end.saturating_sub(begin));
         for (record, pc) in wave.instructions() {
             if Cycles::from(record.duration) < SLOW || pc == Pc::NULL {
@@ -94,7 +99,7 @@ impl Recorder {
     }
 
     fn add_occupancy(&mut self, record: &Occupancy) {
-        let slot = Slot { cu: record.cu, simd: record.simd, slot: record.slot };
+        let slot = Slot::from(record);
         self.latest = self.latest.max(record.time);
         let ended = if record.start { self.running.insert(slot, *record) } else { self.running.remove(&slot) };
         if let Some(start) = ended {

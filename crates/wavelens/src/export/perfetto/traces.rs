@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use wavelens_analysis::markers::Slot;
-use wavelens_analysis::timeline::{Clock, Residency};
+use wavelens_analysis::residency::Residency;
+use wavelens_analysis::timeline::Clock;
 use wavelens_render::perfetto::{Track, Writer};
 use wavelens_sqtt::Cycles;
 
@@ -82,8 +83,9 @@ type Lanes = BTreeMap<Slot, (Track, u64)>;
 
 impl EngineWriter<'_, '_> {
     fn write(&mut self, recording: Recording) -> io::Result<()> {
-        let Recording { traced, launched, markers, slow_left_out, residency, .. } = recording;
+        let Recording { traced, launched, markers, raw_shader_data, slow_left_out, residency, .. } = recording;
         self.export.slow_instructions_left_out += slow_left_out;
+        self.export.raw_shader_data += raw_shader_data;
         if let Some(residency) = residency {
             self.write_residency(&residency)?;
         }

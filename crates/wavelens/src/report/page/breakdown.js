@@ -91,6 +91,12 @@ function markersSheet({ markers }) {
   ]);
 }
 
+function shaderDataSheet({ markers }) {
+  return sheet("Shader data", "of code with no marker table, so no scopes", markers?.raw_records ? [markers] : [], [
+    numeric("Records", (totals) => totals.raw_records),
+  ]);
+}
+
 function branchesSheet(dispatch) {
   return sheet("Branches", "those with a condition", dispatch.branches, [
     placeColumn(dispatch, "Branch"),
@@ -100,6 +106,6 @@ function branchesSheet(dispatch) {
 }
 
 function breakdownView(dispatch) {
-  const sheets = [loopsSheet, classesSheet, instructionsSheet, waitsSheet, barriersSheet, linesSheet, markersSheet, branchesSheet];
+  const sheets = [loopsSheet, classesSheet, instructionsSheet, waitsSheet, barriersSheet, linesSheet, markersSheet, shaderDataSheet, branchesSheet];
   return h(".sheets", sheets.map((make) => make(dispatch)));
 }

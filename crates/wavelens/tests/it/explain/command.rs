@@ -3,6 +3,7 @@
 use wavelens_synth::tiled_matmul;
 
 use super::*;
+use crate::report::marked::{marked_kernel, write_run};
 
 fn matmul() -> Run {
     Run::new(&tiled_matmul(Generation::Gfx9, 4), &workgroup(4))
@@ -66,14 +67,39 @@ fn source_lines_keep_their_callers_and_stay_text() {
 
 #[test]
 fn marker_scopes_are_timed() {
-    let run = Run::of(Generation::Gfx9, |program| {
-        program.marker(5 << 2 | 2);
-        program.push("s_sleep 9").stall(800);
-        program.marker(1);
+    let folder = Folder::new();
+    let words = write_run(folder.root(), &marked_kernel(1), None).shader_data;
+    let outer = words.iter().filter(|word| word.value == 1 << 2 | 2).map(|word| word.time).sum::<i64>();
+    let ends = (0..4).map(|simd| words.iter().rfind(|word| word.simd == simd).unwrap().time).sum::<i64>();
+    let markers = &explained(folder.root(), "")["markers"];
+    let cycles = 2 * (ends - outer);
+    let own_cycles = cycles - sum([&markers["markers"][1]], "cycles");
+    let expected = json!({
+        "code_object": 1, "id": 1, "kind": "user", "name": "outer", "location": "",
+        "count": 8, "cycles": cycles, "own_cycles": own_cycles,
     });
-    let words = &run.simulated.shader_data;
-    assert_eq!(run.explained()["markers"]["markers"][0]["cycles"], words[1].time - words[0].time);
-    assert!(text(run.path(), "").contains("marker 5"));
+    assert_eq!(markers["markers"][0], expected);
+    assert!(text(folder.root(), "").contains("Marker scopes"));
+    assert_eq!([&markers["shader_data_records"], &markers["raw_records"]], [2 * words.len(), 0]);
+}
+
+#[test]
+fn shader_data_without_a_marker_table_is_counted_and_makes_no_scopes() {
+    let run = Run::of(Generation::Gfx9, |program| {
+        for value in 0..8 {
+            program.marker(value);
+        }
+    });
+    let expected = json!({
+        "markers": [], "unclosed": 0, "stray_exits": 0, "left_out": 0, "shader_data_records": 8, "raw_records": 8,
+    });
+    assert_eq!(run.explained()["markers"], expected);
+    let shown = text(run.path(), "");
+    assert!(shown.contains("Shader data: 8 records") && !shown.contains("Marker scopes"), "{shown}");
+
+    let export = format!("export '{}' --format perfetto -o out.pftrace --json", run.path().display());
+    let export: Value = serde_json::from_str(&Folder::new().run(&export).exits(0).printed()).unwrap();
+    assert_eq!([&export["markers"], &export["raw_shader_data"]], [0, 8]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use wavelens_analysis::hidden::{Engine, Hidden, Step};
+use wavelens_analysis::hidden::{Estimator, HiddenCycles, Step};
 use wavelens_sqtt::{Category, OtherSimd, Record};
 use wavelens_synth::{Random, tiled_matmul};
 
@@ -36,7 +36,7 @@ fn pipe(step: &Step) -> Option<usize> {
 }
 
 /// One SIMD, by sorting and searching.
-fn plain(waves: &[Steps], other_simd: &[OtherSimd]) -> BTreeMap<u32, Hidden> {
+fn plain(waves: &[Steps], other_simd: &[OtherSimd]) -> BTreeMap<u32, HiddenCycles> {
     let mut pipes: [Runs; 4] = Default::default();
     pipes[2].extend(other_simd.iter().map(|record| (record.time, record.time + i64::from(record.cycles))));
     for step in waves.iter().flat_map(|(_, steps)| steps) {
@@ -46,7 +46,7 @@ fn plain(waves: &[Steps], other_simd: &[OtherSimd]) -> BTreeMap<u32, Hidden> {
     }
     let pipes = pipes.map(|intervals| joined(intervals, |end, later| end + later.1 - later.0));
     let unions = [1, 2, 3, 4].map(|count| joined(pipes[..count].concat(), |end, later| end.max(later.1)));
-    let mut scores = BTreeMap::<u32, Hidden>::new();
+    let mut scores = BTreeMap::<u32, HiddenCycles>::new();
     for (begin, steps) in waves {
         let mut last = *begin;
         for step in steps {
@@ -55,17 +55,17 @@ fn plain(waves: &[Steps], other_simd: &[OtherSimd]) -> BTreeMap<u32, Hidden> {
                 let near = runs[runs.partition_point(|run| run.1 <= from)..].iter().take_while(|run| run.0 < to);
                 near.map(|run| (run.1.min(to) - run.0.max(from)).max(0)).sum()
             };
-            let full = |runs| Hidden {
+            let full = |runs| HiddenCycles {
                 idle: overlap(runs, last, time),
                 stall: overlap(runs, time, issue),
                 issue: overlap(runs, issue, end),
             };
-            let own = |runs| Hidden { issue: 0, ..full(runs) };
+            let own = |runs| HiddenCycles { issue: 0, ..full(runs) };
             let (a, b) = match pipe(step) {
                 Some(0) => (own(&pipes[1]), own(&pipes[0])),
                 Some(1) => (own(&pipes[1]), full(&pipes[0])),
                 Some(pipe) => (full(&unions[pipe - 1]), own(&pipes[pipe])),
-                None => (Hidden::default(), full(&unions[3])),
+                None => (HiddenCycles::default(), full(&unions[3])),
             };
             *scores.entry(step.line).or_default() += if a.total() > b.total() { a } else { b };
             last = end;
@@ -105,7 +105,7 @@ fn bitmaps_agree_with_sorted_intervals() {
         let other_simd: Vec<OtherSimd> = (0..100).map(other).collect();
         let earliest = |(begin, steps): &Steps| steps.iter().map(|step| step.record.time).fold(*begin, i64::min);
         waves.sort_by_key(earliest);
-        let mut engine = if seed % 3 == 0 { Engine::with_thread() } else { Engine::default() };
+        let mut engine = if seed % 3 == 0 { Estimator::with_thread() } else { Estimator::default() };
         engine.add_other_simd(&other_simd);
         for wave in &waves {
             engine.add_wave(3, wave.0, wave.1.iter().copied());
@@ -125,7 +125,7 @@ fn work_that_finds_its_pipe_busy_queues() {
         line,
         is_matrix: false,
     };
-    let mut engine = Engine::default();
+    let mut engine = Estimator::default();
     engine.add_wave(
         0,
         0,
@@ -134,7 +134,10 @@ fn work_that_finds_its_pipe_busy_queues() {
     engine.add_wave(0, 0, [step(Category::IMMED, 11, 10, 30, 2)].into_iter());
     engine.add_wave(1, 0, [step(Category::IMMED, 1 << 50, 10, 30, 2)].into_iter());
     let scores = engine.finish();
-    assert_eq!([scores[&0][2], scores[&1][2]], [Hidden { idle: 11, stall: 3, issue: 1 }, Hidden::default()]);
+    assert_eq!(
+        [scores[&0][2], scores[&1][2]],
+        [HiddenCycles { idle: 11, stall: 3, issue: 1 }, HiddenCycles::default()]
+    );
 }
 
 #[test]
@@ -144,7 +147,7 @@ fn a_trace_long_enough_to_settle_on_the_way_loses_nothing() {
     let result = run.explained();
     assert_eq!(result["overlap_is_approximate"], false);
 
-    let (rows, mut expected) = (&run.simulated.rows, Hidden::default());
+    let (rows, mut expected) = (&run.simulated.rows, HiddenCycles::default());
     let (inner, mut union) = (&result["loops"][1], 0);
     for simd in 0..4 {
         let waves = run.simulated.waves.iter().filter(|wave| wave.place.simd == simd);

@@ -1,6 +1,6 @@
 //! `report` and `export --format perfetto`, end to end. What the page does in a browser is tested in `tests/report`.
 
-mod marked;
+pub mod marked;
 mod page;
 mod perfetto;
 
