@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from threading import RLock
 from typing import Any
 
-from wavelens._native import Stored
+from wavelens._native import RecordStore
 
 _FILLING = RLock()
 
@@ -15,7 +15,7 @@ class _Filled(list[Any]):
     """What a lazy list turns into, after which it costs no more than any list."""
 
     __slots__ = ("_parts",)
-    _parts: Sequence[Stored]
+    _parts: Sequence[RecordStore]
 
     def __reduce_ex__(self, protocol: object) -> tuple[Any, ...]:
         return list, (), None, iter(self)
@@ -62,7 +62,7 @@ for _name in vars(list).keys() - vars(_Lazy).keys() - {"__class_getitem__", "__g
     setattr(_Lazy, _name, _filling(_name))
 
 
-def lazy_list(*parts: Stored) -> list[Any]:
+def lazy_list(*parts: RecordStore) -> list[Any]:
     """A list of the records of `parts`, one after the other."""
     made = list.__new__(_Lazy)
     made._parts = parts

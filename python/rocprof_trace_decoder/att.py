@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -14,8 +15,10 @@ from . import rcv
 from ._lazy import lazy_list
 from .bindings import Decoder
 from .code_index import CodeIndex
-from .codegen import _MARKER_TABLES, CodeObject, _embedded_sources, generate_code_artifacts
+from .codegen import CodeObject, _embedded_sources, generate_code_artifacts
 from .records import TraceRecords
+
+_MARKER_TABLES = ("sqtt_funcmap", "sqtt_funcmap_layout", "sqtt_funcmap_payloads")
 
 
 @dataclass(frozen=True)
@@ -80,7 +83,7 @@ def _code(
     index: CodeIndex | None, objects: Iterable[CodeObject] | None, sources: Iterable[str | Path] | None
 ) -> tuple[dict[str, Any], list[tuple[str, str | None]]]:
     """The `code.json` document, and the snapshots to take: each a path, with its text unless that file is read."""
-    snapshots: dict[str, str | None] = dict.fromkeys(map(os.fspath, sources or ()))
+    snapshots: dict[str, str | None] = dict.fromkeys(os.fspath(path) for path in sources or ())
     if objects is not None:
         if index is not None:
             raise ValueError("give code_index or code_objects, not both")
@@ -93,6 +96,6 @@ def _code(
 
 
 def _unpack_clocks(records: TraceRecords, document: dict[str, Any]) -> None:
-    markers, layouts, payloads = ([tuple(row) for row in document.get(key) or ()] for key in _MARKER_TABLES)
-    if layouts:
-        records.shaderdata = lazy_list(_native.unpack_clocks(records, markers, layouts, payloads))
+    tables = {key: document.get(key) or [] for key in _MARKER_TABLES}
+    if tables["sqtt_funcmap_layout"]:
+        records.shaderdata = lazy_list(_native.unpack_clocks(records, json.dumps(tables)))

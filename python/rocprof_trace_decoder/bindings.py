@@ -81,7 +81,7 @@ class Decoder:
     ) -> TraceRecords:
         """Decodes each item as a trace of its own, and joins their records."""
         records = TraceRecords()
-        parts: dict[RecordType, list[_native.Stored]] = {}
+        parts: dict[RecordType, list[_native.RecordStore]] = {}
         self._open_library()
         for chunk in chunks:
             status, deliveries = self._open_library().parse(_as_bytes(chunk), isa)
@@ -150,7 +150,7 @@ def _as_bytes(data: BytesLike) -> bytes:
 
 
 def _add(
-    records: TraceRecords, parts: dict[RecordType, list[_native.Stored]], kind: RecordType, value: Any
+    records: TraceRecords, parts: dict[RecordType, list[_native.RecordStore]], kind: RecordType, value: Any
 ) -> tuple[RecordType, Any]:
     """Files one delivery of the extension, and returns its batch."""
     if kind is RecordType.WAVE:

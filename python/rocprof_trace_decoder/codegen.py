@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import json
 import math
 import os
 import shutil
@@ -16,7 +17,6 @@ from wavelens import _native
 from .code_index import CodeIndex
 
 _VERSION = "snapshot_dwarf-1.1"
-_MARKER_TABLES = ("sqtt_funcmap", "sqtt_funcmap_layout", "sqtt_funcmap_payloads")
 
 
 @dataclass(frozen=True)
@@ -138,6 +138,5 @@ def _add_object(document: dict[str, Any], file: _native.CodeFile, code_object: i
         add_row(address, text, lookup_range(ranges, address))
     for address, (name, _) in sorted(functions.items()):
         document["kernels"].append({"address": address, "codeobj": code_object, "name": name, "demangled": name})
-    for key, table in zip(_MARKER_TABLES, file.marker_tables(code_object)):
-        if table:
-            document.setdefault(key, []).extend(map(list, table))
+    for key, table in json.loads(file.marker_tables(code_object)).items():
+        document.setdefault(key, []).extend(table)

@@ -81,7 +81,8 @@ def write_stats_csv(output_dir: str | Path, code_index: CodeIndex, run_dir_name:
 def write_source_snapshots(source_paths: Iterable[str | Path], output_dir: str | Path) -> int:
     """Copies those of the paths that are regular files, writes `snapshots.json` if any is, and returns how many."""
     os.makedirs(output_dir, exist_ok=True)
-    return _native.write_snapshots(output_dir, [(path, None) for path in dict.fromkeys(map(os.fspath, source_paths))])
+    paths = dict.fromkeys(os.fspath(path) for path in source_paths)
+    return _native.write_snapshots(output_dir, [(path, None) for path in paths])
 
 
 def copy_source_snapshots(src_dir: str | Path, dst_dir: str | Path) -> None:

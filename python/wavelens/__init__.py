@@ -143,7 +143,10 @@ def library_path() -> Path:
 def _query(dispatch: _Dispatch, kernel: str | None) -> _native.Query:
     if dispatch is None or isinstance(dispatch, str):
         return _native.Query([], dispatch, kernel)
-    return _native.Query(list(dispatch) if isinstance(dispatch, Iterable) else [dispatch], None, kernel)
+    numbers = list(dispatch) if isinstance(dispatch, Iterable) else [dispatch]
+    if not numbers:
+        raise ValueError("dispatch= names no dispatch; None means all")
+    return _native.Query(numbers, None, kernel)
 
 
 def _warn(messages: list[str]) -> None:

@@ -36,6 +36,22 @@ def test_pandas_and_polars_take_each_table(folder, table):
     assert polars.Object not in polars.DataFrame(columns).dtypes
 
 
+@pytest.mark.parametrize(
+    ("table", "columns"),
+    [
+        ("stats", "dispatch:O kernel:O code_object:u address:u text:O hits:i latency:i stall:i idle:i source:O"),
+        ("waves", "dispatch:O wave:i engine:i cu:i simd:i slot:i begin:i end:i instructions:i unmatched:i"),
+        ("instructions", "dispatch:O wave:i code_object:u address:u category:i time:i stall:i duration:i"),
+        ("kernels", "run:O kernel:O calls:i total_ns:i min_ns:i max_ns:i mean_ns:f stddev_ns:f percent:f"),
+        ("counters", "run:O dispatch_id:i kernel:O duration_ns:f counter:O value:f"),
+    ],
+)
+def test_the_names_order_and_types_of_the_columns(folder, table, columns):
+    found = getattr(wavelens.open(folder), table)()
+    assert " ".join(f"{name}:{column.dtype.kind}" for name, column in found.items()) == columns
+    assert {column.itemsize for column in found.values()} == {8}
+
+
 def test_the_trace_tables_agree(folder):
     run = wavelens.open(str(folder))
     stats, waves, instructions = (pandas.DataFrame(table) for table in (run.stats(1), run.waves(), run.instructions()))

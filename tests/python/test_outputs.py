@@ -1,5 +1,6 @@
 """`codegen`, `att`, `rcv` and hidden latency."""
 
+import csv
 import json
 import os
 import subprocess
@@ -80,6 +81,26 @@ def test_a_run_gives_its_folder_and_its_csv(run_files, tmp_path):
     assert read(folders[1] / "occupancy.json")["dispatches"]["1"] == SYMBOL
     assert list(read(folders[1] / "filenames.json")["wave_filenames"]) == ["1", "3"]
     assert [path.name for path in folders[0].glob("source_*")] == ["source_0_k.hip"]
+
+
+def test_a_code_object_gets_no_file_copied_that_the_caller_did_not_name(run_files, tmp_path, monkeypatch):
+    objects = [CodeObject(handmade.ROOT / "crates/wavelens-isa/tests/code_object/kernels.co", 4)]
+    traces = [AttTrace(run_files[0], 0)]
+    monkeypatch.chdir(tmp_path)
+    (named,) = [path for path in rtd.generate_code_artifacts(objects).source_paths if path.name == "helpers.h"]
+    assert named.resolve().parent == tmp_path.resolve()
+    named.write_text("private")
+    rtd.generate_att_outputs(traces, code_objects=objects, output_dir="default")
+    assert not any(b"private" in content for content in contents(tmp_path / "default").values())
+    rtd.generate_att_outputs(traces, code_objects=objects, output_dir="named", source_paths=[named])
+    assert (tmp_path / "named/source_0_helpers.h").read_text() == "private"
+
+
+def test_a_stats_csv_holds_no_formula(tmp_path):
+    entry = rtd.CodeEntry(Pc(4, 1), "=1+1", 1, source="@SUM(A1:A2)")
+    rtd.CodeIndex([entry]).write_stats_csv(tmp_path / "stats.csv")
+    (row,) = csv.DictReader((tmp_path / "stats.csv").read_text().splitlines())
+    assert (row["Instruction"], row["Source"]) == ("'=1+1", "'@SUM(A1:A2)")
 
 
 def test_one_run_goes_into_output_dir_and_leaves_the_index_alone(run_files, tmp_path):

@@ -15,4 +15,4 @@ pub mod marker_tables;
 pub mod stats_csv;
 pub mod viewer;
 
-pub use listing_file::{ListingError, read_listing};
+pub use listing_file::{LISTING_SIZE_LIMIT, ListingError, read_listing};

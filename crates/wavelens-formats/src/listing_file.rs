@@ -9,7 +9,7 @@ use wavelens_tables::delimited::Damage;
 use crate::{code_json, stats_csv};
 
 /// The largest listing file, in bytes.
-const SIZE_LIMIT: u64 = 1 << 30;
+pub const LISTING_SIZE_LIMIT: u64 = 1 << 30;
 /// The most that the counts of a listing may add up to, which leaves room to add listings together.
 const COUNT_LIMIT: u128 = 1 << 56;
 
@@ -25,6 +25,9 @@ pub enum ListingError {
     /// Some other JSON, or a damaged one.
     #[error("not a code.json: {0}")]
     Json(#[from] serde_json::Error),
+    /// A `code.json` whose only counts are PC samples.
+    #[error("it holds PC samples and no thread trace, so it has no cycles; a summary ranks the samples")]
+    OnlySamples,
     /// Past a limit.
     #[error("{0}")]
     TooLarge(&'static str),
@@ -35,7 +38,7 @@ pub enum ListingError {
 
 /// Reads a `code.json`, or else a stats CSV.
 pub fn read_listing(input: &Input) -> Result<Listing, ListingError> {
-    if input.size()? > SIZE_LIMIT {
+    if input.size()? > LISTING_SIZE_LIMIT {
         return Err(ListingError::TooLarge("larger than the limit of 1 GiB for a listing"));
     }
     let reader = input.open()?;

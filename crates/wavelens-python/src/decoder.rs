@@ -10,12 +10,11 @@ use pyo3::prelude::*;
 use wavelens_abi::{self as abi, Loaded, RecordType, Status};
 use wavelens_foreign::{Library, LoadError};
 use wavelens_isa::CodeObject;
-use wavelens_sqtt::{
-    Batch, Ending, InstructionSource, LineId, Load, Options, Parser, Pc, Pool, Record, Rules, Sink, Span, WaveHeader,
-};
+use wavelens_sqtt::{Batch, Ending, InstructionSource, Load, Options, Parser, Pc, Pool, Rules, Sink, WaveHeader};
 
 use crate::objects::Object;
-use crate::stored::{Instructions, Program, Records, Stored};
+use crate::stored::{Instructions, Program, RecordStore, Records};
+use crate::waves::WaveCopy;
 
 type Deliveries = Vec<(u32, Py<PyAny>)>;
 
@@ -43,22 +42,33 @@ impl Decoder {
     /// Returns the status, and each delivery with its record type.
     fn parse(&self, py: Python<'_>, trace: &[u8], isa: Option<Py<PyAny>>) -> PyResult<(u32, Deliveries)> {
         let rules = if self.is_own { rules()? } else { Rules::default() };
-        let (loaded, mut kept) = (self.loaded().clone(), Kept::default());
+        let loaded = self.loaded().clone();
+        let mut recording = Recording::default();
         let mut provider = isa.map(|isa| Provider { isa, text: String::new(), reported: false, interrupt: None });
         let status = py.detach(|| match &mut provider {
-            Some(provider) => self.decode(trace, rules, provider, &mut kept),
-            None => self.decode(trace, rules, &mut loaded.lookup(), &mut kept),
+            Some(provider) => self.decode(trace, rules, provider, &mut recording),
+            None => self.decode(trace, rules, &mut loaded.lookup(), &mut recording),
         });
-        provider.and_then(|provider| provider.interrupt).map_or(Ok(()), Err)?;
-        let program = Arc::new(Program::new(kept.pcs));
-        let deliveries = kept.deliveries.into_iter().map(|(kind, kept)| Ok((kind.0, kept.into_python(py, &program)?)));
-        Ok((status.0, deliveries.collect::<PyResult<_>>()?))
+        if let Some(interrupt) = provider.and_then(|provider| provider.interrupt) {
+            return Err(interrupt);
+        }
+        let program = Arc::new(Program::new(recording.pcs));
+        let mut deliveries = Vec::new();
+        for (kind, delivery) in recording.deliveries {
+            deliveries.push((kind.0, delivery.into_python(py, &program)?));
+        }
+        Ok((status.0, deliveries))
     }
 
     /// Returns why the bytes are no code object, if they are not.
     fn load(&self, elf: &[u8], code_object: u64, base: u64, size: u64) -> Option<String> {
-        let load = |object| self.loaded().load(Load { code_object, base, size }, object);
-        CodeObject::parse(elf.to_vec()).map(load).err().map(|error| error.to_string())
+        match CodeObject::parse(elf.to_vec()) {
+            Ok(object) => {
+                self.loaded().load(Load { code_object, base, size }, object);
+                None
+            }
+            Err(error) => Some(error.to_string()),
+        }
     }
 
     fn unload(&self, code_object: u64) -> bool {
@@ -85,20 +95,26 @@ impl Decoder {
         self.loaded.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn decode(&self, mut trace: &[u8], rules: Rules, code: &mut dyn InstructionSource, kept: &mut Kept) -> Status {
+    fn decode(
+        &self,
+        mut trace: &[u8],
+        rules: Rules,
+        code: &mut dyn InstructionSource,
+        recording: &mut Recording,
+    ) -> Status {
         if trace.is_empty() {
             return Status::SUCCESS;
         }
         if !self.is_own {
             return self
                 .library
-                .decode(trace, code, kept)
+                .decode(trace, code, recording)
                 .map_or_else(|error| Status(error.status), |()| Status::SUCCESS);
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
         let extra_threads = Options::threads_for(trace.len() as u64, cores);
         let mut parser = Parser::new(Options { rules, extra_threads, ..Options::default() }, &self.pool);
-        match parser.decode(&mut trace, code, kept) {
+        match parser.decode(&mut trace, code, recording) {
             Ok(report) if report.ending == Ending::Whole => Status::SUCCESS,
             _ => Status::INVALID_SHADER_DATA,
         }
@@ -121,6 +137,12 @@ struct Provider {
     interrupt: Option<PyErr>,
 }
 
+/// The text and size of the instruction at `pc`.
+fn isa_for_pc(isa: &Bound<'_, PyAny>, pc: Pc) -> PyResult<Option<(String, i64)>> {
+    let py = isa.py();
+    isa.call_method1(pyo3::intern!(py, "isa_for_pc"), (pc.to_object(py)?,))?.extract()
+}
+
 impl InstructionSource for Provider {
     fn instruction(&mut self, pc: Pc) -> Option<(&[u8], u64)> {
         if self.interrupt.is_some() {
@@ -128,15 +150,14 @@ impl InstructionSource for Provider {
         }
         let (text, size) = Python::attach(|py| {
             let isa = self.isa.bind(py);
-            let ask = || isa.call_method1(pyo3::intern!(py, "isa_for_pc"), (pc.to_object(py)?,))?.extract();
             // As in AMD's package, an exception means "no instruction". The first is shown, as one in a destructor is.
-            ask().unwrap_or_else(|error: PyErr| {
+            isa_for_pc(isa, pc).unwrap_or_else(|error| {
                 if !error.is_instance_of::<PyException>(py) {
                     self.interrupt = Some(error);
                 } else if !std::mem::replace(&mut self.reported, true) {
                     error.write_unraisable(py, Some(isa));
                 }
-                None::<(String, i64)>
+                None
             })
         })?;
         self.text = text;
@@ -146,7 +167,7 @@ impl InstructionSource for Provider {
 
 /// A copy of everything that a parse delivers.
 #[derive(Default)]
-struct Kept {
+struct Recording {
     deliveries: Vec<(RecordType, Delivery)>,
     pcs: Vec<Pc>,
 }
@@ -154,10 +175,10 @@ struct Kept {
 enum Delivery {
     Number(u64),
     Records(Records),
-    Wave(WaveHeader, Vec<Span>, Vec<Record>, Vec<LineId>),
+    Wave(WaveCopy),
 }
 
-impl Sink for Kept {
+impl Sink for Recording {
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
         use Delivery::{Number, Records as Many};
         self.deliveries.push(match batch {
@@ -173,8 +194,13 @@ impl Sink for Kept {
             Batch::Dispatch(dispatch) => (RecordType::DISPATCH, Many(Records::Dispatches(vec![dispatch]))),
             Batch::Wave(wave) => {
                 self.pcs.extend_from_slice(&wave.pcs[self.pcs.len()..]);
-                let copy = Delivery::Wave(wave.header, wave.timeline.into(), wave.records.into(), wave.lines.into());
-                (RecordType::WAVE, copy)
+                let copy = WaveCopy {
+                    header: wave.header,
+                    timeline: wave.timeline.into(),
+                    records: wave.records.into(),
+                    lines: wave.lines.into(),
+                };
+                (RecordType::WAVE, Delivery::Wave(copy))
             }
         });
         ControlFlow::Continue(())
@@ -182,17 +208,17 @@ impl Sink for Kept {
 }
 
 impl Delivery {
-    /// A number, a [`Stored`], or for a wave its plain fields, its timeline and its instructions.
+    /// A number, a [`RecordStore`], or for a wave its plain fields, its timeline and its instructions.
     fn into_python(self, py: Python<'_>, program: &Arc<Program>) -> PyResult<Py<PyAny>> {
         match self {
             Self::Number(number) => number.into_py_any(py),
-            Self::Records(records) => Stored::new(records).into_py_any(py),
-            Self::Wave(header, timeline, records, lines) => {
+            Self::Records(records) => RecordStore::new(records).into_py_any(py),
+            Self::Wave(WaveCopy { header, timeline, records, lines }) => {
                 let WaveHeader { cu, simd, slot, contexts, dispatcher, workgroup, cluster, begin, end, .. } = header;
                 let size = size_of::<abi::Wave>();
                 let fields = (cu, simd, slot, contexts, dispatcher, workgroup, cluster, 0, size, begin, end);
                 let instructions = Records::Instructions(Instructions { records, lines, program: program.clone() });
-                (fields, Stored::new(Records::Timeline(timeline)), Stored::new(instructions)).into_py_any(py)
+                (fields, RecordStore::new(Records::Timeline(timeline)), RecordStore::new(instructions)).into_py_any(py)
             }
         }
     }

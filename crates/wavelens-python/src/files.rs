@@ -19,21 +19,23 @@ pub fn os_error(path: &Path, error: io::Error) -> PyErr {
     }
 }
 
-/// A PC, its text and source, and its hits, latency, stall and idle.
-type Row<'py> = (Bound<'py, PyAny>, String, String, i64, i64, i64, i64);
+/// A PC, its text and source, and its hits, latency, stall and idle. Python gets it as a tuple.
+#[derive(IntoPyObject)]
+pub struct StatsRow<'py>(Bound<'py, PyAny>, String, String, i64, i64, i64, i64);
 
 /// The instructions of a stats CSV.
 #[pyfunction]
-pub fn read_stats(py: Python<'_>, path: PathBuf) -> PyResult<Vec<Row<'_>>> {
+pub fn read_stats(py: Python<'_>, path: PathBuf) -> PyResult<Vec<StatsRow<'_>>> {
     let listing = read_listing(&Input::file(&path)).map_err(|error| match error {
         ListingError::Io(error) => os_error(&path, error),
         error => PyValueError::new_err(format!("{}: {error}", path.display())),
     })?;
-    let rows = listing.instructions().map(|row| {
+    let mut rows = Vec::new();
+    for row in listing.instructions() {
         let Counts { hits, latency, stall, idle } = row.counts;
-        Ok((row.pc.to_object(py)?, row.text.clone(), row.source.clone(), hits, latency, stall, idle))
-    });
-    rows.collect()
+        rows.push(StatsRow(row.pc.to_object(py)?, row.text.clone(), row.source.clone(), hits, latency, stall, idle));
+    }
+    Ok(rows)
 }
 
 /// Writes a file, whole or not at all.

@@ -27,7 +27,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<viewer::ViewerWriter>()?;
     module.add_class::<decoder::Decoder>()?;
     module.add_class::<pending::Pending>()?;
-    module.add_class::<stored::Stored>()?;
+    module.add_class::<stored::RecordStore>()?;
     module.add_class::<notebook::Run>()?;
     module.add("Error", module.py().get_type::<interruptible::Error>())?;
     module.add_function(wrap_pyfunction!(code::unpack_clocks, module)?)?;

@@ -99,7 +99,9 @@ impl Run {
         let mut run = Self { paths, options, named_rules, dispatches: Vec::new() };
         run.dispatches = interruptible::run(py, |monitor| {
             let capture = run.open(monitor)?;
-            capture.check_not_empty()?;
+            if !capture.has_sampled_listings() {
+                capture.check_not_empty()?;
+            }
             Capture::check_load_addresses(&[&capture])?;
             let dispatches = capture.traces().dispatches().iter();
             Ok(dispatches.map(|dispatch| (dispatch.name().to_owned(), dispatch.number())).collect())

@@ -46,7 +46,9 @@ impl Object for Pc {
 impl Object for Occupancy {
     fn to_object<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
         let Self { pc, time, cu, simd, slot, start, me, pipe, workgroup, cluster } = *self;
-        let (start, is_ext, group) = (u8::from(start), u8::from(workgroup.is_some()), workgroup.unwrap_or(0));
+        let start = u8::from(start);
+        let is_ext = u8::from(workgroup.is_some());
+        let group = workgroup.unwrap_or(0);
         make!(py, "Occupancy", pc.to_object(py)?, time, 0, cu, simd, slot, start, me, pipe, is_ext, group, cluster)
     }
 
@@ -104,8 +106,14 @@ impl Object for ShaderData {
     }
 
     fn of_object(data: &Any<'_>) -> PyResult<Self> {
-        let (cu, simd, slot) = (field!(data.cu), field!(data.simd), field!(data.wave_id));
-        Ok(Self { time: field!(data.time), value: field!(data.value), cu, simd, slot, flags: field!(data.flags) })
+        Ok(Self {
+            time: field!(data.time),
+            value: field!(data.value),
+            cu: field!(data.cu),
+            simd: field!(data.simd),
+            slot: field!(data.wave_id),
+            flags: field!(data.flags),
+        })
     }
 }
 
@@ -129,16 +137,23 @@ impl Object for Event {
     }
 
     fn of_object(event: &Any<'_>) -> PyResult<Self> {
-        let (kind, payload) = (EventKind(field!(event.type)), event.getattr("payload")?);
-        let (me, pipe, flags) = (field!(event.me_id), field!(event.pipe_id), field!(event.flags));
-        Ok(Self { time: field!(event.time), kind, me, pipe, flags, payload: field!(payload.raw) })
+        let payload = event.getattr("payload")?;
+        Ok(Self {
+            time: field!(event.time),
+            kind: EventKind(field!(event.type)),
+            me: field!(event.me_id),
+            pipe: field!(event.pipe_id),
+            flags: field!(event.flags),
+            payload: field!(payload.raw),
+        })
     }
 }
 
 impl Object for Dispatch {
     fn to_object<'py>(&self, py: Python<'py>) -> PyResult<Any<'py>> {
         let Self { time, me, pipe, user_sgprs, flags, vgprs, sgprs, lds_bytes: lds, threads: [x, y, z], entry } = *self;
-        let (size, entry) = (size_of::<abi::Dispatch>(), entry.to_object(py)?);
+        let size = size_of::<abi::Dispatch>();
+        let entry = entry.to_object(py)?;
         make!(py, "Dispatch", size, time, me, pipe, user_sgprs, flags, vgprs, sgprs, lds, x, y, z, 0, 0, entry)
     }
 
@@ -164,7 +179,8 @@ pub fn instruction_to_object<'py>(record: &Record, pc: &Any<'py>) -> PyResult<An
 }
 
 pub fn instruction_of_object(instruction: &Any<'_>) -> PyResult<(Record, Pc)> {
-    let (stall, duration): (i64, i32) = (field!(instruction.stall), field!(instruction.duration));
+    let stall: i64 = field!(instruction.stall);
+    let duration: i32 = field!(instruction.duration);
     let record = Record::new(Category(field!(instruction.category)), field!(instruction.time), stall, duration.into());
     if record.stall() != stall {
         return Err(pyo3::exceptions::PyOverflowError::new_err(format!("a stall of {stall} does not fit in 24 bits")));

@@ -9,8 +9,9 @@ use wavelens_sqtt::{Cycles, LineId};
 use crate::objects::field;
 use crate::stored::{Instructions, Program};
 
-/// A PC's object, then its hits, latency, stall and idle.
-type Row = (Py<PyAny>, i64, Cycles, Cycles, Cycles);
+/// A PC's object, then its hits, latency, stall and idle. Python gets it as a tuple.
+#[derive(IntoPyObject)]
+struct CountsRow(Py<PyAny>, i64, Cycles, Cycles, Cycles);
 
 #[pyclass(frozen, module = "wavelens._native")]
 #[derive(Default)]
@@ -22,15 +23,19 @@ struct Sums {
     program: Option<Arc<Program>>,
     by_line: Vec<Counts>,
     /// In the order of their first hits, which is that in which new entries are numbered.
-    met: Vec<LineId>,
+    hit_lines: Vec<LineId>,
     /// Of the programs before it.
-    finished: Vec<Finished>,
+    finished: Vec<ProgramCounts>,
 }
 
-type Finished = (Arc<Program>, Vec<(LineId, Counts)>);
+struct ProgramCounts {
+    program: Arc<Program>,
+    counts: Vec<(LineId, Counts)>,
+}
 
 impl Sums {
-    fn add(&mut self, Instructions { records, lines, program }: &Instructions, mut busy_until: Cycles) {
+    fn add(&mut self, instructions: &Instructions, mut busy_until: Cycles) {
+        let Instructions { records, lines, program } = instructions;
         if !self.program.as_ref().is_some_and(|current| Arc::ptr_eq(current, program)) {
             self.finish();
             self.program = Some(program.clone());
@@ -39,15 +44,16 @@ impl Sums {
         for (record, &line) in records.iter().zip(lines).filter(|(_, line)| **line != LineId::UNMATCHED) {
             let counts = &mut self.by_line[line.index()];
             if counts.hits == 0 {
-                self.met.push(line);
+                self.hit_lines.push(line);
             }
             *counts += Counts::of(record, &mut busy_until);
         }
     }
 
     fn finish(&mut self) {
-        let counts = self.met.drain(..).map(|line| (line, std::mem::take(&mut self.by_line[line.index()])));
-        self.finished.extend(self.program.take().map(|program| (program, counts.collect())));
+        let Some(program) = self.program.take() else { return };
+        let counts = self.hit_lines.drain(..).map(|line| (line, std::mem::take(&mut self.by_line[line.index()])));
+        self.finished.push(ProgramCounts { program, counts: counts.collect() });
     }
 }
 
@@ -69,16 +75,16 @@ impl Pending {
     }
 
     /// Gives all that is waiting, and starts again. A PC may come several times.
-    fn take(&self, py: Python<'_>) -> PyResult<Vec<Row>> {
+    fn take(&self, py: Python<'_>) -> PyResult<Vec<CountsRow>> {
         let mut sums = self.0.lock().unwrap_or_else(PoisonError::into_inner);
         sums.finish();
         let finished = std::mem::take(&mut sums.finished);
         // Making objects runs Python, which may switch to a thread that wants the lock.
         drop(sums);
         let mut rows = Vec::new();
-        for (program, counts) in finished {
+        for ProgramCounts { program, counts } in finished {
             for (line, Counts { hits, latency, stall, idle }) in counts {
-                rows.push((program.object(py, line)?.clone().unbind(), hits, latency, stall, idle));
+                rows.push(CountsRow(program.object(py, line)?.clone().unbind(), hits, latency, stall, idle));
             }
         }
         Ok(rows)

@@ -24,8 +24,9 @@ impl Program {
     }
 
     pub fn object<'py>(&self, py: Python<'py>, line: LineId) -> PyResult<&Bound<'py, PyAny>> {
-        let make = || self.pcs[line.index()].to_object(py).map(Bound::unbind);
-        Ok(self.objects[line.index()].get_or_try_init(py, make)?.bind(py))
+        let pc = self.pcs[line.index()];
+        let object = self.objects[line.index()].get_or_try_init(py, || pc.to_object(py).map(Bound::unbind))?;
+        Ok(object.bind(py))
     }
 }
 
@@ -44,7 +45,9 @@ impl Instructions {
         {
             return Ok(body(instructions));
         }
-        let (mut records, mut lines, mut numbering) = (Vec::new(), Vec::new(), Numbering::default());
+        let mut records = Vec::new();
+        let mut lines = Vec::new();
+        let mut numbering = Numbering::default();
         for instruction in list.try_iter()? {
             let (record, pc) = instruction_of_object(&instruction?)?;
             records.push(record);
@@ -85,19 +88,19 @@ macro_rules! each_kind {
 
 /// Records of one kind. Their objects are made once, so that every list that holds them holds the same ones.
 #[pyclass(frozen, module = "wavelens._native")]
-pub struct Stored {
+pub struct RecordStore {
     records: Records,
     objects: PyOnceLock<Py<PyTuple>>,
 }
 
-impl Stored {
+impl RecordStore {
     pub fn new(records: Records) -> Self {
         Self { records, objects: PyOnceLock::new() }
     }
 }
 
 #[pymethods]
-impl Stored {
+impl RecordStore {
     fn __len__(&self) -> usize {
         each_kind!(&self.records, instructions => instructions.records.len(), all => all.len())
     }
@@ -118,9 +121,9 @@ impl Stored {
 }
 
 /// The parts of a lazy list of which no object has been made.
-fn unseen_parts<'py>(list: &Bound<'py, PyAny>) -> Option<Vec<Bound<'py, Stored>>> {
+fn unseen_parts<'py>(list: &Bound<'py, PyAny>) -> Option<Vec<Bound<'py, RecordStore>>> {
     let py = list.py();
-    let parts: Vec<Bound<'py, Stored>> = list.getattr(pyo3::intern!(py, "_parts")).ok()?.extract().ok()?;
+    let parts: Vec<Bound<'py, RecordStore>> = list.getattr(pyo3::intern!(py, "_parts")).ok()?.extract().ok()?;
     (!parts.is_empty() && parts.iter().all(|part| part.get().objects.get(py).is_none())).then_some(parts)
 }
 

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::io;
+use std::ops::ControlFlow;
 use std::path::PathBuf;
 
+use indexmap::IndexMap;
 use pyo3::prelude::*;
 use wavelens_formats::viewer::snapshots::{self, SourceText};
-use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style};
+use wavelens_formats::viewer::{EngineOutput, FolderWriter, Lines, Style};
 use wavelens_isa::SourceLocation;
 use wavelens_sqtt::{Batch, Dispatch, Event, Generation, LineId, Pc, Sink};
 
@@ -15,78 +17,94 @@ use crate::objects::{Object, field};
 use crate::stored::gather;
 use crate::waves::Waves;
 
+const GENERATIONS: [Generation; 4] = [Generation::Gfx9, Generation::Gfx10, Generation::Gfx11, Generation::Gfx12];
+
+/// Writes the JSON files of one folder, as AMD's Python package does.
 #[pyclass(module = "wavelens._native")]
 pub struct ViewerWriter {
     path: PathBuf,
     /// In the order of their first traces.
-    engines: Vec<(u32, Engine)>,
+    engines: IndexMap<u32, EngineOutput>,
 }
 
 #[pymethods]
 impl ViewerWriter {
     #[new]
     fn new(path: PathBuf) -> Self {
-        Self { path, engines: Vec::new() }
+        Self { path, engines: IndexMap::new() }
     }
 
     /// Writes the files of one trace. `line_at` gives the line number of a PC.
     fn add(&mut self, engine: u32, records: &Bound<'_, PyAny>, line_at: &Bound<'_, PyAny>) -> PyResult<()> {
-        let (py, waves) = (records.py(), Waves::of(&records.getattr("waves")?)?);
-        let all_matched = waves.iter().all(|wave| !wave.lines.contains(&LineId::UNMATCHED));
-        let executed = waves.pcs().iter().filter(|pc| **pc != Pc::NULL || !all_matched);
-        let line = |pc: &Pc| Ok((*pc, line_at.call1((pc.to_object(py)?,))?.extract::<u32>()?, ""));
-        let lines: Lines = executed.map(line).collect::<PyResult<_>>()?;
+        let py = records.py();
+        let waves = Waves::of(&records.getattr("waves")?)?;
+        let lines = numbered_lines(&waves, line_at)?;
+        let gfxip: Option<u8> = field!(records.gfxip);
+        let frequency: Option<u64> = field!(records.realtime_frequency);
+        let occupancy = gather(&records.getattr("occupancy")?)?;
+        let counters = gather(&records.getattr("perf_events")?)?;
+        let shader_data = gather(&records.getattr("shaderdata")?)?;
+        let other_simd = gather(&records.getattr("other_simd")?)?;
+        let realtime = gather(&records.getattr("realtime")?)?;
 
-        let (gfxip, frequency): (Option<u8>, Option<u64>) = (field!(records.gfxip), field!(records.realtime_frequency));
-        let generations = [Generation::Gfx9, Generation::Gfx10, Generation::Gfx11, Generation::Gfx12];
-        let generation = generations.into_iter().find(|generation| Some(generation.major()) == gfxip);
-        let list = |name| records.getattr(name);
-        let (occupancy, counters) = (gather(&list("occupancy")?)?, gather(&list("perf_events")?)?);
-        let (shader_data, other_simd) = (gather(&list("shaderdata")?)?, gather(&list("other_simd")?)?);
-        let (events, dispatches) = (gather::<Event>(&list("events")?)?, gather::<Dispatch>(&list("dispatches")?)?);
-        let realtime = gather(&list("realtime")?)?;
-        let arrays = [
+        let mut batches = Vec::new();
+        if let Some(generation) = GENERATIONS.into_iter().find(|generation| Some(generation.major()) == gfxip) {
+            batches.push(Batch::Generation(generation));
+        }
+        if let Some(frequency) = frequency {
+            batches.push(Batch::Frequency(frequency));
+        }
+        batches.extend([
             Batch::Occupancy(&occupancy),
             Batch::Counters(&counters),
             Batch::ShaderData(&shader_data),
             Batch::OtherSimd(&other_simd),
             Batch::Realtime(&realtime),
-        ];
-        let numbers = generation.map(Batch::Generation).into_iter().chain(frequency.map(Batch::Frequency));
-        let singles = events.into_iter().map(Batch::Event).chain(dispatches.into_iter().map(Batch::Dispatch));
-        let batches = numbers.chain(arrays).chain(singles);
-        py.detach(|| self.write(engine, &lines, batches, &waves)).map_err(|error| os_error(&self.path, error))
+        ]);
+        batches.extend(gather::<Event>(&records.getattr("events")?)?.into_iter().map(Batch::Event));
+        batches.extend(gather::<Dispatch>(&records.getattr("dispatches")?)?.into_iter().map(Batch::Dispatch));
+        py.detach(|| self.write(engine, &lines, &batches, &waves)).map_err(|error| os_error(&self.path, error))
     }
 
     /// Writes the files that span the engines. `symbols` names functions by code object and address.
     fn finish(&mut self, symbols: BTreeMap<(u64, u64), String>) -> PyResult<()> {
         let engines = self.engines.drain(..).map(|(_, engine)| engine).collect();
-        let symbol_at = |pc: Pc| symbols.get(&(pc.code_object, pc.address)).cloned();
-        let written = FolderWriter::new(&self.path, Style::Python).finish(engines, symbol_at, &[]);
+        let folder = FolderWriter::new(&self.path, Style::Python);
+        let written = folder.finish(engines, |pc| symbols.get(&(pc.code_object, pc.address)).cloned(), &[]);
         written.map_err(|error| os_error(&self.path, error))
     }
 }
 
 impl ViewerWriter {
-    fn write<'a>(
-        &mut self,
-        number: u32,
-        lines: &Lines,
-        mut batches: impl Iterator<Item = Batch<'a>>,
-        waves: &Waves,
-    ) -> io::Result<()> {
-        let position = self.engines.iter().position(|(known, _)| *known == number).unwrap_or_else(|| {
-            self.engines.push((number, Engine::new(number)));
-            self.engines.len() - 1
-        });
-        let (folder, engine) = (FolderWriter::new(&self.path, Style::Python), &mut self.engines[position].1);
-        let mut trace = folder.trace(std::mem::replace(engine, Engine::new(number)), lines);
-        if batches.try_for_each(|batch| trace.accept(batch)).is_continue() {
-            let _error_comes_from_finish = waves.iter().try_for_each(|wave| trace.accept(Batch::Wave(&wave)));
-        }
+    fn write(&mut self, number: u32, lines: &Lines, batches: &[Batch<'_>], waves: &Waves) -> io::Result<()> {
+        let folder = FolderWriter::new(&self.path, Style::Python);
+        let engine = self.engines.entry(number).or_insert_with(|| EngineOutput::new(number));
+        let mut trace = folder.trace(std::mem::replace(engine, EngineOutput::new(number)), lines);
+        let _error_comes_from_finish = deliver(&mut trace, batches, waves);
         *engine = trace.finish()?;
         Ok(())
     }
+}
+
+fn deliver(sink: &mut impl Sink, batches: &[Batch<'_>], waves: &Waves) -> ControlFlow<()> {
+    for batch in batches {
+        sink.accept(*batch)?;
+    }
+    for wave in waves.iter() {
+        sink.accept(Batch::Wave(&wave))?;
+    }
+    ControlFlow::Continue(())
+}
+
+/// Asking `line_at` for the null PC makes a row for it, so that is done only if an instruction is unmatched.
+fn numbered_lines(waves: &Waves, line_at: &Bound<'_, PyAny>) -> PyResult<Lines> {
+    let all_matched = waves.iter().all(|wave| !wave.lines.contains(&LineId::UNMATCHED));
+    let mut lines = Lines::default();
+    for pc in waves.pcs().iter().filter(|pc| **pc != Pc::NULL || !all_matched) {
+        let number = line_at.call1((pc.to_object(line_at.py())?,))?.extract()?;
+        lines.insert(*pc, number, "");
+    }
+    Ok(lines)
 }
 
 /// Writes the snapshots of a viewer folder, and returns how many. Each source is its path with its text, or with `None`

@@ -12,30 +12,58 @@ use crate::stored::{Instructions, Program, gather};
 pub struct Waves {
     /// The null PC, then those that were executed.
     numbering: Numbering,
-    waves: Vec<Owned>,
+    waves: Vec<WaveCopy>,
 }
 
-type Owned = (WaveHeader, Vec<Record>, Vec<LineId>, Vec<Span>);
+/// A wave that owns its records.
+pub struct WaveCopy {
+    pub header: WaveHeader,
+    pub records: Vec<Record>,
+    pub lines: Vec<LineId>,
+    pub timeline: Vec<Span>,
+}
+
+/// Gives the lines of several parses one numbering.
+#[derive(Default)]
+struct Renumbering {
+    numbering: Numbering,
+    program: Option<Arc<Program>>,
+    /// By the lines of `program`.
+    new_lines: Vec<Option<LineId>>,
+}
+
+impl Renumbering {
+    fn lines(&mut self, instructions: &Instructions) -> Vec<LineId> {
+        let program = &instructions.program;
+        if !self.program.as_ref().is_some_and(|current| Arc::ptr_eq(current, program)) {
+            self.program = Some(program.clone());
+            self.new_lines = vec![None; program.pcs.len()];
+        }
+        let mut lines = Vec::with_capacity(instructions.lines.len());
+        for line in &instructions.lines {
+            let pc = program.pcs[line.index()];
+            lines.push(*self.new_lines[line.index()].get_or_insert_with(|| self.numbering.line(pc)));
+        }
+        lines
+    }
+}
 
 impl Waves {
     pub fn of(list: &Bound<'_, PyAny>) -> PyResult<Self> {
-        let (mut numbering, mut waves) = (Numbering::default(), Vec::new());
-        let (mut current, mut renumbered) = (None::<Arc<Program>>, Vec::new());
+        let mut renumbering = Renumbering::default();
+        let mut waves = Vec::new();
         for wave in list.try_iter()? {
             let wave = wave?;
-            let (records, lines) = Instructions::with(&wave.getattr("instructions")?, |instructions| {
-                let Instructions { records, lines, program } = instructions;
-                if !current.replace(program.clone()).is_some_and(|before| Arc::ptr_eq(&before, program)) {
-                    renumbered = vec![None; program.pcs.len()];
-                }
-                let renumber = |line: &LineId| {
-                    *renumbered[line.index()].get_or_insert_with(|| numbering.line(program.pcs[line.index()]))
-                };
-                (records.clone(), lines.iter().map(renumber).collect())
-            })?;
-            waves.push((header_of_object(&wave)?, records, lines, gather(&wave.getattr("timeline")?)?));
+            let header = header_of_object(&wave)?;
+            let timeline = gather(&wave.getattr("timeline")?)?;
+            waves.push(Instructions::with(&wave.getattr("instructions")?, |instructions| WaveCopy {
+                header,
+                records: instructions.records.clone(),
+                lines: renumbering.lines(instructions),
+                timeline,
+            })?);
         }
-        Ok(Self { numbering, waves })
+        Ok(Self { numbering: renumbering.numbering, waves })
     }
 
     pub fn pcs(&self) -> &[Pc] {
@@ -43,13 +71,12 @@ impl Waves {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = Wave<'_>> {
-        let pcs = self.pcs();
-        self.waves.iter().map(move |(header, records, lines, timeline)| Wave {
-            header: *header,
-            records,
-            lines,
-            pcs,
-            timeline,
+        self.waves.iter().map(|wave| Wave {
+            header: wave.header,
+            records: &wave.records,
+            lines: &wave.lines,
+            pcs: self.pcs(),
+            timeline: &wave.timeline,
         })
     }
 }

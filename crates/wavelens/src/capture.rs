@@ -98,12 +98,17 @@ impl Capture {
         if self.has_traces() || self.has_tables() {
             return Ok(());
         }
-        if let Some(refusal) = self.survey().only_refusal() {
-            return Err(refusal.clone());
+        if let Some(refusal) = self.only_samples().or_else(|| self.survey().only_refusal().cloned()) {
+            return Err(refusal);
         }
         let mut error = self.no_traces();
         error.message += "; and for rocprof tables (CSV, JSON, SQLite and text)";
         Err(error)
+    }
+
+    /// Whether it has a viewer folder with PC samples, which only a summary reads.
+    pub fn has_sampled_listings(&self) -> bool {
+        !self.trace_inputs.sampled_listings.is_empty()
     }
 
     /// Whether any dispatch has raw traces, which are all that the options of decoding apply to.
@@ -157,10 +162,24 @@ impl Capture {
 
     pub(crate) fn check_tables(&self) -> Result<(), Error> {
         let root = self.paths.first().map_or(Path::new(""), PathBuf::as_path);
-        if self.has_tables() { Ok(()) } else { Err(self.survey().why_none(root)) }
+        if self.has_tables() {
+            return Ok(());
+        }
+        Err(self.only_samples().unwrap_or_else(|| self.survey().why_none(root)))
+    }
+
+    /// Why a viewer folder of PC samples serves no request but a summary, if the capture has one and no traces.
+    fn only_samples(&self) -> Option<Error> {
+        let listing = self.trace_inputs.sampled_listings.first().filter(|_| !self.has_traces())?;
+        let message = "the listing of a viewer folder of PC samples, with no thread trace, cycles or tables; \
+                       a summary ranks its samples";
+        Some(Error::new(ErrorKind::NothingFound, message).at(listing.path()))
     }
 
     fn no_traces(&self) -> Error {
+        if let Some(error) = self.only_samples() {
+            return error;
+        }
         let paths = self.paths.iter().map(path_text).collect::<Vec<_>>().join(", ");
         let mut message = format!(
             "nothing usable in {paths}: looked for thread traces (*.att), stats CSVs and viewer folders (code.json)"

@@ -5,13 +5,14 @@
 //! A [`Replay`] of a [`Folder`] goes the other way, from the files to the records.
 //!
 //! ```
-//! use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style};
+//! use wavelens_formats::viewer::{EngineOutput, FolderWriter, Lines, Style};
 //! use wavelens_sqtt::{Batch, Generation, Pc, Sink};
 //!
 //! let scratch = tempfile::tempdir()?;
 //! let folder = FolderWriter::new(scratch.path(), Style::Python);
-//! let lines = Lines::from_iter([(Pc::new(1, 0x100), 1, "s_endpgm")]);
-//! let mut trace = folder.trace(Engine::new(0), &lines);
+//! let mut lines = Lines::default();
+//! lines.insert(Pc::new(1, 0x100), 1, "s_endpgm");
+//! let mut trace = folder.trace(EngineOutput::new(0), &lines);
 //! let _ = trace.accept(Batch::Generation(Generation::Gfx11));
 //! folder.finish(vec![trace.finish()?], |_| None, &[])?;
 //! assert!(scratch.path().join("filenames.json").exists());
@@ -23,8 +24,8 @@ mod read;
 pub mod snapshots;
 mod write;
 
-pub use read::{Folder, Opened, Replay};
-pub use write::{Engine, FolderWriter, Lines, Style, TraceWriter};
+pub use read::{Folder, FolderContents, Replay};
+pub use write::{EngineOutput, FolderWriter, Lines, Style, TraceWriter};
 
 /// The version of the format that is written.
 pub const VERSION: &str = "3.1.0";

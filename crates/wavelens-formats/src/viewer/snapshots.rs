@@ -101,7 +101,7 @@ pub fn write<'a>(folder: &Path, sources: impl IntoIterator<Item = (&'a str, Sour
         count += 1;
     }
     if count > 0 {
-        json::write(&folder.join(INDEX), |json| _ = json.value(&index))?;
+        json::write(&folder.join(INDEX), &index)?;
     }
     Ok(count)
 }

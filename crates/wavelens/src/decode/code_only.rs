@@ -44,8 +44,11 @@ pub(super) fn write(mut reading: Reading<'_>, request: &DecodeRequest) -> Result
     }
 
     let path = request.output.join(FOLDER);
-    Guard::new(request.force, || dispatch.inputs().map(|input| input.path().to_owned()).collect())
-        .viewer_folder(&path)?;
+    let guard = Guard::new(request.force, || dispatch.inputs().map(|input| input.path().to_owned()).collect());
+    if path.is_file() {
+        guard.file(&path, "a folder with the listing of code objects", |_| false)?;
+    }
+    guard.viewer_folder(&path)?;
     let folder = Staged::folder(&path, reading.monitor())?;
     let (rows, missing_sources) = viewer::write_objects(&dispatch, &code, request, &folder)?;
     folder.finish()?;

@@ -1,4 +1,4 @@
-//! The viewer folder of one dispatch.
+//! The viewer folder of one dispatch, and the listing of code objects alone.
 //!
 //! A line's number depends on all the traces before its own. So a first decoding finds the order of the functions,
 //! and a second one writes all the engines side by side. Decoding costs little beside writing the JSON.
@@ -7,13 +7,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::ops::ControlFlow;
 
+use indexmap::IndexSet;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wavelens_analysis::markers::{Funcmap, unpack_clocks};
 use wavelens_core::staged::Staged;
 use wavelens_core::words::counted;
 use wavelens_formats::code_json;
-use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style, TraceWriter, snapshots};
+use wavelens_formats::viewer::{EngineOutput, FolderWriter, Lines, Style, TraceWriter, snapshots};
 use wavelens_isa::SourceLocation;
 use wavelens_sqtt::{Batch, LineId, Occupancy, ShaderData, Sink, Wants};
 
@@ -120,7 +121,7 @@ impl Sink for RecordAdjuster<'_> {
 }
 
 impl RecordAdjuster<'_> {
-    fn finish(mut self) -> io::Result<Engine> {
+    fn finish(mut self) -> io::Result<EngineOutput> {
         if let Some(funcmaps) = self.funcmaps.filter(|_| !self.shader_data.is_empty()) {
             unpack_clocks(&mut self.shader_data, &self.occupancy, funcmaps);
             let _error_comes_from_finish = self.writer.accept(Batch::ShaderData(&self.shader_data));
@@ -149,14 +150,16 @@ pub fn write(
     let finder = SourceFinder::new(&request.sources, dispatch, code);
     let missing_sources = write_code(&rows, code, &objects, &finder, folder)?;
 
-    let instructions = rows.iter().filter(|(_, row)| !row.is_label());
-    let lines: Lines = instructions.map(|(number, row)| (row.pc, *number, &row.text)).collect();
+    let mut lines = Lines::default();
+    for (number, row) in rows.iter().filter(|(_, row)| !row.is_label()) {
+        lines.insert(row.pc, *number, &row.text);
+    }
     let funcmaps = code.funcmaps(objects);
     let unpacks_clocks = !request.keep_marker_clocks && funcmaps.values().any(|funcmap| funcmap.packing.is_some());
     let writer = FolderWriter::new(folder.path(), Style::Rocprofv3);
     let engines = traces.par_iter().map(|trace| {
         let adjuster = RecordAdjuster {
-            writer: writer.trace(Engine::new(trace.engine), &lines),
+            writer: writer.trace(EngineOutput::new(trace.engine), &lines),
             keeps_zero_samples: profile.rules != Some(Rules::V0_1),
             funcmaps: unpacks_clocks.then_some(&funcmaps),
             occupancy: Vec::new(),
@@ -165,10 +168,17 @@ pub fn write(
         dispatch.decode_again(decoded, trace, adjuster)?.finish().map_err(|cause| unwritable(folder, cause))
     });
     let engines = engines.collect::<Result<_, Error>>()?;
-    let counter_names = if request.counter_names.is_empty() { code.counter_names() } else { &request.counter_names };
+    let given_names = split_counter_names(&request.counter_names);
+    let counter_names = if given_names.is_empty() { code.counter_names() } else { &given_names };
     let finished = writer.finish(engines, |pc| code.symbol_at(pc).map(str::to_owned), counter_names);
     finished.map_err(|cause| unwritable(folder, cause))?;
     Ok(missing_sources)
+}
+
+/// As rocprofv3 reads `--att-perfcounters`: commas and spaces separate names, and a repeated one is traced once.
+fn split_counter_names(lists: &[String]) -> Vec<String> {
+    let names = lists.iter().flat_map(|list| list.split(',')).flat_map(str::split_whitespace);
+    names.collect::<IndexSet<&str>>().into_iter().map(str::to_owned).collect()
 }
 
 fn unwritable(folder: &Staged, cause: io::Error) -> Error {

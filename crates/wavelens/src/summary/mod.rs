@@ -1,5 +1,6 @@
 //! What is here, can I trust it, and where does the time go?
 
+mod sampled;
 mod tables_text;
 mod text;
 
@@ -9,6 +10,7 @@ use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_tables::totals::overview;
 
+pub use self::sampled::SampledListing;
 use crate::tables::Overview;
 use crate::trace::{Counts, Dispatch, Gpu, Load, Pc, Profile, Row, Rules, WaveCounts};
 use crate::{Answer, Diagnostic, Error, Selected, Trust};
@@ -39,6 +41,9 @@ pub struct Summary {
     pub errors: Vec<Error>,
     /// `None` if no table could be read.
     pub tables: Option<TablesSummary>,
+    /// The viewer folders with PC samples.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub sampled_listings: Vec<SampledListing>,
 }
 
 /// What is in the runs of tables.
@@ -173,7 +178,9 @@ impl DispatchSummary {
 impl Selected<'_> {
     /// Summarises the traces and the tables.
     pub fn summary(&self, request: &SummaryRequest) -> Result<Answer<Summary>, Error> {
-        self.capture.check_not_empty()?;
+        if !self.capture.has_sampled_listings() {
+            self.capture.check_not_empty()?;
+        }
         let mut reading = self.reading();
         let selected = reading.dispatches();
         let dispatches = reading.map_dispatches(&selected, Dispatch::count, |dispatch, decoded| {
@@ -184,7 +191,9 @@ impl Selected<'_> {
             let findings = overview.times.findings.clone();
             Ok((overview, findings))
         })?;
+        let sampled = &self.capture.trace_inputs().sampled_listings;
         let summary = Summary {
+            sampled_listings: sampled::read_all(sampled, &reading.matcher, request.top)?,
             dispatches,
             findings: if self.capture.has_traces() { self.capture.traces().findings().to_vec() } else { Vec::new() },
             errors: reading.errors.clone(),

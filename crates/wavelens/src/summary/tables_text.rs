@@ -111,7 +111,7 @@ fn share(samples: u64, ranking: &SampleRanking) -> String {
     percent(samples as f64, ranking.samples as f64)
 }
 
-fn lay_out_samples(document: &mut Document, ranking: &SampleRanking) {
+pub(super) fn lay_out_samples(document: &mut Document, ranking: &SampleRanking) {
     let issued = ranking.issued.map_or(String::new(), |issued| format!(", of which {} issued", share(issued, ranking)));
     let mut table = Table::new([">Share", ">Samples", "Instruction", "Source"]);
     for entry in &ranking.instructions {

@@ -8,7 +8,7 @@ use wavelens_core::words::{counted, grouped, percent};
 use wavelens_render::text::{clip, clip_start, kernel_label, or_dash, short_source};
 use wavelens_render::{Document, Table, quote};
 
-use super::{Cycles, DispatchSummary, Summary, tables_text};
+use super::{Cycles, DispatchSummary, SampledListing, Summary, tables_text};
 use crate::text::{View, rest_line, trust};
 use crate::{Diagnostic, Outcome};
 
@@ -34,6 +34,7 @@ impl Outcome for Summary {
                 document.paragraph().line("For another dispatch, give --dispatch N, --kernel TEXT or its own folder.");
             }
         }
+        lay_out_sampled(document, &self.sampled_listings);
         if let Some(tables) = &self.tables
             && (costliest.is_empty() || tables_text::has_records(&tables.runs))
         {
@@ -56,6 +57,25 @@ impl Summary {
         cases.extend(self.findings.iter().map(|diagnostic| (None, diagnostic)));
         trust::lay_out(document.paragraph(), cases);
     }
+}
+
+fn lay_out_sampled(document: &mut Document, listings: &[SampledListing]) {
+    let mut listings: Vec<&SampledListing> = listings.iter().collect();
+    listings.sort_by_key(|listing| Reverse(listing.pc_samples.samples));
+    for listing in listings.iter().take(MOST_DETAILED) {
+        let ranking = &listing.pc_samples;
+        let issued = ranking.issued.map_or(String::new(), |issued| format!(", {} of them issued", grouped(issued)));
+        let samples = counted(ranking.samples, "PC sample");
+        document.paragraph().line(format!("{}: a viewer folder with {samples}{issued}", quote(&listing.file)));
+        if let Some((leader, pc)) = ranking.instructions.first().zip(listing.addresses.first()) {
+            let text = quote(&clip(&leader.instruction, 48));
+            let address = pc.address;
+            document
+                .line(format!("Most sampled: {text} at {address:#x} ({address}), with {}", grouped(leader.samples)));
+        }
+        tables_text::lay_out_samples(document, ranking);
+    }
+    document.lines(rest_line(listings.len().saturating_sub(MOST_DETAILED), "--json"));
 }
 
 fn gpu(dispatch: &DispatchSummary) -> Option<String> {

@@ -11,7 +11,7 @@ use wavelens_analysis::{Program, TraceInfo, trust};
 use wavelens_core::paths::folder_of;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
 use wavelens_formats::code_json::MarkerTables;
-use wavelens_formats::viewer::{Folder, Opened, Replay};
+use wavelens_formats::viewer::{Folder, FolderContents, Replay};
 use wavelens_sqtt::Sink;
 
 use super::decode::TraceState;
@@ -40,7 +40,9 @@ impl Code {
 impl Dispatch {
     /// A damaged folder counts, so that decoding it tells of the damage.
     pub(super) fn has_viewer_waves(&self) -> bool {
-        self.files.viewer_folder().is_some_and(|path| matches!(Folder::open(path), Ok(Opened::Whole(_)) | Err(_)))
+        self.files
+            .viewer_folder()
+            .is_some_and(|path| matches!(Folder::open(path), Ok(FolderContents::Whole(_)) | Err(_)))
     }
 
     /// Decodes a dispatch that has no raw traces: from its waves if it has them all, or else from its listing.
@@ -52,11 +54,11 @@ impl Dispatch {
         if let Some(code_json) = self.files.code_json() {
             let path = folder_of(code_json.path());
             match Folder::open(path)? {
-                Opened::Whole(folder) => return self.replay_folder(code_json, *folder, make),
-                Opened::Lacking(reason) => {
+                FolderContents::Whole(folder) => return self.replay_folder(code_json, *folder, make),
+                FolderContents::Lacking(reason) => {
                     lack = Some(format!("{}: {reason}; the counts are the listing's", path.display()));
                 }
-                Opened::CountsOnly => {}
+                FolderContents::CountsOnly => {}
             }
         }
         let mut profile = Profile::of_listing(self)?;
@@ -125,7 +127,11 @@ impl Dispatch {
 
 fn diagnostics(path: &Path, folder: &Folder, merged: &DispatchTally) -> Vec<Diagnostic> {
     let path = path.display();
-    let limit = "from the viewer folder: without the traces, lost data may go unseen";
+    let limit = if folder.is_of_rocprofv2 {
+        "from rocprofv2's viewer folder: it has line numbers for addresses and no s_endpgm, and lost data may go unseen"
+    } else {
+        "from the viewer folder: without the traces, lost data may go unseen"
+    };
     let mut diagnostics = vec![Diagnostic::new(DiagnosticKind::MissingTrace, limit)];
     let found = merged.waves.matched_instructions as i64;
     let counted = folder.listing.total().hits;

@@ -2,6 +2,7 @@
 
 mod occupancy;
 mod replay;
+mod rows;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
@@ -10,10 +11,12 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::de::DeserializeOwned;
+use wavelens_analysis::class::generation_of;
 use wavelens_core::{Error, Listing};
 use wavelens_sqtt::{Cycles, Generation, LineId, Pc};
 
+use crate::ListingError;
 use crate::code_json::{self, MarkerTables};
 pub use replay::Replay;
 
@@ -39,12 +42,13 @@ fn open(path: &Path) -> io::Result<impl Read> {
 
 /// `None` unless `path` is a regular file.
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
-    let read = || -> Result<T, Cause> {
-        let mut text = String::new();
-        open(path)?.read_to_string(&mut text)?;
-        Ok(serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged)?)
-    };
-    path.is_file().then(read).transpose().map_err(blame(path))
+    if !path.is_file() {
+        return Ok(None);
+    }
+    let mut text = String::new();
+    open(path).and_then(|mut file| file.read_to_string(&mut text)).map_err(blame(path))?;
+    let value = serde_json::from_str(text.trim_start_matches('\u{feff}'));
+    value.map(Some).map_err(damaged).map_err(blame(path))
 }
 
 fn damaged(error: serde_json::Error) -> String {
@@ -62,13 +66,16 @@ pub(super) fn file_within(folder: &Path, name: &str) -> Option<PathBuf> {
 /// A time, within the limit that keeps sums of times from overflowing.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(try_from = "Cycles")]
-struct Time(Cycles);
+pub(super) struct Time(Cycles);
 
 impl TryFrom<Cycles> for Time {
     type Error = &'static str;
 
     fn try_from(time: Cycles) -> Result<Self, Self::Error> {
-        (-TIME_LIMIT..=TIME_LIMIT).contains(&time).then_some(Self(time)).ok_or("a time past the limit of 2^54 cycles")
+        if !(-TIME_LIMIT..=TIME_LIMIT).contains(&time) {
+            return Err("a time past the limit of 2^54 cycles");
+        }
+        Ok(Self(time))
     }
 }
 
@@ -79,7 +86,11 @@ fn or_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(fro
 
 /// A file's name, and the first and last time in it.
 #[derive(Debug, Deserialize)]
-struct Listed(String, IgnoredAny, Cycles);
+struct FileEntry {
+    name: String,
+    begin: Cycles,
+    end: Cycles,
+}
 
 type ByNumber<T> = BTreeMap<u32, Option<T>>;
 
@@ -87,15 +98,25 @@ type ByNumber<T> = BTreeMap<u32, Option<T>>;
 #[serde(default)]
 struct Filenames {
     gfxip: Option<u8>,
+    /// All that rocprofv2 says of the GPU: `vega` or `navi`.
+    gfxv: Option<String>,
     #[serde(deserialize_with = "or_empty")]
     counter_names: Vec<String>,
     /// By engine, SIMD, slot and number.
     #[serde(deserialize_with = "or_empty")]
-    wave_filenames: ByNumber<ByNumber<ByNumber<BTreeMap<u32, Listed>>>>,
+    wave_filenames: ByNumber<ByNumber<ByNumber<BTreeMap<u32, FileEntry>>>>,
     #[serde(deserialize_with = "or_empty")]
-    shaderdata_filenames: ByNumber<Vec<Listed>>,
+    shaderdata_filenames: ByNumber<Vec<FileEntry>>,
     #[serde(deserialize_with = "or_empty")]
-    other_simd_filenames: ByNumber<Vec<Listed>>,
+    other_simd_filenames: ByNumber<Vec<FileEntry>>,
+}
+
+/// Where and when a traced wave began, but for its compute unit.
+#[derive(Debug)]
+struct WaveStart {
+    simd: u32,
+    slot: u32,
+    time: Cycles,
 }
 
 /// The files of one engine.
@@ -103,13 +124,14 @@ struct Filenames {
 struct EngineFiles {
     /// In the order that the waves ended, which is near to that of their delivery.
     waves: Vec<PathBuf>,
+    wave_starts: Vec<WaveStart>,
     shader_data: Vec<PathBuf>,
     other_simd: Vec<PathBuf>,
 }
 
-/// What opening a folder came to.
+/// What a folder turns out to hold.
 #[derive(Debug)]
-pub enum Opened {
+pub enum FolderContents {
     /// It has all its waves.
     Whole(Box<Folder>),
     /// It has no `filenames.json`, and so only counts.
@@ -131,6 +153,8 @@ pub struct Folder {
     pub missing: Vec<String>,
     /// The GPU family.
     pub generation: Generation,
+    /// Its listing has line numbers for addresses, and its waves lack their `s_endpgm`.
+    pub is_of_rocprofv2: bool,
     path: PathBuf,
     engines: BTreeMap<u32, EngineFiles>,
     /// By line id.
@@ -141,62 +165,71 @@ pub struct Folder {
 
 impl Folder {
     /// Reads `filenames.json` and `code.json` of the folder at `path`, and looks for the files that they need.
-    pub fn open(path: &Path) -> Result<Opened, Error> {
-        let (index, code) = (path.join("filenames.json"), path.join("code.json"));
+    pub fn open(path: &Path) -> Result<FolderContents, Error> {
+        let index = path.join("filenames.json");
+        let code = path.join("code.json");
         let Some(mut filenames) = read_json::<Filenames>(&index)?.filter(|_| code.is_file()) else {
-            return Ok(Opened::CountsOnly);
+            return Ok(FolderContents::CountsOnly);
         };
-        let code_json::Contents { listing, numbers, markers } =
-            code_json::read_all(open(&code).map_err(blame(&code))?).map_err(blame(&code))?;
+        let contents = code_json::read_all(open(&code).map_err(blame(&code))?).map_err(blame(&code))?;
+        if contents.has_only_samples() {
+            return Err(blame(&code)(ListingError::OnlySamples));
+        }
         let mut folder = Self {
-            listing,
-            markers,
+            generation: generation(&filenames, &contents.listing).map_err(blame(&index))?,
+            listing: contents.listing,
+            markers: contents.markers,
             counter_names: std::mem::take(&mut filenames.counter_names),
             missing: Vec::new(),
+            is_of_rocprofv2: contents.is_of_rocprofv2,
             path: path.to_owned(),
-            generation: generation(filenames.gfxip.unwrap_or(9)).map_err(blame(&index))?,
             engines: BTreeMap::new(),
             pcs: vec![Pc::NULL],
             lines: FxHashMap::default(),
         };
-        let lack = folder.find_files(filenames).map_err(blame(&index))?.or_else(|| folder.number_lines(&numbers));
-        Ok(lack.map_or_else(|| Opened::Whole(Box::new(folder)), Opened::Lacking))
+        let lack = folder.find_files(filenames).map_err(blame(&index))?;
+        match lack.or_else(|| folder.number_lines(&contents.numbers)) {
+            Some(reason) => Ok(FolderContents::Lacking(reason)),
+            None => Ok(FolderContents::Whole(Box::new(folder))),
+        }
     }
 
     /// Returns what is lacking, if anything is.
     fn find_files(&mut self, filenames: Filenames) -> Result<Option<String>, String> {
-        let mut seen = BTreeSet::new();
-        let mut find = |listed: Vec<Listed>, missing: &mut Vec<String>| {
-            let mut found = Vec::new();
-            for Listed(name, ..) in listed {
-                if !seen.insert(name.clone()) {
-                    return Err(format!("it lists {name} twice"));
-                }
-                file_within(&self.path, &name).map_or_else(|| missing.push(name), |path| found.push(path));
-            }
-            Ok(found)
-        };
-        let (mut missing, mut listed) = (Vec::new(), 0);
+        let mut finder = FileFinder { folder: &self.path, seen: BTreeSet::new(), missing: Vec::new() };
+        let mut wave_count = 0;
         for (engine, simds) in filenames.wave_filenames {
-            let slots = simds.into_iter().flat_map(BTreeMap::into_values).flatten().flat_map(BTreeMap::into_values);
-            let mut waves: Vec<Listed> = slots.flatten().flat_map(BTreeMap::into_values).collect();
-            waves.sort_by_key(|Listed(_, _, end)| *end);
-            listed += waves.len();
-            self.engines.entry(engine).or_default().waves = find(waves, &mut missing)?;
-        }
-        for (engine, files) in filenames.shaderdata_filenames {
-            self.engines.entry(engine).or_default().shader_data = find(files.unwrap_or_default(), &mut self.missing)?;
-        }
-        for (engine, files) in filenames.other_simd_filenames {
-            self.engines.entry(engine).or_default().other_simd = find(files.unwrap_or_default(), &mut self.missing)?;
-        }
-        Ok(match missing.first() {
-            Some(first) => {
-                Some(format!("{} of {listed} wave files are not in the folder, such as {first}", missing.len()))
+            let files = self.engines.entry(engine).or_default();
+            let mut entries = Vec::new();
+            for (simd, slots) in simds.unwrap_or_default() {
+                for (slot, waves) in slots.unwrap_or_default() {
+                    for entry in waves.unwrap_or_default().into_values() {
+                        files.wave_starts.push(WaveStart { simd, slot, time: entry.begin });
+                        entries.push(entry);
+                    }
+                }
             }
-            None if listed == 0 && self.listing.total().hits > 0 => Some("filenames.json lists no wave".to_owned()),
-            None => None,
-        })
+            entries.sort_by_key(|entry| entry.end);
+            wave_count += entries.len();
+            files.waves = finder.find(entries)?;
+        }
+        let missing_waves = std::mem::take(&mut finder.missing);
+        for (engine, entries) in filenames.shaderdata_filenames {
+            self.engines.entry(engine).or_default().shader_data = finder.find(entries.unwrap_or_default())?;
+        }
+        for (engine, entries) in filenames.other_simd_filenames {
+            self.engines.entry(engine).or_default().other_simd = finder.find(entries.unwrap_or_default())?;
+        }
+        self.missing = finder.missing;
+
+        if let Some(first) = missing_waves.first() {
+            let count = missing_waves.len();
+            return Ok(Some(format!("{count} of {wave_count} wave files are not in the folder, such as {first}")));
+        }
+        if wave_count == 0 && self.listing.total().hits > 0 {
+            return Ok(Some("filenames.json lists no wave".to_owned()));
+        }
+        Ok(None)
     }
 
     /// Gives each line number its PC. Returns what is lacking, if anything is.
@@ -221,7 +254,35 @@ impl Folder {
     }
 }
 
-fn generation(gfxip: u8) -> Result<Generation, String> {
+/// Looks for the files that `filenames.json` lists.
+struct FileFinder<'a> {
+    folder: &'a Path,
+    seen: BTreeSet<String>,
+    missing: Vec<String>,
+}
+
+impl FileFinder<'_> {
+    fn find(&mut self, entries: Vec<FileEntry>) -> Result<Vec<PathBuf>, String> {
+        let mut paths = Vec::new();
+        for FileEntry { name, .. } in entries {
+            if !self.seen.insert(name.clone()) {
+                return Err(format!("it lists {name} twice"));
+            }
+            match file_within(self.folder, &name) {
+                Some(path) => paths.push(path),
+                None => self.missing.push(name),
+            }
+        }
+        Ok(paths)
+    }
+}
+
+fn generation(filenames: &Filenames, listing: &Listing) -> Result<Generation, String> {
+    let gfxip = match filenames.gfxip {
+        Some(gfxip) => gfxip,
+        None if filenames.gfxv.as_deref() == Some("navi") => generation_of(listing).major().max(10),
+        None => 9,
+    };
     let known = [Generation::Gfx9, Generation::Gfx10, Generation::Gfx11, Generation::Gfx12];
     known.into_iter().find(|known| known.major() == gfxip).ok_or_else(|| format!("gfxip is {gfxip}; 9 to 12 are known"))
 }

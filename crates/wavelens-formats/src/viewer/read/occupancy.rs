@@ -2,20 +2,23 @@
 
 use std::collections::BTreeMap;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, IgnoredAny};
 use serde_json::value::RawValue;
 use wavelens_core::Listing;
 use wavelens_sqtt::{Batch, Cycles, Dispatch, Event, EventKind, Occupancy, Pc, WaveHeader};
 
-use super::{ByNumber, Time, damaged};
+use super::{ByNumber, Time, WaveStart, damaged};
+
+/// The earliest formats round times down to a multiple of this.
+const TIME_STEP: Cycles = 8;
 
 /// The file, with each engine's rows left as text until its turn.
 #[derive(Debug, Default)]
 pub struct Document {
     rows: BTreeMap<u32, Box<RawValue>>,
-    events: ByNumber<Vec<Happening>>,
+    events: ByNumber<Vec<EventObject>>,
     /// By kernel id.
     entries: FxHashMap<u32, Pc>,
     pub symbols: BTreeMap<Pc, String>,
@@ -24,7 +27,7 @@ pub struct Document {
 /// A launch or an event. Each has only its own fields.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
-struct Happening {
+struct EventObject {
     time: Option<Time>,
     me_id: u8,
     pipe_id: u8,
@@ -48,7 +51,7 @@ struct EntryPoint {
     address: u64,
 }
 
-impl Happening {
+impl EventObject {
     fn entry(&self) -> Option<Pc> {
         self.entry_point.as_ref().map(|entry| Pc::new(entry.code_object_id, entry.address))
     }
@@ -56,8 +59,8 @@ impl Happening {
     fn batch(&self) -> Batch<'static> {
         let Self { me_id: me, pipe_id: pipe, flags, payload, user_sgprs, vgprs, sgprs, lds_size: lds_bytes, .. } =
             *self;
-        let (time, threads) =
-            (self.time.map_or(0, |time| time.0), [self.thread_dim_x, self.thread_dim_y, self.thread_dim_z]);
+        let time = self.time.map_or(0, |time| time.0);
+        let threads = [self.thread_dim_x, self.thread_dim_y, self.thread_dim_z];
         match self.entry() {
             Some(entry) => {
                 Batch::Dispatch(Dispatch { time, me, pipe, user_sgprs, flags, vgprs, sgprs, lds_bytes, threads, entry })
@@ -68,9 +71,12 @@ impl Happening {
 }
 
 /// A record without its PC, and the id of its kernel.
-struct Row(Occupancy, u32);
+struct OccupancyRow {
+    record: Occupancy,
+    kernel: u32,
+}
 
-impl<'de> Deserialize<'de> for Row {
+impl<'de> Deserialize<'de> for OccupancyRow {
     fn deserialize<D: de::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         from.deserialize_any(RowVisitor)
     }
@@ -79,38 +85,46 @@ impl<'de> Deserialize<'de> for Row {
 struct RowVisitor;
 
 impl<'de> de::Visitor<'de> for RowVisitor {
-    type Value = Row;
+    type Value = OccupancyRow;
 
     fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.write_str("an occupancy row")
     }
 
     /// The earliest format packs a row into one number, with the time in steps of 8 cycles.
-    fn visit_u64<E>(self, row: u64) -> Result<Row, E> {
-        let field = |shift: u32, bits: u32| (row >> shift & ((1 << bits) - 1)) as u8;
-        let (cu, start, slot, simd) = (field(19, 4), field(18, 1) == 1, field(14, 4), field(12, 2));
-        let time = (row >> 23) as Cycles * 8;
-        Ok(Row(Occupancy { time, cu, simd, slot, start, ..Occupancy::default() }, row as u32 & 0xfff))
+    fn visit_u64<E>(self, row: u64) -> Result<OccupancyRow, E> {
+        let record = Occupancy {
+            time: (row >> 23) as Cycles * TIME_STEP,
+            cu: (row >> 19 & 0xf) as u8,
+            start: row >> 18 & 1 == 1,
+            slot: (row >> 14 & 0xf) as u8,
+            simd: (row >> 12 & 0x3) as u8,
+            ..Occupancy::default()
+        };
+        Ok(OccupancyRow { record, kernel: row as u32 & 0xfff })
     }
 
-    fn visit_seq<A: de::SeqAccess<'de>>(self, mut cells: A) -> Result<Row, A::Error> {
-        fn required<'de, T: Deserialize<'de>, A: de::SeqAccess<'de>>(cells: &mut A) -> Result<T, A::Error> {
-            cells.next_element()?.ok_or_else(|| de::Error::custom("an occupancy row has fewer than 6 cells"))
-        }
+    fn visit_seq<A: de::SeqAccess<'de>>(self, mut cells: A) -> Result<OccupancyRow, A::Error> {
         let Time(time) = required(&mut cells)?;
-        let (mut place, mut added) = ([0u8; 4], [0u8; 5]);
-        for cell in &mut place {
-            *cell = required(&mut cells)?;
-        }
+        let cu = required(&mut cells)?;
+        let simd = required(&mut cells)?;
+        let slot = required(&mut cells)?;
+        let start = required::<u8, A>(&mut cells)? != 0;
         let kernel = required(&mut cells)?;
-        for cell in &mut added {
-            *cell = cells.next_element()?.unwrap_or(0);
-        }
+        // Version 3.1 added the rest.
+        let me = cells.next_element()?.unwrap_or(0);
+        let pipe = cells.next_element()?.unwrap_or(0);
+        let is_ext = cells.next_element::<u8>()?.unwrap_or(0) != 0;
+        let workgroup = is_ext.then_some(cells.next_element()?.unwrap_or(0));
+        let cluster = cells.next_element()?.unwrap_or(0);
         while cells.next_element::<IgnoredAny>()?.is_some() {}
-        let ([cu, simd, slot, start], [me, pipe, is_ext, workgroup, cluster]) = (place, added);
-        let (start, workgroup) = (start != 0, (is_ext != 0).then_some(workgroup));
-        Ok(Row(Occupancy { pc: Pc::NULL, time, cu, simd, slot, start, me, pipe, workgroup, cluster }, kernel))
+        let record = Occupancy { pc: Pc::NULL, time, cu, simd, slot, start, me, pipe, workgroup, cluster };
+        Ok(OccupancyRow { record, kernel })
     }
+}
+
+fn required<'de, T: Deserialize<'de>, A: de::SeqAccess<'de>>(cells: &mut A) -> Result<T, A::Error> {
+    cells.next_element()?.ok_or_else(|| de::Error::custom("an occupancy row has fewer than 6 cells"))
 }
 
 fn parse<T: DeserializeOwned + Default>(text: Option<&RawValue>, key: impl std::fmt::Display) -> Result<T, String> {
@@ -118,9 +132,18 @@ fn parse<T: DeserializeOwned + Default>(text: Option<&RawValue>, key: impl std::
     Ok(parsed.map_err(|error| format!("{} of its \"{key}\"", damaged(error)))?.unwrap_or_default())
 }
 
-/// The PC in a name such as `4 / 0x1800`.
+/// Stands for the entry of a kernel that is not in the listing. It is past any line number, which rocprofv2's listing
+/// has for addresses.
+fn unplaced_entry(id: u32) -> Pc {
+    if id == 0 { Pc::NULL } else { Pc::new(0, 1 << 32 | u64::from(id)) }
+}
+
+/// The PC in a name such as `4 / 0x1800`, or in rocprofv2's `Addr #0x1800`.
 fn spelled_pc(name: &str) -> Option<Pc> {
-    let (id, address) = name.split_once(" / 0x")?;
+    let (id, address) = match name.strip_prefix("Addr #0x") {
+        Some(address) => ("0", address),
+        None => name.split_once(" / 0x")?,
+    };
     Some(Pc::new(id.parse().ok()?, u64::from_str_radix(address, 16).ok()?))
 }
 
@@ -134,18 +157,19 @@ fn functions(listing: &Listing) -> FxHashMap<&str, Pc> {
 
 impl Document {
     pub fn new(values: BTreeMap<String, Box<RawValue>>, listing: &Listing) -> Result<Self, String> {
-        let value = |key| values.get(key).map(|value| &**value);
-        let names: BTreeMap<u32, String> = parse(value("dispatches"), "dispatches")?;
-        let mut document = Self { events: parse(value("events"), "events")?, ..Self::default() };
+        let names: BTreeMap<u32, String> = parse(values.get("dispatches").map(Box::as_ref), "dispatches")?;
+        let mut document = Self { events: parse(values.get("events").map(Box::as_ref), "events")?, ..Self::default() };
         let launches = document.events.values().flatten().flatten();
         document.entries = launches.filter_map(|launch| Some((launch.kernel_id, launch.entry()?))).collect();
         let functions = functions(listing);
         for (id, name) in names {
             let spelled = spelled_pc(&name);
             // The folder does not say where a kernel without traced waves begins. Its id tells it from the others.
-            let entry = spelled.or_else(|| functions.get(&*name).copied()).unwrap_or(Pc::new(0, id.into()));
+            let entry = spelled.or_else(|| functions.get(&*name).copied()).unwrap_or(unplaced_entry(id));
             let entry = *document.entries.entry(id).or_insert(entry);
-            document.symbols.extend(spelled.is_none().then_some((entry, name)));
+            if spelled.is_none() {
+                document.symbols.insert(entry, name);
+            }
         }
         document.rows = values.into_iter().filter_map(|(key, rows)| Some((key.parse().ok()?, rows))).collect();
         Ok(document)
@@ -156,14 +180,17 @@ impl Document {
     }
 
     pub fn records(&self, engine: u32) -> Result<Vec<Occupancy>, String> {
-        let rows: Vec<Row> = parse(self.rows.get(&engine).map(|rows| &**rows), engine)?;
-        let pc = |kernel| self.entries.get(&kernel).copied().unwrap_or_default();
-        Ok(rows.into_iter().map(|Row(record, kernel)| Occupancy { pc: pc(kernel), ..record }).collect())
+        let rows: Vec<OccupancyRow> = parse(self.rows.get(&engine).map(|rows| &**rows), engine)?;
+        let records = rows.into_iter().map(|row| {
+            let pc = self.entries.get(&row.kernel).copied().unwrap_or_default();
+            Occupancy { pc, ..row.record }
+        });
+        Ok(records.collect())
     }
 
     /// Launches and events.
-    pub fn happenings(&self, engine: u32) -> impl Iterator<Item = Batch<'static>> {
-        self.events.get(&engine).into_iter().flatten().flatten().map(Happening::batch)
+    pub fn events(&self, engine: u32) -> impl Iterator<Item = Batch<'static>> {
+        self.events.get(&engine).into_iter().flatten().flatten().map(EventObject::batch)
     }
 }
 
@@ -178,6 +205,18 @@ impl Slots {
     pub fn new(mut records: Vec<Occupancy>) -> Self {
         records.sort_by_key(order);
         Self(records)
+    }
+
+    /// The compute unit on which most of these waves are seen to start, or 0.
+    pub fn unit_of(&self, waves: &[WaveStart]) -> u8 {
+        let starts: FxHashSet<_> = waves.iter().map(|wave| ([wave.simd, wave.slot], wave.time / TIME_STEP)).collect();
+        let mut votes = BTreeMap::<u8, usize>::new();
+        for record in self.0.iter().filter(|record| record.start) {
+            if starts.contains(&([record.simd.into(), record.slot.into()], record.time / TIME_STEP)) {
+                *votes.entry(record.cu).or_default() += 1;
+            }
+        }
+        votes.into_iter().max_by_key(|(_, count)| *count).map_or(0, |(cu, _)| cu)
     }
 
     /// Fills in what the wave's start says, if it has one.

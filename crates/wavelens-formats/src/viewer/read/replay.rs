@@ -4,88 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use wavelens_core::Error;
 use wavelens_sqtt::{
-    Batch, Category, CounterSample, Cycles, Ending, Event, EventKind, LineId, OtherSimd, Pc, Realtime, Record,
-    ShaderData, Sink, Span, TraceReport, Wants, Wave, WaveHeader, WaveState,
+    Batch, Category, Cycles, Ending, Event, EventKind, LineId, Pc, Record, Sink, Span, TraceReport, Wants, Wave,
+    WaveHeader, WaveState,
 };
 
 use super::occupancy::{Document, Slots};
-use super::{ENGINE_LIMIT, Folder, Time, blame, or_empty, read_json};
+use super::rows::{
+    CounterFile, InstructionRow, OtherSimdFile, RealtimeFile, ShaderDataFile, SpanRow, Timeline, WaveFile, WaveObject,
+};
+use super::{ENGINE_LIMIT, Folder, Time, blame, read_json};
 
 /// The most cycles in all the waves of an engine, so that no total over the engines overflows.
 const CYCLE_LIMIT: u128 = 1 << 52;
 /// A stall has 24 bits.
 const STALL_LIMIT: u32 = 1 << 24;
-
-#[derive(Deserialize)]
-struct WaveFile<T> {
-    wave: SavedWave<T>,
-}
-
-/// `T` is the timeline, which is a quarter of the file and often not wanted.
-#[derive(Deserialize)]
-struct SavedWave<T> {
-    cu: u8,
-    simd: u8,
-    slot: u8,
-    begin: Time,
-    end: Time,
-    /// Time, category, stall, duration and line.
-    #[serde(deserialize_with = "or_empty")]
-    instructions: Vec<(Time, u8, u32, i32, u64)>,
-    timeline: Option<T>,
-}
-
-trait Timeline: DeserializeOwned {
-    fn spans(self) -> Vec<Span>;
-}
-
-impl Timeline for Vec<(i32, i32)> {
-    fn spans(self) -> Vec<Span> {
-        self.into_iter().map(|(state, duration)| Span { state: WaveState(state), duration }).collect()
-    }
-}
-
-impl Timeline for IgnoredAny {
-    fn spans(self) -> Vec<Span> {
-        Vec::new()
-    }
-}
-
-#[derive(Deserialize)]
-struct CounterFile {
-    /// Time, four counts, compute unit and bank.
-    #[serde(deserialize_with = "or_empty")]
-    data: Vec<(Time, u16, u16, u16, u16, u8, u8)>,
-}
-
-#[derive(Deserialize)]
-struct ShaderDataFile {
-    #[serde(deserialize_with = "or_empty")]
-    records: Vec<(Time, u32, u8, u8, u8, u8)>,
-}
-
-#[derive(Deserialize)]
-struct OtherSimdFile {
-    wgp: u8,
-    #[serde(deserialize_with = "or_empty")]
-    instructions: Vec<(Time, u16, u8)>,
-}
-
-#[derive(Debug, Default, Deserialize)]
-struct RealtimeFile {
-    metadata: Option<Metadata>,
-    #[serde(flatten)]
-    engines: BTreeMap<String, Option<Vec<(Time, u64)>>>,
-}
-
-#[derive(Debug, Deserialize)]
-struct Metadata {
-    frequency: u64,
-}
 
 /// A folder with the files that its engines share. Engines can be replayed side by side.
 #[derive(Debug)]
@@ -94,6 +29,15 @@ pub struct Replay {
     occupancy: Document,
     realtime: RealtimeFile,
     engines: Vec<u32>,
+}
+
+/// What the waves of one engine share.
+struct EngineWaves {
+    slots: Slots,
+    /// For files that do not name their compute unit.
+    likely_cu: u8,
+    /// The length of the waves so far.
+    cycles: u128,
 }
 
 /// Why an engine's deliveries end early.
@@ -136,8 +80,8 @@ impl Replay {
         let values = read_json::<Option<_>>(&path)?.flatten().unwrap_or_default();
         let occupancy = Document::new(values, &folder.listing).map_err(blame(&path))?;
         let realtime: RealtimeFile = read_json(&folder.path.join("realtime.json"))?.unwrap_or_default();
-        let timed = realtime.engines.keys().filter_map(|key| key.strip_prefix("SE")?.parse().ok());
-        let engines: BTreeSet<u32> = folder.engines.keys().copied().chain(occupancy.engines()).chain(timed).collect();
+        let engines: BTreeSet<u32> =
+            folder.engines.keys().copied().chain(occupancy.engines()).chain(realtime.engines()).collect();
         if engines.len() > ENGINE_LIMIT {
             return Err(blame(&folder.path)("more than the limit of 1,024 shader engines"));
         }
@@ -179,7 +123,7 @@ impl Replay {
     fn deliver(&self, engine: u32, sink: &mut dyn Sink, report: &mut TraceReport) -> Result<(), Halt> {
         let wants = sink.wants();
         deliver(sink, Batch::Generation(self.folder.generation))?;
-        for batch in self.occupancy.happenings(engine) {
+        for batch in self.occupancy.events(engine) {
             note(report, batch);
             if wants.any(Wants::EVENTS) {
                 deliver(sink, batch)?;
@@ -190,91 +134,124 @@ impl Replay {
         if wants.any(Wants::OCCUPANCY | Wants::OCCUPANCY_UNORDERED) && !occupancy.is_empty() {
             deliver(sink, Batch::Occupancy(&occupancy))?;
         }
-        let (slots, mut cycles) = (Slots::new(occupancy), 0);
-        for path in self.folder.engines.get(&engine).iter().flat_map(|files| &files.waves) {
-            report.traced_cu = match wants.any(Wants::TIMELINES) {
-                true => self.deliver_wave::<Vec<(i32, i32)>>(path, &slots, &mut cycles, sink)?,
-                false => self.deliver_wave::<IgnoredAny>(path, &slots, &mut cycles, sink)?,
-            };
+        if let Some(files) = self.folder.engines.get(&engine) {
+            let slots = Slots::new(occupancy);
+            let likely_cu = if self.folder.is_of_rocprofv2 { slots.unit_of(&files.wave_starts) } else { 0 };
+            let mut waves = EngineWaves { slots, likely_cu, cycles: 0 };
+            for path in &files.waves {
+                report.traced_cu = if wants.any(Wants::TIMELINES) || self.folder.is_of_rocprofv2 {
+                    self.deliver_wave::<Vec<SpanRow>>(path, &mut waves, sink)?
+                } else {
+                    self.deliver_wave::<IgnoredAny>(path, &mut waves, sink)?
+                };
+            }
         }
         self.deliver_clocks(engine, sink)?;
         self.deliver_optional_files(engine, sink)
     }
 
-    /// Returns the wave's compute unit, and adds its length to `cycles`.
-    fn deliver_wave<T: Timeline>(
-        &self,
-        path: &Path,
-        slots: &Slots,
-        cycles: &mut u128,
-        sink: &mut dyn Sink,
-    ) -> Result<u8, Halt> {
-        let SavedWave { cu, simd, slot, begin: Time(begin), end: Time(end), instructions, timeline } =
+    /// Returns the wave's compute unit.
+    fn deliver_wave<T: Timeline>(&self, path: &Path, waves: &mut EngineWaves, sink: &mut dyn Sink) -> Result<u8, Halt> {
+        let WaveObject { cu, simd, slot, begin: Time(begin), end: Time(end), mut instructions, timeline } =
             read_listed::<WaveFile<T>>(path)?.wave;
+        let timeline = &timeline.map(T::spans).unwrap_or_default();
+        let cu = match cu {
+            Some(cu) => cu,
+            None if self.folder.is_of_rocprofv2 => waves.likely_cu,
+            None => return Err(blame(path)("cut short or damaged: missing field `cu`").into()),
+        };
+        if self.folder.is_of_rocprofv2 {
+            take_stalls_from_timeline(&mut instructions, begin, timeline);
+        }
         let (records, lines) = self.records(instructions).map_err(blame(path))?;
-        let (first, last) = records.iter().fold((begin.min(end), begin.max(end)), |(first, last), record| {
-            *cycles += u128::from(record.duration.unsigned_abs()) + record.stall() as u128;
-            (first.min(record.time), last.max(record.time))
-        });
-        *cycles += u128::from(last.abs_diff(first));
-        if *cycles > CYCLE_LIMIT {
+        waves.cycles += cycles_in(&records, begin, end);
+        if waves.cycles > CYCLE_LIMIT {
             return Err(blame(path)("its engine's waves add up to more than the limit of 2^52 cycles").into());
         }
         let pcs = &self.folder.pcs;
         let start_pc = lines.iter().map(|line| pcs[line.index()]).find(|pc| *pc != Pc::NULL).unwrap_or_default();
-        let header =
-            slots.complete(WaveHeader { cu, simd, slot, begin, end, ended: true, start_pc, ..WaveHeader::default() });
-        let timeline = &timeline.map(T::spans).unwrap_or_default();
+        let header = WaveHeader { cu, simd, slot, begin, end, ended: true, start_pc, ..WaveHeader::default() };
+        let header = waves.slots.complete(header);
         deliver(sink, Batch::Wave(&Wave { header, records: &records, lines: &lines, pcs, timeline }))?;
         Ok(cu)
     }
 
-    fn records(&self, instructions: Vec<(Time, u8, u32, i32, u64)>) -> Result<(Vec<Record>, Vec<LineId>), String> {
-        let record = |(Time(time), category, stall, duration, number): (Time, u8, u32, i32, u64)| match self
-            .folder
-            .lines
-            .get(&number)
-        {
-            None => Err(format!("an instruction is on line {number}, which code.json does not have")),
-            Some(_) if stall >= STALL_LIMIT => Err("a stall past the limit of 2^24 cycles".to_owned()),
-            Some(line) => Ok((Record::new(Category(category), time, stall.into(), Cycles::from(duration)), *line)),
-        };
-        instructions.into_iter().map(record).collect()
+    fn records(&self, instructions: Vec<InstructionRow>) -> Result<(Vec<Record>, Vec<LineId>), String> {
+        let mut records = Vec::with_capacity(instructions.len());
+        let mut lines = Vec::with_capacity(instructions.len());
+        for row in instructions {
+            let Some(line) = self.folder.lines.get(&row.line) else {
+                return Err(format!("an instruction is on line {}, which code.json does not have", row.line));
+            };
+            if row.stall >= STALL_LIMIT {
+                return Err("a stall past the limit of 2^24 cycles".to_owned());
+            }
+            records.push(Record::new(Category(row.category), row.time.0, row.stall.into(), row.duration.into()));
+            lines.push(*line);
+        }
+        Ok((records, lines))
     }
 
     fn deliver_clocks(&self, engine: u32, sink: &mut dyn Sink) -> Result<(), Halt> {
         if sink.wants().any(Wants::REALTIME) {
-            let readings = self.realtime.engines.get(&format!("SE{engine}")).into_iter().flatten().flatten();
-            let record = |&(Time(shader_clock), realtime_clock)| Realtime { shader_clock, realtime_clock };
-            deliver_all(sink, readings.map(record), |records| Batch::Realtime(records))?;
+            deliver_all(sink, self.realtime.records(engine), |records| Batch::Realtime(records))?;
         }
-        match self.realtime.metadata {
-            Some(Metadata { frequency: frequency @ 1.. }) => deliver(sink, Batch::Frequency(frequency)),
-            _ => Ok(()),
+        match self.realtime.frequency() {
+            Some(frequency) => deliver(sink, Batch::Frequency(frequency)),
+            None => Ok(()),
         }
     }
 
     fn deliver_optional_files(&self, engine: u32, sink: &mut dyn Sink) -> Result<(), Halt> {
         let wants = sink.wants();
-        let files = |kind| self.folder.engines.get(&engine).filter(|_| wants.any(kind)).into_iter();
-        for path in files(Wants::SHADER_DATA).flat_map(|files| &files.shader_data) {
-            let record = |(Time(time), value, cu, simd, slot, flags)| ShaderData { time, value, cu, simd, slot, flags };
-            let ShaderDataFile { records } = read_listed(path)?;
-            deliver_all(sink, records.into_iter().map(record), |records| Batch::ShaderData(records))?;
+        if let Some(files) = self.folder.engines.get(&engine) {
+            if wants.any(Wants::SHADER_DATA) {
+                for path in &files.shader_data {
+                    deliver_all(sink, read_listed::<ShaderDataFile>(path)?.records(), |all| Batch::ShaderData(all))?;
+                }
+            }
+            if wants.any(Wants::OTHER_SIMD) {
+                for path in &files.other_simd {
+                    deliver_all(sink, read_listed::<OtherSimdFile>(path)?.records(), |all| Batch::OtherSimd(all))?;
+                }
+            }
         }
-        for path in files(Wants::OTHER_SIMD).flat_map(|files| &files.other_simd) {
-            let OtherSimdFile { wgp, instructions } = read_listed(path)?;
-            let record = |(Time(time), cycles, category)| OtherSimd { time, cycles, wgp, category: Category(category) };
-            deliver_all(sink, instructions.into_iter().map(record), |records| Batch::OtherSimd(records))?;
-        }
+        let counters = self.folder.path.join(format!("se{engine}_perfcounter.json"));
         if wants.any(Wants::COUNTERS)
-            && let Some(CounterFile { data }) =
-                read_json(&self.folder.path.join(format!("se{engine}_perfcounter.json")))?
+            && let Some(file) = read_json::<CounterFile>(&counters)?
         {
-            let sample = |(Time(time), a, b, c, d, cu, bank)| CounterSample { time, counts: [a, b, c, d], cu, bank };
-            deliver_all(sink, data.into_iter().map(sample), |samples| Batch::Counters(samples))?;
+            deliver_all(sink, file.records(), |samples| Batch::Counters(samples))?;
         }
         Ok(())
+    }
+}
+
+/// A bound on what any total over one wave can come to.
+fn cycles_in(records: &[Record], begin: Cycles, end: Cycles) -> u128 {
+    let mut first = begin.min(end);
+    let mut last = begin.max(end);
+    let mut cycles = 0;
+    for record in records {
+        cycles += u128::from(record.duration.unsigned_abs()) + record.stall() as u128;
+        first = first.min(record.time);
+        last = last.max(record.time);
+    }
+    cycles + u128::from(last.abs_diff(first))
+}
+
+/// rocprofv2's instructions have no stall. It is the wait or stall that the timeline has from an instruction's time on.
+fn take_stalls_from_timeline(instructions: &mut [InstructionRow], begin: Cycles, timeline: &[Span]) {
+    let mut stalls = BTreeMap::new();
+    let mut time = begin;
+    for span in timeline {
+        if span.state == WaveState::WAIT || span.state == WaveState::STALL {
+            stalls.insert(time, span.duration);
+        }
+        time = time.saturating_add(span.duration.into());
+    }
+    for row in instructions {
+        let stall = stalls.get(&row.time.0).copied().unwrap_or(0);
+        row.stall = stall.min(row.duration).max(0).cast_unsigned();
     }
 }
 

@@ -2,18 +2,22 @@
 
 use std::io::{self, BufReader, Read, Seek, Write};
 use std::path::Path;
+use std::sync::{Mutex, PoisonError};
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
+use serde::ser::{Error, SerializeSeq};
+use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use tempfile::SpooledTempFile;
 use wavelens_sqtt::{Dispatch, Event, EventKind, Occupancy, Pc};
 
-use super::Engine;
+use super::EngineOutput;
 use crate::viewer::VERSION;
-use crate::viewer::json::{self, Json};
+use crate::viewer::json::{self, List, Object};
 
-const FIELDS: &str =
-    r#"["time","cu","simd","wave_id","start","kernel_id","me_id","pipe_id","is_ext","workgroup_id","cluster_id"]"#;
+const FIELDS: [&str; 11] =
+    ["time", "cu", "simd", "wave_id", "start", "kernel_id", "me_id", "pipe_id", "is_ext", "workgroup_id", "cluster_id"];
 /// An engine's rows wait on disk once they are more than this many bytes.
 const MEMORY_LIMIT: usize = 1 << 20;
 /// A time, the engine's own number for the kernel, and nine bytes.
@@ -21,78 +25,89 @@ const ROW_BYTES: usize = 8 + 4 + 9;
 const CLUSTER_BARRIER: EventKind = EventKind(14);
 
 /// Entry points, numbered as they are met.
-#[derive(Debug, Default)]
-struct Kernels {
-    entries: Vec<Pc>,
-    ids: FxHashMap<Pc, u32>,
-}
-
-impl Kernels {
-    fn id(&mut self, entry: Pc) -> u32 {
-        *self.ids.entry(entry).or_insert_with(|| {
-            self.entries.push(entry);
-            self.entries.len() as u32 - 1
-        })
-    }
-}
+type Kernels = IndexSet<Pc, FxBuildHasher>;
 
 /// One engine's part of the file. It has to wait, since a kernel's id depends on the engines before.
 #[derive(Debug, Default)]
-pub struct Timeline {
+pub struct EngineOccupancy {
     pub events: Vec<Event>,
     pub dispatches: Vec<Dispatch>,
     kernels: Kernels,
-    rows: Option<SpooledTempFile>,
+    /// Behind a lock because reading it moves its position, and serialising has no `&mut`.
+    rows: Option<Mutex<SpooledTempFile>>,
     count: usize,
 }
 
-impl Timeline {
-    pub fn add_occupancy(&mut self, records: &[Occupancy], folder: &Path) -> io::Result<()> {
+impl EngineOccupancy {
+    pub fn add_records(&mut self, records: &[Occupancy], folder: &Path) -> io::Result<()> {
         let mut bytes = Vec::with_capacity(records.len() * ROW_BYTES);
         for &Occupancy { pc, time, cu, simd, slot, start, me, pipe, workgroup, cluster } in records {
+            let (kernel, _) = self.kernels.insert_full(pc);
+            let is_ext = workgroup.is_some();
             bytes.extend(time.to_le_bytes());
-            bytes.extend(self.kernels.id(pc).to_le_bytes());
-            let (is_ext, workgroup) = (workgroup.is_some().into(), workgroup.unwrap_or(0));
-            bytes.extend([cu, simd, slot, start.into(), me, pipe, is_ext, workgroup, cluster]);
+            bytes.extend((kernel as u32).to_le_bytes());
+            bytes.extend([cu, simd, slot, start.into(), me, pipe, is_ext.into(), workgroup.unwrap_or(0), cluster]);
         }
         self.count += records.len();
-        self.rows.get_or_insert_with(|| tempfile::spooled_tempfile_in(MEMORY_LIMIT, folder)).write_all(&bytes)
+        let rows = self.rows.get_or_insert_with(|| Mutex::new(tempfile::spooled_tempfile_in(MEMORY_LIMIT, folder)));
+        rows.get_mut().unwrap_or_else(PoisonError::into_inner).write_all(&bytes)
     }
 
-    fn write_rows(&mut self, json: &mut Json, kernels: &mut Kernels) -> io::Result<()> {
-        let ids: Vec<u32> = self.kernels.entries.iter().map(|entry| kernels.id(*entry)).collect();
-        let Some(mut rows) = self.rows.take() else { return Ok(()) };
-        rows.rewind()?;
-        let (mut rows, mut result) = (BufReader::new(rows), Ok(()));
-        let read = |_| read_row(&mut rows, &ids).map_err(|error| result = Err(error)).ok();
-        json.each((0..self.count).map_while(read), Json::row);
-        result
+    fn has_events(&self) -> bool {
+        !self.events.is_empty() || !self.dispatches.is_empty()
     }
 
-    /// By time, with launches first among equals.
-    fn write_events<'j>(&self, json: &'j mut Json, kernels: &mut Kernels, name: impl Fn(Pc) -> String) -> &'j mut Json {
-        self.dispatches.iter().for_each(|dispatch| _ = kernels.id(dispatch.entry));
-        let times = self.dispatches.iter().map(|dispatch| dispatch.time).chain(self.events.iter().map(|e| e.time));
+    /// By time, with launches first among equals. `names` goes by the ids of `kernels`.
+    fn event_list(&self, kernels: &Kernels, names: &[String]) -> impl Serialize {
+        let launch_times = self.dispatches.iter().map(|dispatch| dispatch.time);
+        let times = launch_times.chain(self.events.iter().map(|event| event.time));
         let mut order: Vec<_> = times.zip(0usize..).collect();
         order.sort_unstable();
-        json.list(order, |json, (_, index)| {
-            json.value(&match self.dispatches.get(index) {
-                Some(dispatch) => dispatch_object(dispatch, kernels.id(dispatch.entry), &name(dispatch.entry)),
-                None => event_object(&self.events[index - self.dispatches.len()]),
-            })
-        })
+        List(order.into_iter().map(move |(_, index)| match self.dispatches.get(index) {
+            Some(dispatch) => {
+                let id = kernels.get_index_of(&dispatch.entry).unwrap_or(0);
+                dispatch_object(dispatch, id, &names[id])
+            }
+            None => event_object(&self.events[index - self.dispatches.len()]),
+        }))
     }
 }
 
-fn read_row(rows: &mut impl Read, ids: &[u32]) -> io::Result<[i64; 11]> {
-    let (mut time, mut kernel, mut bytes) = ([0; 8], [0; 4], [0; 9]);
-    [&mut time[..], &mut kernel, &mut bytes].into_iter().try_for_each(|part| rows.read_exact(part))?;
-    let [cu, simd, slot, start, me, pipe, is_ext, workgroup, cluster] = bytes.map(i64::from);
-    let kernel = ids[u32::from_le_bytes(kernel) as usize].into();
-    Ok([i64::from_le_bytes(time), cu, simd, slot, start, kernel, me, pipe, is_ext, workgroup, cluster])
+/// An engine's rows, with the folder's ids for its kernels.
+struct EngineRows<'a> {
+    occupancy: &'a EngineOccupancy,
+    kernel_ids: Vec<usize>,
 }
 
-fn dispatch_object(dispatch: &Dispatch, id: u32, name: &str) -> Value {
+impl Serialize for EngineRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut list = serializer.serialize_seq(None)?;
+        if let Some(rows) = &self.occupancy.rows {
+            let mut rows = rows.lock().unwrap_or_else(PoisonError::into_inner);
+            rows.rewind().map_err(S::Error::custom)?;
+            let mut rows = BufReader::new(&mut *rows);
+            for _ in 0..self.occupancy.count {
+                list.serialize_element(&read_row(&mut rows, &self.kernel_ids).map_err(S::Error::custom)?)?;
+            }
+        }
+        list.end()
+    }
+}
+
+fn read_bytes<const N: usize>(rows: &mut impl Read) -> io::Result<[u8; N]> {
+    let mut bytes = [0; N];
+    rows.read_exact(&mut bytes)?;
+    Ok(bytes)
+}
+
+fn read_row(rows: &mut impl Read, kernel_ids: &[usize]) -> io::Result<[i64; 11]> {
+    let time = i64::from_le_bytes(read_bytes(rows)?);
+    let kernel = kernel_ids[u32::from_le_bytes(read_bytes(rows)?) as usize] as i64;
+    let [cu, simd, slot, start, me, pipe, is_ext, workgroup, cluster] = read_bytes(rows)?.map(i64::from);
+    Ok([time, cu, simd, slot, start, kernel, me, pipe, is_ext, workgroup, cluster])
+}
+
+fn dispatch_object(dispatch: &Dispatch, id: usize, name: &str) -> Value {
     let Dispatch { time, me, pipe, user_sgprs, flags, vgprs, sgprs, lds_bytes, threads: [x, y, z], entry } = dispatch;
     json!({
         "kind": "dispatch", "kernel_id": id, "kernel_name": name, "time": time, "me_id": me, "pipe_id": pipe,
@@ -118,26 +133,37 @@ fn event_object(&Event { time, kind, me, pipe, flags, payload }: &Event) -> Valu
     object
 }
 
-pub fn write(path: &Path, engines: &mut [Engine], symbol_at: impl Fn(Pc) -> Option<String>) -> io::Result<()> {
-    let name = |pc: Pc| symbol_at(pc).unwrap_or_else(|| format!("{} / {:#x}", pc.code_object, pc.address));
-    let mut kernels = Kernels::default();
-    kernels.id(Pc::NULL);
-    json::write(path, |json| {
-        json.raw("{");
-        for engine in engines.iter_mut().filter(|engine| engine.timeline.count > 0) {
-            json.key(engine.number).raw("[");
-            if let Err(error) = engine.timeline.write_rows(json, &mut kernels) {
-                json.fail(error);
-            }
-            json.raw("],");
-        }
-        let has_events =
-            |engine: &&Engine| !engine.timeline.events.is_empty() || !engine.timeline.dispatches.is_empty();
-        json.raw(r#""events":{"#).each(engines.iter().filter(has_events), |json, engine| {
-            engine.timeline.write_events(json.key(engine.number), &mut kernels, name)
-        });
-        json.raw(r#"},"dispatches":{"#);
-        json.each(kernels.entries.iter().enumerate(), |json, (id, entry)| json.key(id).value(&name(*entry)));
-        json.raw(r#"},"occupancy_fields":"#).raw(FIELDS).raw(r#","version":"#).value(VERSION).raw("}");
-    })
+#[derive(Serialize)]
+struct OccupancyFile<R, E, D> {
+    #[serde(flatten)]
+    rows: R,
+    events: E,
+    dispatches: D,
+    occupancy_fields: [&'static str; 11],
+    version: &'static str,
+}
+
+pub fn write(path: &Path, engines: &[EngineOutput], symbol_at: impl Fn(Pc) -> Option<String>) -> io::Result<()> {
+    let mut kernels = Kernels::from_iter([Pc::NULL]);
+    let mut rows = Vec::new();
+    for engine in engines.iter().filter(|engine| engine.occupancy.count > 0) {
+        let kernel_ids = engine.occupancy.kernels.iter().map(|entry| kernels.insert_full(*entry).0).collect();
+        rows.push((engine.number, EngineRows { occupancy: &engine.occupancy, kernel_ids }));
+    }
+    for engine in engines {
+        kernels.extend(engine.occupancy.dispatches.iter().map(|dispatch| dispatch.entry));
+    }
+    let mut names = Vec::new();
+    for pc in &kernels {
+        names.push(symbol_at(*pc).unwrap_or_else(|| format!("{} / {:#x}", pc.code_object, pc.address)));
+    }
+    let with_events = engines.iter().filter(|engine| engine.occupancy.has_events());
+    let file = OccupancyFile {
+        rows: Object(rows.iter().map(|(number, rows)| (number, rows))),
+        events: Object(with_events.map(|engine| (engine.number, engine.occupancy.event_list(&kernels, &names)))),
+        dispatches: Object(names.iter().enumerate()),
+        occupancy_fields: FIELDS,
+        version: VERSION,
+    };
+    json::write(path, &file)
 }

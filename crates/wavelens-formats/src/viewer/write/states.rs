@@ -3,9 +3,10 @@
 use std::io;
 use std::path::Path;
 
+use serde::Serialize;
 use wavelens_sqtt::{Cycles, Span};
 
-use crate::viewer::json;
+use crate::viewer::json::{self, List};
 
 /// Fewer changes than this are not worth merging yet.
 const LEAST_MERGED: usize = 1 << 20;
@@ -23,6 +24,21 @@ fn pack(time: Cycles, change: i8) -> i64 {
     time << 8 | i64::from(change.cast_unsigned())
 }
 
+fn time_of(packed: i64) -> Cycles {
+    packed >> 8
+}
+
+fn change_of(packed: i64) -> i8 {
+    packed as i8
+}
+
+#[derive(Serialize)]
+struct StateFile<'a, S, T> {
+    name: &'a str,
+    state: S,
+    time: T,
+}
+
 impl Changes {
     fn merge_if_large(&mut self) {
         if self.packed.len() >= (2 * self.merged).max(LEAST_MERGED) {
@@ -34,22 +50,25 @@ impl Changes {
         // Each wave added a sorted run, which the stable sort makes use of.
         self.packed.sort();
         self.packed.dedup_by(|next, kept| {
-            let sum = (*kept as i8).checked_add(*next as i8).filter(|_| *kept >> 8 == *next >> 8);
-            sum.map(|sum| *kept = pack(*kept >> 8, sum)).is_some()
+            if time_of(*kept) != time_of(*next) {
+                return false;
+            }
+            let Some(sum) = change_of(*kept).checked_add(change_of(*next)) else { return false };
+            *kept = pack(time_of(*kept), sum);
+            true
         });
         self.merged = self.packed.len();
     }
 
     fn write(mut self, folder: &Path, name: &str) -> io::Result<()> {
         self.merge();
-        let (moments, mut waves) = (self.packed.chunk_by(|a, b| a >> 8 == b >> 8), 0);
-        json::write(&folder.join(name), |json| {
-            json.raw(r#"{"name":"#).value(name).raw(r#","state":"#).list(moments.clone(), |json, changes| {
-                waves += changes.iter().map(|change| i64::from(*change as i8)).sum::<i64>();
-                json.int(waves)
-            });
-            json.raw(r#","time":"#).list(moments, |json, changes| json.int(changes[0] >> 8)).raw("}");
-        })
+        let moments = self.packed.chunk_by(|a, b| time_of(*a) == time_of(*b));
+        let waves = moments.clone().scan(0, |waves, changes| {
+            *waves += changes.iter().map(|packed| i64::from(change_of(*packed))).sum::<i64>();
+            Some(*waves)
+        });
+        let times = moments.map(|changes| time_of(changes[0]));
+        json::write(&folder.join(name), &StateFile { name, state: List(waves), time: List(times) })
     }
 }
 
@@ -67,7 +86,9 @@ impl States {
             }
             time = end;
         }
-        self.0.iter_mut().for_each(Changes::merge_if_large);
+        for changes in &mut self.0 {
+            changes.merge_if_large();
+        }
     }
 
     /// Writes a file for each state that any wave of `engines` was in.
@@ -79,8 +100,12 @@ impl States {
                 all.merge_if_large();
             }
         }
-        let mut used = all.0.into_iter().enumerate().filter(|(_, changes)| !changes.packed.is_empty());
-        used.try_for_each(|(state, changes)| changes.write(folder, &format!("wstates{state}.json")))
+        for (state, changes) in all.0.into_iter().enumerate() {
+            if !changes.packed.is_empty() {
+                changes.write(folder, &format!("wstates{state}.json"))?;
+            }
+        }
+        Ok(())
     }
 }
 
@@ -90,11 +115,17 @@ mod tests {
 
     use super::*;
 
+    fn wait(duration: i32) -> [Span; 1] {
+        [Span { state: WaveState::WAIT, duration }]
+    }
+
     #[test]
     fn more_waves_than_a_byte_counts_can_change_at_once() {
-        let (mut states, folder) = (States::default(), tempfile::tempdir().unwrap());
-        let wait = |duration| [Span { state: WaveState::WAIT, duration }];
-        (0..300).for_each(|_| states.add(-4, &wait(12)));
+        let mut states = States::default();
+        let folder = tempfile::tempdir().unwrap();
+        for _ in 0..300 {
+            states.add(-4, &wait(12));
+        }
         states.add(8, &wait(2));
         States::write([states].into_iter(), folder.path()).unwrap();
         let written = std::fs::read_to_string(folder.path().join("wstates3.json")).unwrap();

@@ -4,18 +4,22 @@ use std::io;
 use std::mem::take;
 use std::ops::ControlFlow;
 
-use wavelens_sqtt::{Batch, CounterSample, Generation, OtherSimd, ShaderData, Sink, Wave, WaveHeader};
+use serde::ser::SerializeSeq;
+use serde::{Serialize, Serializer};
+use wavelens_sqtt::{Batch, CounterSample, Cycles, Generation, LineId, OtherSimd, ShaderData, Sink, Wave, WaveHeader};
 
 use super::waits::{Effect, Outstanding};
-use super::{Engine, FolderWriter, Lines, Style};
-use crate::viewer::json::{self, Json};
+use super::{EngineOutput, FileEntry, FolderWriter, Lines, Style};
+use crate::viewer::json::{self, List};
+
+const COUNTERS_IN_BANK: usize = 4;
 
 /// Writes each wave as it is delivered. A write that fails ends the trace, and [`Self::finish`] says why.
 #[derive(Debug)]
 pub struct TraceWriter<'a> {
     folder: &'a FolderWriter,
     lines: &'a Lines,
-    engine: Engine,
+    engine: EngineOutput,
     /// Both by the decoder's line id.
     numbers: Vec<u32>,
     effects: Vec<Effect>,
@@ -26,14 +30,25 @@ pub struct TraceWriter<'a> {
 }
 
 impl<'a> TraceWriter<'a> {
-    pub(super) fn new(folder: &'a FolderWriter, engine: Engine, lines: &'a Lines) -> Self {
-        let (numbers, effects, counters, shader_data, other_simd, error) = Default::default();
-        Self { folder, lines, engine, numbers, effects, counters, shader_data, other_simd, error }
+    pub(super) fn new(folder: &'a FolderWriter, engine: EngineOutput, lines: &'a Lines) -> Self {
+        Self {
+            folder,
+            lines,
+            engine,
+            numbers: Vec::new(),
+            effects: Vec::new(),
+            counters: Vec::new(),
+            shader_data: Vec::new(),
+            other_simd: Vec::new(),
+            error: None,
+        }
     }
 
     /// Writes what is left of the trace.
-    pub fn finish(mut self) -> io::Result<Engine> {
-        self.error.take().map_or(Ok(()), Err)?;
+    pub fn finish(mut self) -> io::Result<EngineOutput> {
+        if let Some(error) = self.error.take() {
+            return Err(error);
+        }
         self.write_shader_data()?;
         self.write_other_simd()?;
         self.write_counters()?;
@@ -44,9 +59,9 @@ impl<'a> TraceWriter<'a> {
         match batch {
             Batch::Generation(generation) => self.engine.generation = Some(generation),
             Batch::Wave(wave) => self.write_wave(wave)?,
-            Batch::Occupancy(records) => self.engine.timeline.add_occupancy(records, &self.folder.path)?,
-            Batch::Event(event) => self.engine.timeline.events.push(event),
-            Batch::Dispatch(dispatch) => self.engine.timeline.dispatches.push(dispatch),
+            Batch::Occupancy(records) => self.engine.occupancy.add_records(records, &self.folder.path)?,
+            Batch::Event(event) => self.engine.occupancy.events.push(event),
+            Batch::Dispatch(dispatch) => self.engine.occupancy.dispatches.push(dispatch),
             Batch::Realtime(records) => self.engine.realtime.extend(records),
             Batch::Frequency(frequency) => self.engine.frequency = Some(frequency),
             Batch::Counters(samples) => self.counters.extend(samples),
@@ -79,78 +94,72 @@ impl<'a> TraceWriter<'a> {
         let id = earlier.len();
         let name = format!("se{}_sm{simd}_sl{slot}_wv{id}.json", self.engine.number);
         let path = self.folder.path.join(&name);
-        earlier.insert(id, (name, begin, end));
-        json::write(&path, |json| self.fill_wave(json, wave, id))
+        earlier.insert(id, FileEntry { name, begin, end });
+        json::write(&path, &self.wave_file(wave, id))
     }
 
-    fn fill_wave(&self, json: &mut Json, wave: &Wave<'_>, id: usize) {
-        let (WaveHeader { cu, simd, slot, begin, end, .. }, count) = (wave.header, wave.records.len());
-        json.raw(r#"{"duration":"#).int(end.saturating_sub(begin)).raw(r#","name":"SE"#).int(self.engine.number);
-        json.raw(r#"","num_insts":"#).int(count).raw(r#","num_stitched":"#).int(count);
-        json.raw(r#","wave":{"begin":"#).int(begin).raw(r#","cu":"#).int(cu).raw(r#","end":"#).int(end);
-        json.raw(r#","id":"#).int(id).raw(r#","instructions":"#);
-        json.list(wave.records.iter().zip(wave.lines), |json, (record, line)| {
-            let (category, number) = (record.category().0, self.numbers[line.index()]);
-            json.row([record.time, category.into(), record.stall(), record.duration.into(), number.into()])
+    fn wave_file<'w>(&'w self, wave: &Wave<'w>, id: usize) -> impl Serialize + 'w {
+        let WaveHeader { cu, simd, slot, begin, end, .. } = wave.header;
+        let instructions = List(wave.records.iter().zip(wave.lines).map(|(record, line)| {
+            (record.time, record.category().0, record.stall(), record.duration, self.numbers[line.index()])
+        }));
+        let timeline = List(wave.timeline.iter().map(|span| (span.state.0, span.duration)));
+        let lines = if self.folder.style == Style::Rocprofv3 { wave.lines } else { &[] };
+        let waitcnt = Waits { lines, numbers: &self.numbers, effects: &self.effects };
+        WaveFile {
+            duration: end.saturating_sub(begin),
+            name: format!("SE{}", self.engine.number),
+            num_insts: wave.records.len(),
+            num_stitched: wave.records.len(),
+            wave: WaveObject { begin, cu, end, id, instructions, simd, slot, timeline, waitcnt },
+        }
+    }
+
+    fn write_counters(&mut self) -> io::Result<()> {
+        let Some(last_bank) = self.counters.iter().map(|sample| sample.bank).max() else { return Ok(()) };
+        self.engine.counter_count = self.engine.counter_count.max(COUNTERS_IN_BANK * (usize::from(last_bank) + 1));
+        let samples = self.counters.iter().map(|sample| {
+            let [a, b, c, d] = sample.counts;
+            (sample.time, a, b, c, d, sample.cu, sample.bank)
         });
-        json.raw(r#","simd":"#).int(simd).raw(r#","slot":"#).int(slot).raw(r#","timeline":"#);
-        json.list(wave.timeline, |json, span| json.row([span.state.0.into(), span.duration.into()]));
-        json.raw(r#","waitcnt":["#);
-        if self.folder.style == Style::Rocprofv3 {
-            let (mut outstanding, mut opening) = (Outstanding::default(), "[");
-            for line in wave.lines {
-                let number = self.numbers[line.index()];
-                outstanding.execute(&self.effects[line.index()], number, |awaited| {
-                    json.raw(std::mem::replace(&mut opening, ",[")).int(number).raw(",");
-                    json.list(awaited, |json, line| json.row([(*line).into(), 0])).raw("]");
-                });
-            }
-        }
-        json.raw("]}}");
-    }
-
-    fn write_counters(&self) -> io::Result<()> {
-        if self.counters.is_empty() {
-            return Ok(());
-        }
-        json::write(&self.folder.path.join(format!("se{}_perfcounter.json", self.engine.number)), |json| {
-            json.raw(r#"{"data":"#).list(&self.counters, |json, sample| {
-                let [a, b, c, d] = sample.counts.map(i64::from);
-                json.row([sample.time, a, b, c, d, sample.cu.into(), sample.bank.into()])
-            });
-            json.raw("}");
-        })
+        let name = format!("se{}_perfcounter.json", self.engine.number);
+        json::write(&self.folder.path.join(name), &CounterFile { data: List(samples) })
     }
 
     fn write_shader_data(&mut self) -> io::Result<()> {
         let records = take(&mut self.shader_data);
-        let (Some(first), Some(last)) = (records.first(), records.last()) else { return Ok(()) };
+        let Some((first, last)) = records.first().zip(records.last()) else { return Ok(()) };
         let name = format!("shaderdata_{}_{}.json", self.engine.number, self.engine.shader_data.len());
-        json::write(&self.folder.path.join(&name), |json| {
-            json.raw(r#"{"begin_time":"#).int(first.time).raw(r#","end_time":"#).int(last.time).raw(r#","records":"#);
-            json.list(&records, |json, &ShaderData { time, value, cu, simd, slot, flags }| {
-                json.row([time, value.into(), cu.into(), simd.into(), slot.into(), flags.into()])
-            });
-            json.raw(r#","records_count":"#).int(records.len());
-            json.raw(r#","records_schema":["time","value","cu","simd","wave_id","flags"],"type":"shaderdata"}"#);
-        })?;
-        self.engine.shader_data.push((name, first.time, last.time));
+        let rows = records.iter().map(|data| (data.time, data.value, data.cu, data.simd, data.slot, data.flags));
+        let file = ShaderDataFile {
+            begin_time: first.time,
+            end_time: last.time,
+            records: List(rows),
+            records_count: records.len(),
+            records_schema: ["time", "value", "cu", "simd", "wave_id", "flags"],
+            r#type: "shaderdata",
+        };
+        json::write(&self.folder.path.join(&name), &file)?;
+        self.engine.shader_data.push(FileEntry { name, begin: first.time, end: last.time });
         Ok(())
     }
 
     fn write_other_simd(&mut self) -> io::Result<()> {
         let records = take(&mut self.other_simd);
-        let (Some(first), Some(last)) = (records.first(), records.last()) else { return Ok(()) };
+        let Some((first, last)) = records.first().zip(records.last()) else { return Ok(()) };
         let name = format!("other_simd_se{}_{}.json", self.engine.number, self.engine.other_simd.len());
         let end = last.time.saturating_add(last.cycles.into());
-        json::write(&self.folder.path.join(&name), |json| {
-            json.raw(r#"{"begin_time":"#).int(first.time).raw(r#","end_time":"#).int(end).raw(r#","instructions":"#);
-            json.list(&records, |json, record| json.row([record.time, record.cycles.into(), record.category.0.into()]));
-            json.raw(r#","instructions_count":"#).int(records.len());
-            json.raw(r#","instructions_schema":["time","duration","category"],"type":"OTHER_SIMD_INSTRUCTIONS""#);
-            json.raw(r#","wgp":"#).int(first.wgp).raw("}");
-        })?;
-        self.engine.other_simd.push((name, first.time, end));
+        let file = OtherSimdFile {
+            begin_time: first.time,
+            end_time: end,
+            instructions: List(records.iter().map(|record| (record.time, record.cycles, record.category.0))),
+            instructions_count: records.len(),
+            instructions_schema: ["time", "duration", "category"],
+            r#type: "OTHER_SIMD_INSTRUCTIONS",
+            wgp: first.wgp,
+        };
+        json::write(&self.folder.path.join(&name), &file)?;
+        self.engine.other_simd.push(FileEntry { name, begin: first.time, end });
         Ok(())
     }
 }
@@ -162,4 +171,73 @@ impl Sink for TraceWriter<'_> {
         }
         if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
+}
+
+#[derive(Serialize)]
+struct WaveFile<W> {
+    duration: Cycles,
+    name: String,
+    num_insts: usize,
+    num_stitched: usize,
+    wave: W,
+}
+
+#[derive(Serialize)]
+struct WaveObject<'a, I, T> {
+    begin: Cycles,
+    cu: u8,
+    end: Cycles,
+    id: usize,
+    instructions: I,
+    simd: u8,
+    slot: u8,
+    timeline: T,
+    waitcnt: Waits<'a>,
+}
+
+/// Each wait among the `lines` that a wave ran, with the line numbers that it waited for.
+struct Waits<'a> {
+    lines: &'a [LineId],
+    numbers: &'a [u32],
+    effects: &'a [Effect],
+}
+
+impl Serialize for Waits<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let mut entries = serializer.serialize_seq(None)?;
+        let mut outstanding = Outstanding::default();
+        for line in self.lines {
+            let number = self.numbers[line.index()];
+            outstanding.execute(&self.effects[line.index()], number, |awaited| {
+                entries.serialize_element(&(number, List(awaited.iter().map(|line| [*line, 0]))))
+            })?;
+        }
+        entries.end()
+    }
+}
+
+#[derive(Serialize)]
+struct CounterFile<R> {
+    data: R,
+}
+
+#[derive(Serialize)]
+struct ShaderDataFile<R> {
+    begin_time: Cycles,
+    end_time: Cycles,
+    records: R,
+    records_count: usize,
+    records_schema: [&'static str; 6],
+    r#type: &'static str,
+}
+
+#[derive(Serialize)]
+struct OtherSimdFile<R> {
+    begin_time: Cycles,
+    end_time: Cycles,
+    instructions: R,
+    instructions_count: usize,
+    instructions_schema: [&'static str; 3],
+    r#type: &'static str,
+    wgp: u8,
 }

@@ -66,40 +66,66 @@ pub enum Effect {
 
 impl Effect {
     pub fn of(text: &str, generation: Generation) -> Self {
-        let starts = |prefixes: &[&str]| prefixes.iter().any(|prefix| text.starts_with(prefix));
-        let (gfx9, gfx12) = (generation == Generation::Gfx9, generation.major() == 12);
-        let is_store = !gfx9 && (text.contains("store") || gfx12 && starts(&["global_wb"]));
-        let scalar = if gfx12 { Km } else { Ds };
-        if gfx12 && !starts(&["s_", "v_"]) {
-            let is_ds = text.find("ds_").is_some_and(|position| position <= 1);
-            match () {
-                () if text.contains("_bvh") => return Self::Join(Bvh),
-                () if is_ds && (text.contains("param_load") || text.contains("ds_direct")) => return Self::Join(Exp),
-                () if is_ds => return Self::Join(Ds),
-                () if starts(&["tensor_"]) => return Self::Join(Tensor),
-                () if starts(&["global_load_async_", "global_store_async_"]) => return Self::Join(Async),
-                () if text.contains("_prefetch_") => return Self::None,
-                () => {}
-            }
+        let gfx9 = generation == Generation::Gfx9;
+        let gfx12 = generation.major() == 12;
+        if gfx12 && let Some(effect) = Self::of_gfx12_memory(text) {
+            return effect;
         }
-        match () {
-            () if starts(&["s_load", "s_store"]) => Self::JoinUnordered(scalar),
-            () if !gfx9 && starts(&["s_sendmsg_rtn"]) => Self::JoinTwice(scalar),
-            () if starts(&["s_sendmsg"]) => Self::Join(scalar),
-            () if starts(&["ds_"]) => Self::Join(Ds),
-            () if starts(&["global_", "scratch_", "buffer_", "tbuffer_"]) => {
-                Self::Join(if is_store { Store } else { Load })
-            }
-            () if starts(&["flat_"]) && is_store => Self::Flat(FlatStore, Store),
-            () if starts(&["flat_"]) => Self::Flat(FlatLoad, Load),
-            () if gfx12 && starts(&["s_wait_idle"]) => Self::WaitIdle,
-            () if starts(&["s_wait"]) => {
-                let named = |&(name, queue): &(&str, Queue)| Some((queue, value_after(text.split_once(name)?.1)));
-                Self::Wait(counters(generation).iter().filter_map(named).collect())
-            }
-            () => Self::None,
+        let is_store = !gfx9 && (text.contains("store") || gfx12 && text.starts_with("global_wb"));
+        let scalar = if gfx12 { Km } else { Ds };
+        if starts_with_any(text, &["s_load", "s_store"]) {
+            Self::JoinUnordered(scalar)
+        } else if !gfx9 && text.starts_with("s_sendmsg_rtn") {
+            Self::JoinTwice(scalar)
+        } else if text.starts_with("s_sendmsg") {
+            Self::Join(scalar)
+        } else if text.starts_with("ds_") {
+            Self::Join(Ds)
+        } else if starts_with_any(text, &["global_", "scratch_", "buffer_", "tbuffer_"]) {
+            Self::Join(if is_store { Store } else { Load })
+        } else if text.starts_with("flat_") {
+            if is_store { Self::Flat(FlatStore, Store) } else { Self::Flat(FlatLoad, Load) }
+        } else if gfx12 && text.starts_with("s_wait_idle") {
+            Self::WaitIdle
+        } else if text.starts_with("s_wait") {
+            Self::of_wait(text, generation)
+        } else {
+            Self::None
         }
     }
+
+    /// The rules of gfx12 that come before the common ones.
+    fn of_gfx12_memory(text: &str) -> Option<Self> {
+        if starts_with_any(text, &["s_", "v_"]) {
+            None
+        } else if text.contains("_bvh") {
+            Some(Self::Join(Bvh))
+        } else if text.find("ds_").is_some_and(|position| position <= 1) {
+            Some(Self::Join(if text.contains("param_load") || text.contains("ds_direct") { Exp } else { Ds }))
+        } else if text.starts_with("tensor_") {
+            Some(Self::Join(Tensor))
+        } else if starts_with_any(text, &["global_load_async_", "global_store_async_"]) {
+            Some(Self::Join(Async))
+        } else if text.contains("_prefetch_") {
+            Some(Self::None)
+        } else {
+            None
+        }
+    }
+
+    fn of_wait(text: &str, generation: Generation) -> Self {
+        let mut limits = Vec::new();
+        for &(name, queue) in counters(generation) {
+            if let Some((_, rest)) = text.split_once(name) {
+                limits.push((queue, value_after(rest)));
+            }
+        }
+        Self::Wait(limits.into())
+    }
+}
+
+fn starts_with_any(text: &str, prefixes: &[&str]) -> bool {
+    prefixes.iter().any(|prefix| text.starts_with(prefix))
 }
 
 /// The number that starts one character into `rest`, or 0.
@@ -121,7 +147,12 @@ pub struct Outstanding {
 impl Outstanding {
     /// Runs the instruction on `line`. If it is a wait, `report` gets the lines that each of its counters waited for.
     #[inline]
-    pub fn execute(&mut self, effect: &Effect, line: u32, mut report: impl FnMut(&[u32])) {
+    pub fn execute<E>(
+        &mut self,
+        effect: &Effect,
+        line: u32,
+        mut report: impl FnMut(&[u32]) -> Result<(), E>,
+    ) -> Result<(), E> {
         match *effect {
             Effect::None => {}
             Effect::Join(queue) => self.queues[queue as usize].push_back(line),
@@ -132,26 +163,29 @@ impl Outstanding {
             }
             Effect::Flat(list, vector) => {
                 self.queues[list as usize].push_back(line);
-                (self.unordered[Ds as usize], self.unordered[vector as usize]) = (true, true);
+                self.unordered[Ds as usize] = true;
+                self.unordered[vector as usize] = true;
             }
             Effect::Wait(ref counters) => {
                 for &(queue, allowed) in counters {
                     self.wait(queue, allowed);
-                    self.report(&mut report);
+                    self.report(&mut report)?;
                 }
             }
             Effect::WaitIdle => {
                 self.awaited.extend(self.queues[..=Async as usize].iter_mut().flat_map(|queue| queue.drain(..)));
-                self.report(&mut report);
+                self.report(&mut report)?;
             }
         }
+        Ok(())
     }
 
-    fn report(&mut self, report: &mut impl FnMut(&[u32])) {
+    fn report<E>(&mut self, report: &mut impl FnMut(&[u32]) -> Result<(), E>) -> Result<(), E> {
         if !self.awaited.is_empty() {
-            report(&self.awaited);
+            report(&self.awaited)?;
             self.awaited.clear();
         }
+        Ok(())
     }
 
     fn wait(&mut self, queue: Queue, allowed: usize) {
@@ -178,14 +212,18 @@ impl Outstanding {
 
 #[cfg(test)]
 mod tests {
+    use wavelens_sqtt::Generation::{Gfx9, Gfx11, Gfx12};
+
     use super::*;
 
     /// The entries of a program that runs once, as `wait<awaited,awaited`. Lines count from 0.
     fn entries(generation: Generation, program: &str) -> String {
-        let (mut outstanding, mut entries) = (Outstanding::default(), Vec::new());
+        let mut outstanding = Outstanding::default();
+        let mut entries = Vec::new();
         for (line, text) in (0..).zip(program.split("; ")) {
-            outstanding.execute(&Effect::of(text, generation), line, |awaited| {
+            let Ok(()) = outstanding.execute(&Effect::of(text, generation), line, |awaited| {
                 entries.push(format!("{line}<{}", awaited.iter().map(u32::to_string).collect::<Vec<_>>().join(",")));
+                Ok::<(), std::convert::Infallible>(())
             });
         }
         entries.join(" ")
@@ -193,25 +231,28 @@ mod tests {
 
     #[test]
     fn gfx9_waits_for_the_oldest_unless_the_order_is_unknown() {
-        let gfx9 = |program| entries(Generation::Gfx9, program);
-        assert_eq!(gfx9("global_load_dword; buffer_store_dword; s_waitcnt vmcnt(1); s_waitcnt vmcnt(0)"), "2<0 3<1");
-        assert_eq!(gfx9("s_load_dword; ds_read_b32; s_waitcnt lgkmcnt(1); s_waitcnt lgkmcnt(0)"), "3<0,1");
-        assert_eq!(gfx9("global_load_dword; flat_store_dword; s_waitcnt vmcnt(0) lgkmcnt(0)"), "2<1 2<0");
-        assert_eq!(gfx9("s_buffer_load_dword; image_sample; s_waitcnt vmcnt(0) lgkmcnt(0)"), "");
+        assert_eq!(
+            entries(Gfx9, "global_load_dword; buffer_store_dword; s_waitcnt vmcnt(1); s_waitcnt vmcnt(0)"),
+            "2<0 3<1"
+        );
+        assert_eq!(entries(Gfx9, "s_load_dword; ds_read_b32; s_waitcnt lgkmcnt(1); s_waitcnt lgkmcnt(0)"), "3<0,1");
+        assert_eq!(entries(Gfx9, "global_load_dword; flat_store_dword; s_waitcnt vmcnt(0) lgkmcnt(0)"), "2<1 2<0");
+        assert_eq!(entries(Gfx9, "s_buffer_load_dword; image_sample; s_waitcnt vmcnt(0) lgkmcnt(0)"), "");
     }
 
     #[test]
     fn gfx11_has_a_queue_for_stores() {
-        let gfx11 = |program| entries(Generation::Gfx11, program);
-        assert_eq!(gfx11("global_store_b32; s_waitcnt vmcnt(0); s_waitcnt_vscnt null, 0x1"), "2<0");
-        assert_eq!(gfx11("flat_store_b32; s_waitcnt lgkmcnt(0); s_sendmsg_rtn_b32; s_waitcnt lgkmcnt(0)"), "3<2,2,0");
+        assert_eq!(entries(Gfx11, "global_store_b32; s_waitcnt vmcnt(0); s_waitcnt_vscnt null, 0x1"), "2<0");
+        assert_eq!(
+            entries(Gfx11, "flat_store_b32; s_waitcnt lgkmcnt(0); s_sendmsg_rtn_b32; s_waitcnt lgkmcnt(0)"),
+            "3<2,2,0"
+        );
     }
 
     #[test]
     fn gfx12_has_a_queue_for_each_kind() {
-        let gfx12 = |program| entries(Generation::Gfx12, program);
-        assert_eq!(gfx12("global_load_b32; ds_load_b32; ds_load_b32; s_wait_loadcnt_dscnt 0x1"), "3<0 3<1");
-        assert_eq!(gfx12("ds_param_load; s_load_b32; global_wb; global_prefetch_b8; s_wait_idle"), "4<2,1,0");
-        assert_eq!(gfx12("image_bvh_intersect_ray; tensor_load_to_lds; s_wait_tensorcnt 0x0"), "2<1");
+        assert_eq!(entries(Gfx12, "global_load_b32; ds_load_b32; ds_load_b32; s_wait_loadcnt_dscnt 0x1"), "3<0 3<1");
+        assert_eq!(entries(Gfx12, "ds_param_load; s_load_b32; global_wb; global_prefetch_b8; s_wait_idle"), "4<2,1,0");
+        assert_eq!(entries(Gfx12, "image_bvh_intersect_ray; tensor_load_to_lds; s_wait_tensorcnt 0x0"), "2<1");
     }
 }

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use wavelens_core::Input;
 use wavelens_core::paths::{folder_of, openable};
+use wavelens_formats::code_json;
 
-use super::names::{DispatchId, stem};
+use super::names::{DispatchId, ObjectName, stem};
 use super::{DispatchFiles, is_code_json, plain};
 
 /// What the listings of one dispatch share.
@@ -83,7 +84,10 @@ impl Index {
 pub fn attach(dispatches: &mut [DispatchFiles], listings: &[Input]) -> Vec<DispatchFiles> {
     let mut groups = BTreeMap::<Group, Vec<Input>>::new();
     for listing in listings {
-        groups.entry(Group::of(listing.path())).or_default().push(listing.clone());
+        match rocprofv2_owner(listing, dispatches) {
+            Some(owner) => attach_rocprofv2_folder(&mut dispatches[owner], listing),
+            None => groups.entry(Group::of(listing.path())).or_default().push(listing.clone()),
+        }
     }
     let index = if groups.is_empty() { Index::default() } else { Index::new(dispatches) };
 
@@ -115,6 +119,34 @@ pub fn attach(dispatches: &mut [DispatchFiles], listings: &[Input]) -> Vec<Dispa
         look_above(dispatch);
     }
     counts_only
+}
+
+/// The traces `<kernel>_v<n>_se<engine>.att` that lie beside `listing`, if it is `<kernel>_v<n>_ui/code.json`.
+fn rocprofv2_owner(listing: &Input, dispatches: &[DispatchFiles]) -> Option<usize> {
+    if !is_code_json(listing.path()) {
+        return None;
+    }
+    let folder = folder_of(listing.path());
+    let (kernel, number) = folder.file_name()?.to_str()?.strip_suffix("_ui")?.rsplit_once("_v")?;
+    let number: u64 = number.parse().ok()?;
+    dispatches.iter().position(|dispatch| {
+        dispatch.kernel.as_deref() == Some(kernel)
+            && dispatch.id.as_ref().is_some_and(|id| id.number == number)
+            && plain(&dispatch.folder) == plain(folder_of(folder))
+    })
+}
+
+/// rocprofv2's listing has no addresses, so only its own wave files can say which line an instruction is on. They hold
+/// the same waves as the traces, and take their place unless the traces have code objects that they can refer to.
+fn attach_rocprofv2_folder(dispatch: &mut DispatchFiles, code_json: &Input) {
+    if dispatch.objects.iter().any(|object| ObjectName::of(&stem(object.input.path())).id.is_some()) {
+        return;
+    }
+    let contents = code_json.open().map(code_json::read_all);
+    if matches!(contents, Ok(Ok(contents)) if contents.is_of_rocprofv2) {
+        dispatch.traces.clear();
+    }
+    dispatch.listings.push(code_json.clone());
 }
 
 /// For when the user named the traces or their own folder, and not the run's.

@@ -2,7 +2,7 @@
 
 use wavelens_core::paths::has_extension;
 use wavelens_core::{Input, Role};
-use wavelens_formats::{code_json, stats_csv};
+use wavelens_formats::{LISTING_SIZE_LIMIT, code_json, stats_csv};
 use wavelens_sqtt::Rules;
 
 /// A named JSON file of up to this many bytes is tried as a `code.json`.
@@ -14,11 +14,19 @@ pub struct TraceInputs {
     pub traces: Vec<Input>,
     pub objects: Vec<Input>,
     pub listings: Vec<Input>,
+    /// The `code.json` files with PC samples. One that also has the counts of a trace is among the listings too.
+    pub sampled_listings: Vec<Input>,
 }
 
 impl TraceInputs {
     /// Adds a file if it is one of those, and says whether it is. One that the user named is told by its content.
     pub fn add(&mut self, input: &Input) -> bool {
+        if let Some(contents) = sampled_listing(input) {
+            self.sampled_listings.push(input.clone());
+            if contents.has_only_samples() {
+                return true;
+            }
+        }
         let list = match input.role() {
             Role::Trace => &mut self.traces,
             Role::CodeObject => &mut self.objects,
@@ -37,6 +45,15 @@ impl TraceInputs {
 /// Every header begins with 0x11, except the gfx9 one of rocprofv2.
 fn is_trace_header(header: [u8; 8]) -> bool {
     matches!(header[0] & 0x7f, 0 | 0x11) && wavelens_sqtt::generation_of_header(header, Rules::default()).is_some()
+}
+
+/// The contents of a `code.json` that has PC samples.
+fn sampled_listing(input: &Input) -> Option<code_json::Contents> {
+    let may_be_one = has_extension(input.path(), &["json"]) && (input.role() == Role::Listing || input.is_named());
+    if !may_be_one || !code_json::has_sample_cells(input.open().ok()?) || input.size().ok()? > LISTING_SIZE_LIMIT {
+        return None;
+    }
+    code_json::read_all(input.open().ok()?).ok().filter(|contents| !contents.samples.is_empty())
 }
 
 fn holds_listing(input: &Input) -> bool {

@@ -8,20 +8,23 @@ use super::*;
 
 const WAVE: &str = "se0_sm0_sl0_wv0.json";
 
+#[track_caller]
+fn assert_refused(folder: &Folder, name: &str, damaged: &str, cause: &str) {
+    let path = format!("{OUT}/{name}");
+    let whole = folder.read_text(&format!("{OUT}/{name}"));
+    folder.write(&path, damaged);
+    let message = folder.refusal(&format!("summary {OUT}"));
+    assert!(message.contains(name) && message.contains(cause), "{message}");
+    folder.write(&path, whole);
+}
+
 #[test]
 fn damage_is_an_error_that_names_the_file() {
     let folder = Folder::decoded(Generation::Gfx9);
-    let refuses = |name: &str, damaged: &str, cause: &str| {
-        let (path, whole) = (format!("{OUT}/{name}"), folder.read_text(&format!("{OUT}/{name}")));
-        folder.write(&path, damaged);
-        let message = folder.refusal(&format!("summary {OUT}"));
-        assert!(message.contains(name) && message.contains(cause), "{message}");
-        folder.write(&path, whole);
-    };
     for name in ["filenames.json", "code.json", "occupancy.json", "realtime.json", WAVE] {
         let whole = folder.read_text(&format!("{OUT}/{name}"));
         for damaged in ["", &whole[..whole.len() / 2], "7", &"[".repeat(100_000)] {
-            refuses(name, damaged, "");
+            assert_refused(&folder, name, damaged, "");
         }
     }
     for (name, pointer, value, cause) in [
@@ -35,7 +38,7 @@ fn damage_is_an_error_that_names_the_file() {
     ] {
         let mut damaged = folder.value(name);
         *damaged.pointer_mut(pointer).unwrap() = value;
-        refuses(name, &damaged.to_string(), cause);
+        assert_refused(&folder, name, &damaged.to_string(), cause);
     }
 }
 
@@ -61,7 +64,8 @@ fn no_name_leads_a_read_out_of_the_folder() {
 
 #[test]
 fn a_listing_leads_only_to_the_snapshots_that_came_with_it() {
-    let (folder, mut program) = (Folder::with("private.txt", "private"), Program::new(Generation::Gfx9, "k"));
+    let folder = Folder::with("private.txt", "private");
+    let mut program = Program::new(Generation::Gfx9, "k");
     program.source("private.txt:1 -> /gone/k.hip:2").push("s_endpgm");
     folder.put_trace(0, &program);
     folder.put_listing(&program, &[0]);
@@ -79,7 +83,8 @@ fn a_listing_leads_only_to_the_snapshots_that_came_with_it() {
 #[test]
 fn only_regular_files_are_copied_and_only_into_the_folder() {
     let folder = Folder::with("a.h", "a");
-    let (file, out) = (folder.path("a.h"), folder.path("out"));
+    let file = folder.path("a.h");
+    let out = folder.path("out");
     fs::create_dir(&out).unwrap();
     assert!(std::process::Command::new("mkfifo").arg(folder.path("pipe")).status().unwrap().success());
     let sources = [("pipe", folder.path("pipe")), ("out", out.clone()), ("../../a.h", file.clone()), ("/", file)];

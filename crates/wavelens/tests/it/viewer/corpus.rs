@@ -8,7 +8,9 @@ fn comparable(name: &str, bytes: &[u8]) -> Value {
     let mut value: Value = serde_json::from_slice(bytes).unwrap();
     let fields = value.as_object_mut().unwrap();
     let varying = "version counter_names events occupancy_fields other_simd_filenames shaderdata_filenames";
-    varying.split(' ').for_each(|key| _ = fields.remove(key));
+    for key in varying.split(' ') {
+        fields.remove(key);
+    }
     if let Some(kernels) = fields.remove("dispatches").filter(|_| name == "occupancy.json") {
         for row in fields.values_mut().flat_map(list) {
             list(row).truncate(6);
@@ -20,7 +22,8 @@ fn comparable(name: &str, bytes: &[u8]) -> Value {
 
 /// Decodes a run, and compares those files of its published folders that are `wanted`. Returns how many they were.
 fn compare(run: &str, options: &str, wanted: fn(&str) -> bool) -> usize {
-    let (folder, mut count) = (Folder::new(), 0);
+    let folder = Folder::new();
+    let mut count = 0;
     std::os::unix::fs::symlink(corpus("traces").join(run), folder.path("run")).unwrap();
     let mut decoded = folder.json(&format!("decode run -o out --format viewer --rules 0.1{options}"));
     for dispatch in list(&mut decoded["dispatches"]) {
@@ -34,7 +37,9 @@ fn compare(run: &str, options: &str, wanted: fn(&str) -> bool) -> usize {
             count += 1;
         }
         let totals = &folder.summary(published.to_str().unwrap())["totals"];
-        dispatch["totals"].as_object().unwrap().iter().for_each(|(count, raw)| assert_eq!(totals[count], *raw));
+        for (count, raw) in dispatch["totals"].as_object().unwrap() {
+            assert_eq!(totals[count], *raw);
+        }
     }
     count
 }

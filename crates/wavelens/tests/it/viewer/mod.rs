@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod corpus;
+mod pc_samples;
 mod reading;
+mod rocprofv2;
 mod writing;
 
 use std::collections::BTreeMap;
@@ -26,14 +28,15 @@ fn launch(seed: u64) -> Launch {
 
 /// Every file of a folder.
 fn files(folder: &Path) -> BTreeMap<String, Vec<u8>> {
-    let file = |entry: fs::DirEntry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap());
-    fs::read_dir(folder).unwrap().map(|entry| file(entry.unwrap())).collect()
+    let entries = fs::read_dir(folder).unwrap().map(Result::unwrap);
+    entries.map(|entry| (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())).collect()
 }
 
 impl Folder {
     /// With a simulated run of two engines in `run`, decoded into `out`.
     fn decoded(generation: Generation) -> Self {
-        let (folder, program) = (Self::new(), tiled_matmul(generation, 3));
+        let folder = Self::new();
+        let program = tiled_matmul(generation, 3);
         folder.put_trace(0, &program);
         folder.put_trace(10, &program);
         folder.put_listing(&program, &[0]);
@@ -53,7 +56,9 @@ impl Folder {
         let mut rows = Vec::new();
         for (position, row) in simulate(program, &launch(0), &mut Vec::new()).unwrap().rows.into_iter().enumerate() {
             let label = Row { pc: row.pc, text: format!("; f{position}"), ..Row::default() };
-            rows.extend(labels.contains(&position).then_some(label));
+            if labels.contains(&position) {
+                rows.push(label);
+            }
             rows.push(Row { pc: row.pc, text: row.text, source: row.source, ..Row::default() });
         }
         self.write_listing(&format!("run/stats_{NAME}.csv"), &Listing::new(rows));
@@ -74,6 +79,12 @@ impl Folder {
     fn summary(&self, path: &str) -> Value {
         self.json(&format!("summary {path}"))["dispatches"][0].take()
     }
+}
+
+/// A row of `occupancy.json` as the earliest formats have it.
+fn pack_occupancy(row: &Value) -> u64 {
+    let [time, cu, simd, slot, start, kernel] = [0, 1, 2, 3, 4, 5].map(|cell| row[cell].as_u64().unwrap());
+    (time / 8) << 23 | cu << 19 | start << 18 | slot << 14 | simd << 12 | kernel
 }
 
 fn list(value: &mut Value) -> &mut Vec<Value> {

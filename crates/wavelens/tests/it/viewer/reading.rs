@@ -6,7 +6,8 @@ use super::*;
 fn a_folder_gives_what_its_traces_gave() {
     for generation in [Generation::Gfx9, Generation::Gfx10, Generation::Gfx11, Generation::Gfx12] {
         let folder = Folder::decoded(generation);
-        let (raw, saved) = (folder.summary("run"), folder.summary(OUT));
+        let raw = folder.summary("run");
+        let saved = folder.summary(OUT);
         assert_eq!(raw["waves"], 24);
         assert_eq!(figures(&saved), figures(&raw));
         assert_eq!(folder.json("verify out")["passed"], true);
@@ -14,23 +15,29 @@ fn a_folder_gives_what_its_traces_gave() {
         folder.json(&format!("decode {OUT} -o again --format stats,viewer"));
         let [first, second] = ["out", "again"].map(|name| files(&folder.path(name).join(NAME)));
         assert_eq!(first.keys().collect::<Vec<_>>(), second.keys().collect::<Vec<_>>());
-        first.iter().for_each(|(name, bytes)| assert!(second[name] == *bytes, "{name} on {generation:?}"));
+        for (name, bytes) in &first {
+            assert!(second[name] == *bytes, "{name} on {generation:?}");
+        }
     }
 }
 
 #[test]
 fn the_earliest_format_gets_stall_and_idle_from_its_waves() {
     let folder = Folder::decoded(Generation::Gfx9);
-    folder.edit("code.json", |code| list(&mut code["code"]).iter_mut().for_each(|row| list(row).truncate(8)));
-    folder.edit("occupancy.json", |occupancy| {
-        let pack = |row: &Value| {
-            let [time, cu, simd, slot, start, kernel] = [0, 1, 2, 3, 4, 5].map(|cell| row[cell].as_u64().unwrap());
-            (time / 8) << 23 | cu << 19 | start << 18 | slot << 14 | simd << 12 | kernel
-        };
-        let mut packed = |engine: &str| list(&mut occupancy[engine]).iter().map(pack).collect::<Vec<_>>();
-        *occupancy = json!({"0": packed("0"), "10": packed("10"), "dispatches": {"0": "0 / 0x0", "1": "1 / 0x1900"}});
+    folder.edit("code.json", |code| {
+        for row in list(&mut code["code"]) {
+            list(row).truncate(8);
+        }
     });
-    let (raw, saved) = (folder.summary("run"), folder.summary(OUT));
+    folder.edit("occupancy.json", |occupancy| {
+        let mut packed = json!({"dispatches": {"0": "0 / 0x0", "1": "1 / 0x1900"}});
+        for engine in ["0", "10"] {
+            packed[engine] = list(&mut occupancy[engine]).iter().map(pack_occupancy).collect();
+        }
+        *occupancy = packed;
+    });
+    let raw = folder.summary("run");
+    let saved = folder.summary(OUT);
     for field in ["totals", "top", "launches", "cut_waves", "kernel"] {
         assert_eq!(saved[field], raw[field], "{field}");
     }
@@ -39,13 +46,15 @@ fn the_earliest_format_gets_stall_and_idle_from_its_waves() {
 #[test]
 fn unmatched_instructions_count_for_no_line() {
     for labels in [&[0][..], &[]] {
-        let (folder, program) = (Folder::new(), tiled_matmul(Generation::Gfx9, 2));
+        let folder = Folder::new();
+        let program = tiled_matmul(Generation::Gfx9, 2);
         folder.put_trace(0, &program);
         folder.put_listing(&program, labels);
         let stats = format!("run/stats_{NAME}.csv");
         folder.write(&stats, folder.read_text(&stats).lines().take(12).collect::<Vec<_>>().join("\n"));
         folder.run(DECODE);
-        let (raw, saved) = (folder.summary("run"), folder.summary(OUT));
+        let raw = folder.summary("run");
+        let saved = folder.summary(OUT);
         assert!((1..raw["instructions"].as_u64().unwrap()).contains(&raw["matched_instructions"].as_u64().unwrap()));
         assert_eq!(figures(&saved), figures(&raw));
     }
@@ -53,7 +62,8 @@ fn unmatched_instructions_count_for_no_line() {
 
 #[test]
 fn waves_that_the_trace_cut_off_are_still_known() {
-    let (folder, program) = (Folder::new(), tiled_matmul(Generation::Gfx9, 3));
+    let folder = Folder::new();
+    let program = tiled_matmul(Generation::Gfx9, 3);
     let length = folder.put_trace(0, &program).bytes;
     let trace = fs::File::options().write(true).open(folder.path("run/7_42_shader_engine_0_3.att"));
     trace.unwrap().set_len(length / 4 * 2).unwrap();

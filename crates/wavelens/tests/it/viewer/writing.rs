@@ -1,6 +1,7 @@
 //! What `decode --format viewer` writes.
 
-use wavelens_sqtt::{Batch, Category, OtherSimd, Sink};
+use wavelens_formats::viewer::{EngineOutput, FolderWriter, Lines, Style};
+use wavelens_sqtt::{Batch, Category, CounterSample, OtherSimd, Sink};
 
 use super::*;
 use crate::harness::each;
@@ -18,10 +19,11 @@ fn small_program() -> Program {
 
 #[test]
 fn a_wave_file_has_the_simulated_wave() {
-    let (folder, program) = (Folder::new(), small_program());
+    let folder = Folder::new();
+    let program = small_program();
     let simulated = folder.put_trace(5, &program);
     folder.put_listing(&program, &[0]);
-    folder.json(&format!("{DECODE} --counter-names SQ_WAVES,SQ_INSTS"));
+    folder.json(&format!("{DECODE} --counter-names 'SQ_WAVES SQ_INSTS, SQ_WAVES'"));
 
     let wave = simulated.waves.iter().filter(|wave| wave.place.simd == 2).nth(1).unwrap();
     let rows = wave.instructions.iter().zip(1..);
@@ -44,20 +46,21 @@ fn a_wave_file_has_the_simulated_wave() {
     assert_eq!(folder.value("realtime.json")["SE5"], clocks.collect::<Value>());
 }
 
+fn caller(calls_first: u32) -> Program {
+    let mut program = Program::new(Generation::Gfx9, "caller");
+    program.when(calls_first, |body| _ = body.push("s_nop 1"));
+    program.push("s_nop 2");
+    program.push("s_endpgm");
+    program
+}
+
 #[test]
 fn functions_are_numbered_in_the_order_that_they_first_ran() {
-    let program = |calls_first: u32| {
-        let mut program = Program::new(Generation::Gfx9, "caller");
-        program.when(calls_first, |body| _ = body.push("s_nop 1"));
-        program.push("s_nop 2");
-        program.push("s_endpgm");
-        program
-    };
     // Engine 2 jumps over the second function, which only engine 10 runs.
     let folder = Folder::new();
-    folder.put_trace(2, &program(0));
-    folder.put_trace(10, &program(1));
-    folder.put_listing(&program(0), &[0, 1, 2]);
+    folder.put_trace(2, &caller(0));
+    folder.put_trace(10, &caller(1));
+    folder.put_listing(&caller(0), &[0, 1, 2]);
     folder.json(DECODE);
     let code = &folder.value("code.json")["code"];
     let texts = json!(["; f0", "s_cbranch_execz 1", "; f2", "s_nop 2", "s_endpgm", "; f1", "s_nop 1"]);
@@ -88,7 +91,8 @@ fn the_options_of_att_tool_are_understood() {
 
 #[test]
 fn clocks_are_taken_out_of_markers_unless_declined() {
-    let (folder, program) = (Folder::new(), small_program());
+    let folder = Folder::new();
+    let program = small_program();
     folder.put_trace(0, &program);
     folder.put_listing(&program, &[0]);
     folder.json(DECODE);
@@ -108,6 +112,8 @@ fn clocks_are_taken_out_of_markers_unless_declined() {
 fn code_objects_alone_give_their_code_sources_and_markers() {
     let folder = Folder::with("objects/kernels_4.co", OBJECT);
     folder.write("helpers.h", "// halve\n");
+    folder.write("taken/ui_output_code", "mine");
+    assert!(!folder.refusal("decode objects -o taken --format viewer").contains("viewer folder"));
     folder.json("decode objects -o out --format viewer --source-dir .");
     let written = files(&folder.path("out/ui_output_code"));
     assert_eq!(written.keys().collect::<Vec<_>>(), ["code.json", "snapshots.json", "source_0_helpers.h"]);
@@ -130,11 +136,11 @@ fn code_objects_alone_give_their_code_sources_and_markers() {
 
 #[test]
 fn the_python_style_has_one_file_of_records_for_a_trace() {
-    use wavelens_formats::viewer::{Engine, FolderWriter, Lines, Style};
     for (style, expected) in [(Style::Rocprofv3, json!([[8, 11], [20, 23]])), (Style::Python, json!([[8, 23]]))] {
-        let (folder, lines) = (Folder::new(), Lines::default());
+        let folder = Folder::new();
+        let lines = Lines::default();
         let writer = FolderWriter::new(folder.root(), style);
-        let mut trace = writer.trace(Engine::new(1), &lines);
+        let mut trace = writer.trace(EngineOutput::new(1), &lines);
         for time in [8, 20] {
             let record = OtherSimd { time, cycles: 3, wgp: 2, category: Category::LDS };
             assert!(trace.accept(Batch::OtherSimd(&[record])).is_continue());
@@ -145,4 +151,18 @@ fn the_python_style_has_one_file_of_records_for_a_trace() {
         assert_eq!(listed.collect::<Value>(), expected);
         assert!(folder.read_text("other_simd_se1_0.json").contains(r#""instructions":[[8,3,5]"#));
     }
+}
+
+#[test]
+fn counter_samples_without_names_get_placeholders() {
+    let folder = Folder::new();
+    let lines = Lines::default();
+    let writer = FolderWriter::new(folder.root(), Style::Rocprofv3);
+    let mut trace = writer.trace(EngineOutput::new(0), &lines);
+    let samples = [0, 1].map(|bank| CounterSample { time: 8, counts: [1, 2, 3, 4], cu: 5, bank });
+    assert!(trace.accept(Batch::Counters(&samples)).is_continue());
+    writer.finish(vec![trace.finish().unwrap()], |_| None, &[]).unwrap();
+    let index: Value = serde_json::from_str(&folder.read_text("filenames.json")).unwrap();
+    assert_eq!(index["counter_names"], (0..8).map(|number| format!("COUNTER_{number}")).collect::<Value>());
+    assert_eq!(folder.read_text("se0_perfcounter.json"), r#"{"data":[[8,1,2,3,4,5,0],[8,1,2,3,4,5,1]]}"#);
 }
