@@ -11,10 +11,11 @@
 //! use wavelens_analysis::hidden::{Estimator, Step};
 //! use wavelens_sqtt::{Category, Record};
 //!
-//! let step = |record, line| [Step { record, line, is_matrix: false }].into_iter();
+//! let wait = Step { record: Record::new(Category::IMMED, 0, 100, 100), line: 1, is_matrix: false };
+//! let add = Step { record: Record::new(Category::VALU, 40, 0, 8), line: 2, is_matrix: false };
 //! let mut estimator = Estimator::default();
-//! estimator.add_wave(0, 0, step(Record::new(Category::IMMED, 0, 100, 100), 1));
-//! estimator.add_wave(0, 0, step(Record::new(Category::VALU, 40, 0, 8), 2));
+//! estimator.add_wave(0, 0, [wait].into_iter());
+//! estimator.add_wave(0, 0, [add].into_iter());
 //! assert_eq!(estimator.finish()[&0][1].stall, 8);
 //! ```
 

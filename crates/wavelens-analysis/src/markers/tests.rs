@@ -22,8 +22,10 @@ fn wave(slot: u8, code_object: u64, begin: Cycles, end: Cycles) -> [Occupancy; 2
 
 /// Code object 1 has the first section, and so on. The words are delivered before the waves that wrote them.
 fn totals(sections: &'static [&str], waves: &[[Occupancy; 2]], words: &[ShaderData]) -> MarkerTotals {
-    let section = move |id: u64| sections.get((id as usize).wrapping_sub(1)).unwrap_or(&"").as_bytes();
-    let mut scopes = Scopes::new(move |id| Funcmap::parse(section(id)));
+    let mut scopes = Scopes::new(move |id| {
+        let section = sections.get((id as usize).wrapping_sub(1)).unwrap_or(&"");
+        Funcmap::parse(section.as_bytes())
+    });
     let _ = scopes.accept(Batch::ShaderData(words));
     let _ = scopes.accept(Batch::Occupancy(waves.as_flattened()));
     scopes.finish()
@@ -38,13 +40,22 @@ fn packed(issued: Cycles, delay: Cycles, value: u32) -> ShaderData {
     word(0, issued + delay, (((issued + 70_000) >> 4) as u32) << 20 | value)
 }
 
+fn marker(kind: MarkerKind, name: &str, location: &str) -> Marker {
+    Marker { kind, name: name.into(), location: location.into() }
+}
+
+/// The time and value of each record after unpacking.
+fn unpacked(section: &str, mut records: Vec<ShaderData>) -> Vec<(Cycles, u32)> {
+    unpack_clocks(&mut records, &wave(0, 1, 0, 9999), &BTreeMap::from([(1, Funcmap::parse(section.as_bytes()))]));
+    records.iter().map(|record| (record.time, record.value)).collect()
+}
+
 #[test]
 fn reads_every_kind_of_row() {
     let funcmap = Funcmap::parse(
         b"F:1:old\nF:1:_Z1fv@a.hip:3 -> b.hip:9 \r\nU:2:a::b\0P:3:p\nK:main@k.hip:1\nW:64\n\
           R:3:extra_payload_count=130\nM:shader_clock_shift=4;shader_clock_bits=12\n",
     );
-    let marker = |kind, name: &str, location: &str| Marker { kind, name: name.into(), location: location.into() };
     let markers = [
         (1, marker(MarkerKind::Function, "_Z1fv", "a.hip:3 -> b.hip:9")),
         (2, marker(MarkerKind::User, "a::b", "")),
@@ -139,10 +150,6 @@ fn packed_clocks_take_delays_out_of_scopes() {
 
 #[test]
 fn unpacking_rewrites_and_reorders_only_markers() {
-    let unpacked = |section: &str, mut records: Vec<ShaderData>| {
-        unpack_clocks(&mut records, &wave(0, 1, 0, 9999), &BTreeMap::from([(1, Funcmap::parse(section.as_bytes()))]));
-        records.iter().map(|record| (record.time, record.value)).collect::<Vec<_>>()
-    };
     let immediate = ShaderData { flags: ShaderData::IMMEDIATE, ..word(0, 1700, enter(1)) };
     let records = vec![packed(1200, 0, enter(1)), word(0, 1650, 0xabc0_0400), immediate, packed(1600, 315, EXIT)];
     assert_eq!(unpacked(PACKED, records.clone()), [(1200, 6), (1615, 1), (1650, 0xabc0_0400), (1700, 6)]);

@@ -11,8 +11,10 @@ struct Stripper<'a>(Strips, &'a Program);
 impl Sink for Stripper<'_> {
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {
         if let Batch::Wave(wave) = batch {
-            let text = |pc| self.1.instructions().find(|line| line.0 == pc).map(|line| line.2);
-            self.0.add(wave, |pc| Some(Instruction::parse(text(pc)?, Generation::Gfx9).class));
+            self.0.add(wave, |pc| {
+                let (_, _, text) = self.1.instructions().find(|line| line.0 == pc)?;
+                Some(Instruction::parse(text, Generation::Gfx9).class)
+            });
         }
         ControlFlow::Continue(())
     }
@@ -60,14 +62,16 @@ fn waves_without_room_are_counted() {
     assert_eq!((strips.waves.len(), strips.waves_left_out), (4, 6));
 }
 
+fn clock(pairs: &[(Cycles, u64)]) -> Option<Clock> {
+    let mut readings = Readings::default();
+    for &(shader_clock, realtime_clock) in pairs {
+        readings.add(Batch::Realtime(&[Realtime { shader_clock, realtime_clock }]));
+    }
+    readings.into_clock()
+}
+
 #[test]
 fn a_clock_follows_changes_of_speed() {
-    let clock = |readings: &[(Cycles, u64)]| {
-        let reading = |&(shader_clock, realtime_clock)| Realtime { shader_clock, realtime_clock };
-        let mut all = Readings::default();
-        all.add(Batch::Realtime(&readings.iter().map(reading).collect::<Vec<_>>()));
-        all.into_clock()
-    };
     assert!(clock(&[(1000, 500), (1010, 500)]).is_none());
     let clock = clock(&[(1000, 500), (3000, 600), (4000, 700)]).unwrap();
     assert_eq!([700, 2000, 3500, 4300].map(|time| clock.nanoseconds(time)), [4800, 5500, 6500, 7200]);

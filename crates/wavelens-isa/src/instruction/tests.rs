@@ -2,6 +2,19 @@ use super::Counter::*;
 use super::*;
 use crate::Generation::*;
 
+fn branch(text: &str) -> Option<Branch> {
+    Instruction::parse(text, Gfx9).branch
+}
+
+fn waits(text: &str, generation: Generation) -> Vec<(Counter, u16)> {
+    Instruction::parse(text, generation).waits().collect()
+}
+
+/// The counters that it increments, each with whether it retires in order.
+fn counters(text: &str, generation: Generation) -> Vec<(Counter, bool)> {
+    Instruction::parse(text, generation).increments().map(|up| (up.counter, up.in_order)).collect()
+}
+
 #[test]
 fn classes() {
     let cases = [
@@ -27,18 +40,22 @@ fn classes() {
 
 #[test]
 fn branches() {
-    let branch = |text| Instruction::parse(text, Gfx9).branch.map(|b| (b.conditional, b.call, b.target(0x100)));
-    assert_eq!(branch("s_cbranch_scc1 65534"), Some((true, false, Some(0xfc))));
-    assert_eq!(branch("s_branch -2"), Some((false, false, Some(0xfc))));
-    assert_eq!(branch("s_call_b64 s[30:31], 3"), Some((false, true, Some(0x110))));
-    assert_eq!(branch("s_branch label_0040"), Some((false, false, None)));
-    assert_eq!(branch("s_add_pc_i64 8"), Some((false, false, None)));
+    let conditional = branch("s_cbranch_scc1 65534").unwrap();
+    assert!(conditional.conditional && !conditional.call);
+    assert_eq!(conditional.target(0x100), Some(0xfc));
+    let call = branch("s_call_b64 s[30:31], 3").unwrap();
+    assert!(call.call && !call.conditional);
+    assert_eq!(call.target(0x100), Some(0x110));
+
+    let jump = Branch { conditional: false, call: false, displacement: None };
+    assert_eq!(branch("s_branch -2"), Some(Branch { displacement: Some(-2), ..jump }));
+    assert_eq!(branch("s_branch label_0040"), Some(jump));
+    assert_eq!(branch("s_add_pc_i64 8"), Some(jump));
     assert_eq!(branch("s_nop 3"), None);
 }
 
 #[test]
 fn waits_have_their_real_fields() {
-    let waits = |text, generation| Instruction::parse(text, generation).waits().collect::<Vec<_>>();
     assert_eq!(waits("s_waitcnt vmcnt(17) lgkmcnt(0)", Gfx9), [(Vm, 17), (Lgkm, 0)]);
     assert_eq!(waits("s_waitcnt 0x4f71", Gfx9), [(Vm, 17)]);
     assert_eq!(waits("s_waitcnt 0xd07f", Gfx10), [(Lgkm, 16)]);
@@ -52,9 +69,6 @@ fn waits_have_their_real_fields() {
 
 #[test]
 fn operations_count_on_their_real_counters() {
-    let counters = |text, generation| {
-        Instruction::parse(text, generation).increments().map(|up| (up.counter, up.in_order)).collect::<Vec<_>>()
-    };
     assert_eq!(counters("buffer_load_dword v1, s[0:3], 0 offen lds", Gfx9), [(Vm, true)]);
     assert_eq!(counters("s_buffer_load_dword s0, s[4:7], 0x0", Gfx9), [(Lgkm, false)]);
     assert_eq!(counters("flat_store_b32 v[0:1], v2", Gfx11), [(Vs, false), (Lgkm, false)]);

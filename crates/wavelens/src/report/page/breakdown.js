@@ -30,13 +30,13 @@ function loopsSheet(dispatch) {
 }
 
 function classesSheet(dispatch) {
-  const covered = ({ hidden, cost }) => hidden && Math.min(1, (hidden.idle + hidden.stall + hidden.issue) / cost);
-  return sheet("Classes", "covered is the part in which the SIMD did other work", dispatch.classes, [
+  const hiddenShare = ({ hidden, cost }) => hidden && Math.min(1, (hidden.idle + hidden.stall + hidden.issue) / cost);
+  return sheet("Classes", "hidden is the part in which the SIMD did other work", dispatch.classes, [
     textual("Class", (entry) => entry.class),
     ...costColumns(dispatch, dispatch.classes, "Cost", (entry) => entry.cost, (entry) => dispatch.colorOf(entry.class)),
     numeric("Stall", (entry) => entry.stall),
     numeric("Idle", (entry) => entry.idle),
-    numeric("Covered", covered, percent),
+    numeric("Hidden", hiddenShare, percent),
   ]);
 }
 

@@ -45,8 +45,8 @@ function siteLine(link, cycles, note) {
 function findingCard(dispatch, finding) {
   const loop = hotLoop(dispatch, finding);
   const line = (site) => siteLine(dispatch.link(site), int(site.cycles), loop ? loopText(loop) : site.note);
-  const covered = finding.hidden_cycles > 0 && `${int((100 * finding.hidden_cycles) / finding.cycles)}%\u00a0covered`;
-  const remark = finding.kind === "empty_units" ? "share of the span" : covered;
+  const hiddenShare = finding.hidden_cycles > 0 && `${int((100 * finding.hidden_cycles) / finding.cycles)}%\u00a0hidden`;
+  const remark = finding.kind === "empty_units" ? "share of the span" : hiddenShare;
   const [first, ...others] = finding.sites;
   const style = { borderColor: `var(--${FINDING_COLORS[finding.kind] ?? "scalar"})` };
   const summary = [others.length && `${counted(others.length, "more place")}`, finding.advice && "what helps"];
@@ -54,7 +54,7 @@ function findingCard(dispatch, finding) {
     "article.finding",
     h("b.share", { style, title: `${int(finding.cycles)} cycles` }, percent(finding.share)),
     sentence(finding.message),
-    remark && h("span.advice", { title: covered ? "The SIMD did other work in those cycles" : "" }, ` (${remark})`),
+    remark && h("span.advice", { title: hiddenShare ? "The SIMD did other work in those cycles" : "" }, ` (${remark})`),
     first && line(first),
     summary.some(Boolean) && h(
       "details",
@@ -73,7 +73,7 @@ function findingsPanel(dispatch) {
     h(
       ".scroll",
       detail.cautions.map((finding) => h("p.caution", trustText(finding))),
-      dispatch.overlap_is_approximate && h("p.caution", "Covered cycles and the causes of barrier waits are approximate for this trace."),
+      dispatch.overlap_is_approximate && h("p.caution", "Hidden cycles and the causes of barrier waits are approximate for this trace."),
       findings.map((finding) => findingCard(dispatch, finding)),
       !findings.length && h("p.empty", "Nothing to rank: no instruction was matched to code."),
       needed.length > 0 && h("p.caution", `These need the trace: ${needed.join("; ")}.`),

@@ -11,7 +11,7 @@ function costFacts(dispatch, row, executions) {
     ["", "cycles", "each"].map((title) => h("span.number.dim", title)),
     fact(h("b", `Cost, ${percent(dispatch.share(row.cost))} of all`), row.cost),
     dispatch.partsOf(row).map(([cycles, name, label]) => cycles > 0 && fact(label, cycles, name)),
-    row.hidden !== null && fact("Covered", row.hidden),
+    row.hidden !== null && fact("Hidden", row.hidden),
     row.charged > 0 && fact("Waited for", row.charged),
   );
 }

@@ -38,7 +38,7 @@ function aboutView() {
     prose("Source files in this page", page.source_files.map((path) => h("code", path))),
     prose("Reading it", [
       "An instruction's cost is its latency plus the idle time before it, summed over the traced waves. Stall is the part of the latency in which it could not issue.",
-      "“Waited for” is the stall of counter waits, charged to the operation that each waited for. “Covered” cycles are those in which the SIMD did other work, so they may be no loss.",
+      "“Waited for” is the stall of counter waits, charged to the operation that each waited for. “Hidden” cycles are those in which the SIMD did other work, so they may be no loss.",
       "In the timeline each wave is a bar chart of what it did, with work at the bottom and idle time at the top. Use the wheel or W and S to zoom, drag or A and D to pan, Shift and drag to measure, and click for the instruction.",
       `Written by wavelens ${page.version}.`,
     ]),
