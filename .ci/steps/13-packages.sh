@@ -22,7 +22,8 @@ debug = false
 
 [patch.crates-io]
 END
-for name in $(cargo tree --manifest-path "$checkout/Cargo.toml" -p wavelens -e normal --prefix none | grep -o '^wavelens[a-z-]*' | sort -u); do
+tree=$(cargo tree --manifest-path "$checkout/Cargo.toml" -p wavelens -e normal --prefix none)
+for name in $(grep -o '^wavelens[a-z-]*' <<<"$tree" | sort -u); do
     mkdir "packages/$name"
     tar xzf "$checkout/target/package/$name"-[0-9]*.crate -C "packages/$name" --strip-components 1
     echo "$name = { path = \"packages/$name\" }" >>Cargo.toml

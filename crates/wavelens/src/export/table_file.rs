@@ -29,6 +29,7 @@ pub struct ExportedTable {
 pub(super) struct TablePlan {
     name: &'static str,
     headings: Vec<Heading>,
+    #[cfg_attr(not(feature = "parquet"), expect(dead_code, reason = "there is only one format"))]
     format: ExportFormat,
     pub path: PathBuf,
 }
