@@ -1,15 +1,18 @@
 //! Finding the tables among some files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use wavelens_core::paths::has_extension;
+use rustc_hash::FxHashSet;
+use wavelens_core::paths::{folder_of, has_extension};
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor, Role, files_in, walk};
 
 use crate::group::{V3_ENDINGS, prefix_of, runs};
 use crate::halt::Halt;
-use crate::identify::{Identity, identify};
+use crate::identify::{Format, Identity, identify};
+use crate::package;
 use crate::run::{Pass, Run, TableFile};
+use crate::workload::is_of_workload;
 
 /// Files in a folder that may quote a table, and are not one.
 const PROSE_AND_CODE: &[&str] = &["md", "rst", "html", "ipynb", "py", "sh", "rs", "c", "cpp", "h", "hpp", "hip"];
@@ -89,17 +92,75 @@ impl Survey {
         let identities: Vec<_> = inputs.par_iter().map(identify_candidate).collect();
         let mut survey = Self::default();
         let mut files = Vec::new();
+        let mut indices = Vec::new();
+        let mut paths = None;
         for (input, identity) in inputs.iter().zip(identities) {
             match identity {
+                Ok(Identity::Unknown) if package::may_be_index(input) => indices.push(input),
                 Ok(Identity::Table(format)) => files.push(TableFile { input: input.clone(), format }),
                 Ok(Identity::Trace) => survey.has_trace = true,
                 Ok(Identity::LookAlike(what)) => survey.add_look_alike(input, what),
                 Ok(Identity::Unknown) => survey.add_unknown(input),
-                Err(halt) => survey.add_damaged(input.error(halt.message())),
+                Err(halt) => {
+                    match unpacked_twin(input, paths.get_or_insert_with(|| inputs.iter().map(Input::path).collect())) {
+                        Some(twin) => {
+                            survey.tables.findings.push(Diagnostic::duplicate(input.path().display(), twin.display()))
+                        }
+                        None => survey.add_damaged(input.error(halt.message())),
+                    }
+                }
             }
         }
-        survey.tables.runs = runs(files);
+        if !indices.is_empty() {
+            survey.follow_indices(&indices, &mut files);
+        }
+        survey.tables.runs = runs(files, &mut survey.tables.findings);
         survey
+    }
+
+    /// Adds the databases that the indices list, and takes away those in a package that its index does not list.
+    fn follow_indices(&mut self, indices: &[&Input], files: &mut Vec<TableFile>) {
+        let mut known: FxHashSet<PathBuf> = files.iter().map(|file| real_path(file.path())).collect();
+        let mut listed = FxHashSet::default();
+        let mut packages = FxHashSet::default();
+        for index in indices {
+            match package::listed_paths(index) {
+                Ok(Some(paths)) => {
+                    packages.insert(folder_of(index.path()));
+                    for path in paths {
+                        listed.insert(real_path(&path));
+                        if known.insert(real_path(&path)) {
+                            self.add_listed(Input::found(path, index.monitor()), files);
+                        }
+                    }
+                }
+                Ok(None) => self.add_unknown(index),
+                Err(halt) => self.add_damaged(index.error(halt.message())),
+            }
+        }
+        packages.retain(|folder| package::is_package(folder));
+        let unlisted = files.extract_if(.., |file| {
+            let is_in_package = file.format == Format::Rocpd && packages.contains(folder_of(file.path()));
+            is_in_package && !file.input.is_named() && !listed.contains(&real_path(file.path()))
+        });
+        for file in unlisted {
+            self.pass_over(file.input.error("the index of its package does not list this database"));
+        }
+    }
+
+    /// An index may name any path, so nothing but a database is taken from it.
+    fn add_listed(&mut self, input: Input, files: &mut Vec<TableFile>) {
+        if !input.path().is_file() {
+            return self
+                .add_damaged(input.error("the index of a package lists this database, but there is no such file"));
+        }
+        match identify(&input) {
+            Ok(Identity::Table(format @ Format::Rocpd)) => files.push(TableFile { input, format }),
+            Ok(_) => {
+                self.add_damaged(input.error("the index of a package lists this file, but it is no rocpd database"))
+            }
+            Err(halt) => self.add_damaged(input.error(halt.message())),
+        }
     }
 
     fn under(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
@@ -129,6 +190,8 @@ impl Survey {
     fn add_unknown(&mut self, input: &Input) {
         if is_named_as_table(input) {
             self.add_damaged(input.error("this file is empty or has lost its header"));
+        } else if is_named_as_results(input) && input.size().is_ok_and(|size| size == 0) {
+            self.add_damaged(input.error("this file is empty, as when its process was killed"));
         } else if input.is_named() && input.size().is_ok_and(|size| size == 0) {
             self.pass_over(input.error("this file is empty"));
         } else if input.is_named() {
@@ -170,4 +233,22 @@ fn identify_candidate(input: &Input) -> Result<Identity, Halt> {
 
 fn is_named_as_table(input: &Input) -> bool {
     V3_ENDINGS.contains(&prefix_of(input.path()).1) && input.lower_name().ends_with(".csv")
+}
+
+/// Other programs use such names too, so they tell only of a file that is empty.
+fn is_named_as_results(input: &Input) -> bool {
+    let name = input.lower_name();
+    let is_csv = name.ends_with(".csv") && (name.starts_with("results") || is_of_workload(&name));
+    is_csv || name.ends_with("results.db") || name.ends_with("results.json")
+}
+
+fn real_path(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+}
+
+/// The one of `paths` that a gzipped input is a copy of. A database cannot be read packed, and need not be then.
+fn unpacked_twin(packed: &Input, paths: &FxHashSet<&Path>) -> Option<PathBuf> {
+    let twin = packed.path().with_extension("");
+    let is_candidate = has_extension(packed.path(), &["gz"]) && paths.contains(twin.as_path());
+    (is_candidate && Input::file(&twin).has_content_of(packed)).then_some(twin)
 }

@@ -1,21 +1,26 @@
 //! Sorting files into runs and passes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
-use wavelens_core::paths::{lower_name, shared_depth};
+use wavelens_core::Diagnostic;
+use wavelens_core::paths::{folder_of, lower_name, shared_depth};
 
+use crate::copies::Contents;
 use crate::halt::Halt;
-use crate::identify::{Format, Generation};
-use crate::model::{Kind, Kinds, Record};
+use crate::identify::{Format, Profiler};
+use crate::model::{Kinds, Record};
 use crate::read::Shape;
 use crate::run::{Pass, Run, TableFile};
+use crate::workload::{is_dispatch_list, is_of_workload, take_workload};
 
 /// What rocprofv3 puts after a run's prefix. No other tool's files are called so.
 pub(crate) const V3_ENDINGS: &[&str] = &[
     "agent_info",
     "kernel_trace",
     "kernel_stats",
+    "native_counter_collection",
     "counter_collection",
     "domain_stats",
     "memory_copy_trace",
@@ -40,136 +45,209 @@ pub(crate) const V3_ENDINGS: &[&str] = &[
     "pc_sampling_host_trap",
     "pc_sampling_stochastic",
 ];
-const OTHER_ENDINGS: &[&str] = &["results", "hip_stats", "hsa_stats", "copy_stats", "roctx_stats", "marker_stats"];
+const OTHER_ENDINGS: &[&str] = &[
+    "results",
+    "hip_stats",
+    "hsa_stats",
+    "copy_stats",
+    "roctx_stats",
+    "marker_stats",
+    "kernels_summary",
+    "memory_copies_summary",
+    "memory_allocations_summary",
+    "scratch_memory_summary",
+    "hip_summary",
+    "hsa_summary",
+    "rccl_summary",
+    "kfd_summary",
+    "markers_summary",
+    "domain_summary",
+];
 
-pub(crate) fn runs(files: Vec<TableFile>) -> Vec<Run> {
-    let mut folders = BTreeMap::<PathBuf, Vec<TableFile>>::new();
-    for file in files {
-        folders.entry(file.path().parent().unwrap_or(Path::new("")).into()).or_default().push(file);
+/// The files that one process wrote into one folder.
+#[derive(Debug)]
+pub(crate) struct Process {
+    pub folder: PathBuf,
+    pub prefix: String,
+    pub files: Vec<TableFile>,
+}
+
+/// The passes of a run, and the path that it is named after.
+type RunFiles = (PathBuf, Vec<Pass>);
+
+/// Sorts files into runs. Each copy is left out, with a note in `findings`.
+pub(crate) fn runs(files: Vec<TableFile>, findings: &mut Vec<Diagnostic>) -> Vec<Run> {
+    let contents = Contents::of(&files);
+    let mut all = Vec::new();
+    for (folder, files) in by_folder(files) {
+        all.extend(processes(&folder, contents.without_copied_files(files, findings)));
     }
+    let mut folders = BTreeMap::<PathBuf, Vec<Process>>::new();
+    for process in contents.without_copied_processes(all, findings) {
+        folders.entry(process.folder.clone()).or_default().push(process);
+    }
+
     let mut runs = Vec::new();
+    let mut workloads = BTreeSet::new();
     let mut jobs = BTreeMap::<PathBuf, BTreeMap<usize, Vec<Process>>>::new();
-    for (folder, files) in folders {
-        let (workload, files) = compute_workload(files);
-        runs.extend(workload.map(|passes| (folder.clone(), passes)));
-        let (job, number) = without_pass(&folder);
-        let processes = processes(files);
-        match number {
-            Some(number) => jobs.entry(job).or_default().entry(number).or_default().extend(processes),
-            None => runs.extend(processes.into_iter().map(|(name, files)| (job.join(name), vec![Pass::new(1, files)]))),
+    for (folder, mut processes) in folders {
+        if let Some(passes) = take_workload(&mut processes) {
+            runs.push((folder.clone(), passes));
+            workloads.insert(folder.clone());
+        }
+        if folder.ancestors().any(|above| workloads.contains(above)) {
+            processes.retain(|process| !is_dispatch_list(process));
+        }
+        match without_pass(&folder) {
+            (job, Some(number)) => jobs.entry(job).or_default().entry(number).or_default().extend(processes),
+            (job, None) => {
+                runs.extend(processes.into_iter().map(|one| (job.join(one.prefix), vec![Pass::new(1, one.files)])));
+            }
         }
     }
-    jobs.into_iter().for_each(|(job, passes)| runs.extend(ranks(&job, passes)));
+    for (job, passes) in jobs {
+        runs.extend(ranks(&job, passes));
+    }
     named(runs)
 }
 
-/// A process's file prefix and its files.
-type Process = (String, Vec<TableFile>);
+/// rocprofiler-compute puts a process's counters one folder above its database, and they go with that.
+fn by_folder(files: Vec<TableFile>) -> BTreeMap<PathBuf, Vec<TableFile>> {
+    let mut databases = BTreeMap::<(PathBuf, String), PathBuf>::new();
+    for file in files.iter().filter(|file| file.format.may_hold().contains(Kinds::DISPATCH)) {
+        let folder = folder_of(file.path());
+        let prefix = prefix_of(file.path()).0;
+        databases.insert((folder.to_owned(), prefix.clone()), folder.to_owned());
+        databases.entry((folder_of(folder).to_owned(), prefix)).or_insert_with(|| folder.to_owned());
+    }
+    let mut folders = BTreeMap::<PathBuf, Vec<TableFile>>::new();
+    for file in files {
+        let mut folder = folder_of(file.path()).to_owned();
+        if file.has_bare_counters()
+            && let Some(of_database) = databases.get(&(folder.clone(), prefix_of(file.path()).0))
+        {
+            folder.clone_from(of_database);
+        }
+        folders.entry(folder).or_default().push(file);
+    }
+    folders
+}
 
 /// A file's name as its run's prefix and the ending that says what is in it, which may be empty.
 pub(crate) fn prefix_of(path: &Path) -> (String, &'static str) {
     let lower = lower_name(path);
-    let stem = lower.rsplit_once('.').map_or(&*lower, |(stem, _)| stem);
-    let before = |ending: &'static str| match stem.strip_suffix(ending)? {
-        // rocprof v1 calls its files `results.csv`, `results.stats.csv` and so on.
-        "" if ending != "results" => Some((0, ending)),
-        rest => Some((rest.strip_suffix(['_', '.'])?.len(), ending)),
-    };
-    let ending = V3_ENDINGS.iter().chain(OTHER_ENDINGS).copied().find_map(before);
-    let (length, ending) =
-        ending.or_else(|| Some((stem.strip_suffix(".stats")?.len(), "stats"))).unwrap_or((stem.len(), ""));
+    let (length, ending) = split_stem(lower.rsplit_once('.').map_or(&*lower, |(stem, _)| stem));
     (path.file_name().unwrap_or_default().to_string_lossy()[..length].to_owned(), ending)
 }
 
+/// The length of the prefix in a name without its extension, and the ending.
+pub(crate) fn split_stem(stem: &str) -> (usize, &'static str) {
+    for &ending in V3_ENDINGS.iter().chain(OTHER_ENDINGS) {
+        let Some(rest) = stem.strip_suffix(ending) else { continue };
+        // rocprof v1 calls its files `results.csv`, `results.stats.csv` and so on.
+        if rest.is_empty() && ending != "results" {
+            return (0, ending);
+        }
+        if let Some(prefix) = rest.strip_suffix(['_', '.']) {
+            return (prefix.len(), ending);
+        }
+    }
+    stem.strip_suffix(".stats").map_or((stem.len(), ""), |prefix| (prefix.len(), "stats"))
+}
+
 /// One folder's files by prefix.
-fn processes(files: Vec<TableFile>) -> Vec<Process> {
+fn processes(folder: &Path, files: Vec<TableFile>) -> Vec<Process> {
     let mut processes = BTreeMap::<String, Vec<TableFile>>::new();
     // Files that were given new names are taken as one run if they include its agents and no two are of a kind.
     let renamed: Vec<Format> = files.iter().filter(|file| is_renamed(file)).map(|file| file.format).collect();
-    let is_one_run = renamed.contains(&Format::Csv(Shape::Agents, Generation::V3))
-        && renamed.iter().all(|one| renamed.iter().filter(|other| one == *other).count() == 1 || is_calls(*one));
+    let is_one_run = renamed.contains(&Format::Csv(Shape::Agents, Profiler::V3))
+        && renamed.iter().all(|one| is_calls(*one) || renamed.iter().filter(|other| one == *other).count() == 1);
     for file in files {
         let prefix = if is_one_run && is_renamed(&file) { String::new() } else { prefix_of(file.path()).0 };
-        let is_twin =
-            |other: &TableFile| other.format == file.format && prefix_of(other.path()) == prefix_of(file.path());
-        // A packed or saved copy beside a file must not be added to it.
-        let has_twin = processes.get(&prefix).is_some_and(|files| files.iter().any(is_twin));
+        // An edited version beside a file must not be added to it.
+        let has_twin = processes.get(&prefix).is_some_and(|files| files.iter().any(|other| is_twin(&file, other)));
         let name = if has_twin { file.path().file_name().unwrap_or_default().to_string_lossy().into() } else { prefix };
         processes.entry(name).or_default().push(file);
     }
-    processes.into_iter().collect()
+    processes.into_iter().map(|(prefix, files)| Process { folder: folder.to_owned(), prefix, files }).collect()
+}
+
+fn is_twin(one: &TableFile, other: &TableFile) -> bool {
+    one.format == other.format && prefix_of(one.path()) == prefix_of(other.path())
 }
 
 fn is_renamed(file: &TableFile) -> bool {
-    matches!(file.format, Format::Csv(_, Generation::V3)) && prefix_of(file.path()).1.is_empty()
+    matches!(file.format, Format::Csv(_, Profiler::V3))
+        && prefix_of(file.path()).1.is_empty()
+        && !is_of_workload(&file.input.lower_name())
 }
 
 fn is_calls(format: Format) -> bool {
     matches!(format, Format::Csv(Shape::Calls, _))
 }
 
-pub(crate) fn is_merged_passes(path: &Path) -> bool {
-    lower_name(path) == "pmc_perf.csv"
-}
-
-/// Takes rocprofiler-compute's `pmc_perf.csv` out of a folder's files, with the side files that add counters to it.
-fn compute_workload(files: Vec<TableFile>) -> (Option<Vec<Pass>>, Vec<TableFile>) {
-    if !files.iter().any(|file| is_merged_passes(file.path())) {
-        return (None, files);
-    }
-    let starts =
-        |file: &TableFile, starts: &[&str]| starts.iter().any(|start| file.input.lower_name().starts_with(start));
-    let (mut own, mut others): (Vec<_>, Vec<_>) =
-        files.into_iter().partition(|file| starts(file, &["pmc_perf.", "sq_", "sqc_"]));
-    // These repeat what was merged.
-    others.retain(|file| !starts(file, &["pmc_perf_", "pmc_dispatch_info.", "timestamps."]));
-    own.sort_by_key(|file| !is_merged_passes(file.path()));
-    (Some(own.into_iter().zip(1..).map(|(file, number)| Pass::new(number, vec![file])).collect()), others)
-}
-
 /// A folder without its innermost `pmc_N` or `pass_N`, and that number.
-fn without_pass(folder: &Path) -> (PathBuf, Option<usize>) {
+pub(crate) fn without_pass(folder: &Path) -> (PathBuf, Option<usize>) {
     let mut parts: Vec<_> = folder.iter().collect();
-    let number = |(at, part): (usize, &&std::ffi::OsStr)| {
-        let part = part.to_str()?;
-        Some((at, part.strip_prefix("pmc_").or(part.strip_prefix("pass_"))?.parse().ok()?))
+    let Some(at) = parts.iter().rposition(|part| pass_number(part).is_some()) else {
+        return (parts.iter().collect(), None);
     };
-    let found = parts.iter().enumerate().rev().find_map(number);
-    if let Some((at, _)) = found {
-        parts.remove(at);
-    }
-    (parts.iter().collect(), found.map(|(_, number)| number))
+    let number = pass_number(parts.remove(at));
+    (parts.iter().collect(), number)
+}
+
+fn pass_number(folder_name: &OsStr) -> Option<usize> {
+    let name = folder_name.to_str()?;
+    name.strip_prefix("pmc_").or(name.strip_prefix("pass_"))?.parse().ok()
+}
+
+/// One process of each pass.
+struct Rank {
+    prefix: String,
+    passes: Vec<Pass>,
+}
+
+fn has_digit(prefix: &str) -> bool {
+    prefix.bytes().any(|byte| byte.is_ascii_digit())
 }
 
 /// Pairs the processes of a job's passes: by prefix where the passes share it, or else by GPU and then in order.
-fn ranks(job: &Path, passes: BTreeMap<usize, Vec<Process>>) -> Vec<(PathBuf, Vec<Pass>)> {
-    let mut ranks: Vec<(String, Vec<Pass>)> = Vec::new();
+fn ranks(job: &Path, passes: BTreeMap<usize, Vec<Process>>) -> Vec<RunFiles> {
+    let mut ranks: Vec<Rank> = Vec::new();
+    let mut by_prefix = BTreeMap::<String, usize>::new();
     for (number, processes) in passes {
         let mut processes: Vec<_> =
-            processes.into_iter().map(|(name, files)| (name, Pass::new(number, files))).collect();
+            processes.into_iter().map(|process| (process.prefix, Pass::new(number, process.files))).collect();
         if processes.len() > 1 {
-            let is_new = |prefix: &String| !ranks.iter().any(|(name, _)| name == prefix);
-            processes.sort_by_cached_key(|(prefix, pass)| (is_new(prefix), first_gpu(pass), natural(prefix)));
+            processes.sort_by_cached_key(|(prefix, pass)| {
+                (!by_prefix.contains_key(prefix), first_gpu(pass), natural(prefix))
+            });
         }
+        // The ranks without a process in this pass. Those with a number in their prefix pair only with each other.
+        let mut waiting: BTreeSet<(bool, usize)> = ranks.iter().map(|rank| has_digit(&rank.prefix)).zip(0..).collect();
         for (prefix, pass) in processes {
-            let is_free = |passes: &[Pass]| passes.last().is_some_and(|last| last.number != number);
-            let is_pid = |name: &str| name.bytes().any(|byte| byte.is_ascii_digit());
-            let same = ranks.iter().position(|(name, passes)| *name == prefix && is_free(passes));
-            let next = || ranks.iter().position(|(name, passes)| is_free(passes) && is_pid(name) == is_pid(&prefix));
-            match same.or_else(next) {
-                Some(rank) => ranks[rank].1.push(pass),
-                None => ranks.push((prefix, vec![pass])),
+            let is_numbered = has_digit(&prefix);
+            let same = by_prefix.get(&prefix).map(|at| (is_numbered, *at)).filter(|same| waiting.contains(same));
+            match same.or_else(|| waiting.range((is_numbered, 0)..=(is_numbered, usize::MAX)).next().copied()) {
+                Some(paired) => {
+                    waiting.remove(&paired);
+                    ranks[paired.1].passes.push(pass);
+                }
+                None => {
+                    by_prefix.entry(prefix.clone()).or_insert(ranks.len());
+                    ranks.push(Rank { prefix, passes: vec![pass] });
+                }
             }
         }
     }
-    ranks.into_iter().map(|(prefix, passes)| (job.join(prefix), passes)).collect()
+    ranks.into_iter().map(|rank| (job.join(rank.prefix), rank.passes)).collect()
 }
 
 /// Where a process's first kernel ran. Those that ran none, such as a launcher, sort last.
 fn first_gpu(pass: &Pass) -> impl Ord + use<> {
     let mut first = None;
     // A file that cannot be read is reported when its run is.
-    let _ = pass.clone().into_run().stream(Kinds::of(&[Kind::Dispatch]), &mut |_, record| {
+    let _ = pass.clone().into_run().stream(Kinds::DISPATCH, &mut |_, record| {
         if let Record::Dispatch(dispatch) = record {
             first = dispatch.agent;
         }
@@ -179,19 +257,19 @@ fn first_gpu(pass: &Pass) -> impl Ord + use<> {
 }
 
 /// A key that sorts `rank2` before `rank10`.
-fn natural(name: &str) -> Vec<(usize, Vec<u8>)> {
+pub(crate) fn natural(name: &str) -> Vec<(usize, Vec<u8>)> {
     let pieces = name.as_bytes().chunk_by(|one, other| one.is_ascii_digit() && other.is_ascii_digit());
     pieces.map(|piece| (if piece[0].is_ascii_digit() { piece.len() } else { usize::MAX }, piece.to_vec())).collect()
 }
 
 /// Names each run by the part of its path that is not common to all.
-fn named(found: Vec<(PathBuf, Vec<Pass>)>) -> Vec<Run> {
+fn named(found: Vec<RunFiles>) -> Vec<Run> {
     let shared = shared_depth(found.iter().map(|(path, _)| path.as_path()));
-    let name = |path: PathBuf| {
-        let own = path.iter().skip(shared.min(path.iter().count().saturating_sub(1)));
-        own.collect::<PathBuf>().display().to_string()
-    };
-    let mut runs: Vec<Run> = found.into_iter().map(|(path, passes)| Run { name: name(path), passes }).collect();
+    let mut runs = Vec::new();
+    for (path, passes) in found {
+        let own: PathBuf = path.iter().skip(shared.min(path.iter().count().saturating_sub(1))).collect();
+        runs.push(Run { name: own.display().to_string(), passes });
+    }
     runs.sort_by_cached_key(|run| natural(&run.name));
     let mut uses = BTreeMap::<String, usize>::new();
     for run in &mut runs {

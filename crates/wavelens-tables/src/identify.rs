@@ -7,7 +7,7 @@ use wavelens_core::Input;
 
 use crate::delimited::{self, Header, Reader};
 use crate::halt::Halt;
-use crate::model::{Kind, Kinds};
+use crate::model::Kinds;
 use crate::read::{Shape, sqlite, text};
 
 /// How much is looked at to tell JSON, SQLite and binary files from text.
@@ -17,10 +17,12 @@ const TEXT_HEAD: u64 = 1 << 20;
 
 /// The tool that wrote a file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Generation {
+pub(crate) enum Profiler {
     V1,
     V2,
     V3,
+    /// rocprofiler-compute's own collector of counters, which leaves the kernels' names to the database.
+    ComputeCollector,
 }
 
 /// A format that can be read.
@@ -28,26 +30,26 @@ pub(crate) enum Generation {
 pub(crate) enum Format {
     Rocpd,
     Json,
-    Csv(Shape, Generation),
+    Csv(Shape, Profiler),
     Text,
     V1Database,
 }
 
 impl Format {
-    pub fn generation(self) -> Generation {
+    pub fn profiler(self) -> Profiler {
         match self {
-            Self::Rocpd | Self::Json => Generation::V3,
-            Self::Csv(_, generation) => generation,
-            Self::Text => Generation::V2,
-            Self::V1Database => Generation::V1,
+            Self::Rocpd | Self::Json => Profiler::V3,
+            Self::Csv(_, profiler) => profiler,
+            Self::Text => Profiler::V2,
+            Self::V1Database => Profiler::V1,
         }
     }
 
     pub fn may_hold(self) -> Kinds {
         match self {
             Self::Csv(shape, _) => shape.may_hold(),
-            Self::Rocpd | Self::Json => Kinds::ALL.without(Kinds::of(&[Kind::Total])),
-            Self::Text | Self::V1Database => Kinds::ALL.without(Kinds::of(&[Kind::Total, Kind::Agent, Kind::Sample])),
+            Self::Rocpd | Self::Json => Kinds::all().difference(Kinds::TOTAL),
+            Self::Text | Self::V1Database => Kinds::all().difference(Kinds::TOTAL | Kinds::AGENT | Kinds::SAMPLE),
         }
     }
 }
@@ -82,19 +84,26 @@ fn is_incomplete_header(header: &Header) -> bool {
     header.names().len() > 2 && header.find_any(&telling).is_some() && !header.has(&["gpu-id", "gpu_arch"])
 }
 
+fn is_known_header(header: &Header) -> bool {
+    Shape::of(header).is_some() || is_trace_header(header) || is_incomplete_header(header)
+}
+
+fn holds(text: &[u8], needle: &str) -> bool {
+    memmem::find(text, needle.as_bytes()).is_some()
+}
+
 pub(crate) fn identify(input: &Input) -> Result<Identity, Halt> {
     let mut head = Vec::new();
     let mut rest = delimited::text(input.open_unpacked()?);
     (&mut rest).take(HEAD).read_to_end(&mut head)?;
-    let holds = |needle: &str| memmem::find(&head, needle.as_bytes()).is_some();
     if head.starts_with(b"SQLite format 3\0") {
         return sqlite::identify(input);
     }
-    if head.trim_ascii_start().starts_with(b"{") && holds("\"rocprofiler-sdk-tool\"") {
+    if head.trim_ascii_start().starts_with(b"{") && holds(&head, "\"rocprofiler-sdk-tool\"") {
         return Ok(Identity::Table(Format::Json));
     }
     let is_json = matches!(head.trim_ascii_start().first(), Some(b'{' | b'['));
-    if is_json && (holds("\"traceEvents\"") || holds("\"ph\"")) {
+    if is_json && (holds(&head, "\"traceEvents\"") || holds(&head, "\"ph\"")) {
         return Ok(Identity::LookAlike("a Chrome trace, which wavelens does not read; open it in ui.perfetto.dev"));
     }
     match input.lower_name().rsplit('.').next() {
@@ -106,11 +115,9 @@ pub(crate) fn identify(input: &Input) -> Result<Identity, Halt> {
         _ if head.iter().take(64).any(|&byte| byte == 0) => return Ok(Identity::Unknown),
         _ => {}
     }
-    let known =
-        |header: &Header| Shape::of(header).is_some() || is_trace_header(header) || is_incomplete_header(header);
-    if let Some(reader) = Reader::open(head.as_slice().chain(&mut rest), &[], known)? {
+    if let Some(reader) = Reader::open(head.as_slice().chain(&mut rest), &[], is_known_header)? {
         return Ok(match Shape::of(reader.header()) {
-            Some(shape) => Identity::Table(Format::Csv(shape, shape.generation(reader.header()))),
+            Some(shape) => Identity::Table(Format::Csv(shape, shape.profiler(reader.header()))),
             None if is_trace_header(reader.header()) => Identity::Trace,
             None => Identity::LookAlike(
                 "a table with some of rocprof's columns, but without one that its kind needs, such as Kernel_Name",

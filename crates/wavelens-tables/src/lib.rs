@@ -19,6 +19,7 @@
 //! ```
 
 pub mod check;
+mod copies;
 pub mod delimited;
 mod diagnostics;
 mod find;
@@ -27,10 +28,13 @@ mod group;
 mod halt;
 mod identify;
 mod model;
+mod package;
 mod read;
 mod run;
+mod stream;
 pub mod totals;
 mod traced;
+mod workload;
 
 pub use find::{Survey, Tables};
 pub use model::*;

@@ -80,37 +80,57 @@ impl Record {
             Self::Agent(_) | Self::Sample(_) | Self::Total(_) => None,
         }
     }
-}
 
-/// A set of [`Kind`]s.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) struct Kinds(u16);
-
-impl Kinds {
-    pub const ALL: Self = Self(u16::MAX);
-
-    pub fn of(kinds: &[Kind]) -> Self {
-        kinds.iter().fold(Self(0), |set, &kind| set.with(kind))
+    /// The dispatch that it is, or that it has the counters of.
+    pub(crate) fn dispatch(&self) -> Option<&Dispatch> {
+        match self {
+            Self::Dispatch(dispatch) | Self::Counters(Counters { dispatch, .. }) => Some(dispatch),
+            _ => None,
+        }
     }
 
-    pub fn with(self, kind: Kind) -> Self {
-        Self(self.0 | 1 << kind as u16)
+    pub(crate) fn dispatch_mut(&mut self) -> Option<&mut Dispatch> {
+        match self {
+            Self::Dispatch(dispatch) | Self::Counters(Counters { dispatch, .. }) => Some(dispatch),
+            _ => None,
+        }
+    }
+}
+
+bitflags::bitflags! {
+    /// A set of [`Kind`]s.
+    #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+    pub(crate) struct Kinds: u16 {
+        const AGENT = 1 << Kind::Agent as u16;
+        const DISPATCH = 1 << Kind::Dispatch as u16;
+        const COUNTERS = 1 << Kind::Counters as u16;
+        const COPY = 1 << Kind::Copy as u16;
+        const ALLOCATION = 1 << Kind::Allocation as u16;
+        const CALL = 1 << Kind::Call as u16;
+        const MARKER = 1 << Kind::Marker as u16;
+        const SAMPLE = 1 << Kind::Sample as u16;
+        const TOTAL = 1 << Kind::Total as u16;
+    }
+}
+
+impl From<Kind> for Kinds {
+    fn from(kind: Kind) -> Self {
+        Self::from_bits_retain(1 << kind as u16)
+    }
+}
+
+impl Kinds {
+    pub fn of(kinds: &[Kind]) -> Self {
+        kinds.iter().copied().map(Self::from).collect()
     }
 
     pub fn has(self, kind: Kind) -> bool {
-        self.with(kind) == self
+        self.contains(kind.into())
     }
 
+    /// The kinds that are in both.
     pub fn and(self, other: Self) -> Self {
-        Self(self.0 & other.0)
-    }
-
-    pub fn without(self, other: Self) -> Self {
-        Self(self.0 & !other.0)
-    }
-
-    pub fn is_empty(self) -> bool {
-        self.0 == 0
+        self & other
     }
 }
 
@@ -219,6 +239,8 @@ pub struct Dispatch {
     pub time: Option<Span>,
     /// The process id.
     pub process: Option<u64>,
+    /// Which part of a merged file it is from, counted from 0. Ranks in containers may all have one process id.
+    pub section: u32,
     /// The thread that launched it.
     pub thread: Option<u64>,
     /// The HSA queue.
@@ -309,7 +331,7 @@ pub struct Allocation {
     pub correlation: Option<u64>,
 }
 
-/// An API call or a marker. They nest, so their times overlap.
+/// An API call, a marker or an event of the driver. They nest, so their times overlap.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct Call {
@@ -325,6 +347,13 @@ pub struct Call {
     pub thread: Option<u64>,
     /// The id that its dispatches and copies carry.
     pub correlation: Option<u64>,
+}
+
+impl Call {
+    /// Whether it is something that the kernel driver did, such as migrating pages. The files list those among calls.
+    pub fn is_driver_event(&self) -> bool {
+        self.domain.starts_with("KFD_") || &*self.domain == "PAGE_MIGRATION"
+    }
 }
 
 /// Where one wave was when it was sampled.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use wavelens_core::{Error, Monitor};
 
 use crate::find::run_at;
-use crate::model::{Agent, AgentId, AgentKind, Kind, Kinds, Record};
+use crate::model::{Agent, AgentId, AgentKind, Kinds, Record};
 use crate::totals::{add_agent, gpus_called};
 
 /// The kernels and GPUs of the run that a thread trace is from.
@@ -22,10 +22,12 @@ impl TracedRun {
     pub fn beside(folder: &Path, prefix: &str) -> Result<Self, Error> {
         let mut traced = Self::default();
         let Some(run) = run_at(folder, prefix, &Monitor::default()) else { return Ok(traced) };
-        run.stream(Kinds::of(&[Kind::Agent, Kind::Dispatch]), &mut |_, record| match record {
+        run.stream(Kinds::AGENT | Kinds::DISPATCH, &mut |_, record| match record {
             Record::Agent(agent) => add_agent(&mut traced.agents, agent),
             Record::Dispatch(dispatch) => {
-                traced.dispatches.extend(dispatch.id.map(|id| (id, (dispatch.kernel, dispatch.agent))));
+                if let Some(id) = dispatch.id {
+                    traced.dispatches.insert(id, (dispatch.kernel, dispatch.agent));
+                }
                 Ok(())
             }
             _ => Ok(()),

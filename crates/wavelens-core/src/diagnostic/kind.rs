@@ -90,6 +90,18 @@ kinds! {
     RoundedTimestamps: "rounded-timestamps", Warning, Short;
     /// A counter value that is no finite number.
     NoCounterValue: "no-counter-value", Warning, Short;
+    /// A start or end that cannot be true.
+    ImpossibleTime: "impossible-time", Warning, Short;
+    /// Dispatches that kernel replay recorded once for each pass, and that count once.
+    KernelReplay: "kernel-replay", Note, None;
+    /// Ends of ranges that cannot be paired with their starts.
+    UnpairedRanges: "unpaired-ranges", Warning, Short;
+    /// Records of a kind that is not read from this format.
+    UnreadRecords: "unread-records", Warning, Short;
+    /// Counters that only some of a kernel's dispatches have.
+    PartialCounters: "partial-counters", Warning, Short;
+    /// Passes that ran a kernel different numbers of times.
+    UnevenPasses: "uneven-passes", Warning, Short;
 
     // Consistency of tables.
     /// A table with a header and no rows.

@@ -8,7 +8,7 @@ use wavelens_core::{Diagnostic, DiagnosticKind};
 
 use crate::diagnostics::FileDiagnostics;
 use crate::identify::Format;
-use crate::model::{Agent, AgentId, AgentKind, Counters, Kind, Kinds, Record};
+use crate::model::{Agent, AgentId, AgentKind, Counters, Kinds, MemoryCopy, Record};
 use crate::run::{Pass, Run};
 
 /// How rocprofv3 numbers agents in its CSVs.
@@ -34,23 +34,22 @@ impl Mode {
 
     /// The agent that a cell names in this mode.
     fn resolve(self, agents: &[Agent], id: AgentId) -> Result<&Agent, DiagnosticKind> {
-        let find = |is_it: &dyn Fn(&Agent) -> bool| {
-            agents.iter().find(|agent| is_it(agent)).ok_or(DiagnosticKind::AgentUnknown)
-        };
-        match (self, id) {
-            (Self::Absolute, AgentId::Numbered(number)) => find(&|agent| agent.absolute_index == number),
+        let mut agents = agents.iter();
+        let agent = match (self, id) {
+            (Self::Absolute, AgentId::Numbered(number)) => agents.find(|agent| agent.absolute_index == number),
             (Self::Relative, AgentId::Numbered(number) | AgentId::Bare(number)) => {
-                find(&|agent| agent.relative_index == number)
+                agents.find(|agent| agent.relative_index == number)
             }
             // Bare numbers are from before there were modes, and are always relative.
             (Self::Absolute, AgentId::Bare(number)) => {
-                find(&|agent| agent.absolute_index == number && agent.relative_index == number)
+                agents.find(|agent| agent.absolute_index == number && agent.relative_index == number)
             }
             (Self::TypeRelative, AgentId::Typed(kind, number)) => {
-                find(&|agent| agent.kind == kind && agent.type_index == number)
+                agents.find(|agent| agent.kind == kind && agent.type_index == number)
             }
-            _ => Err(DiagnosticKind::AgentLabel),
-        }
+            _ => return Err(DiagnosticKind::AgentLabel),
+        };
+        agent.ok_or(DiagnosticKind::AgentUnknown)
     }
 }
 
@@ -79,7 +78,7 @@ impl Host {
     pub fn new(agents: Vec<Agent>, pass: &Pass) -> Self {
         let mut used = BTreeSet::new();
         for file in pass.files.iter().filter(|file| matches!(file.format, Format::Json | Format::Rocpd)).take(1) {
-            let read = file.read(Kinds::of(&[Kind::Dispatch]), &mut Vec::new(), &mut |_, record| {
+            let read = file.read(Kinds::DISPATCH, &mut Vec::new(), &mut |_, record| {
                 used.extend(cells(&record).filter_map(|(_, id)| id));
                 Ok(())
             });
@@ -90,6 +89,10 @@ impl Host {
         }
         Self { agents, used }
     }
+
+    fn is_unused(&self, agent: &Agent) -> bool {
+        !self.used.is_empty() && !self.used.contains(&AgentId::Numbered(agent.relative_index))
+    }
 }
 
 /// What a cell is the agent of.
@@ -98,32 +101,48 @@ enum Role<'a> {
     Kernel,
     Scratch,
     Memory,
-    /// The copy's direction, which end this is, and what must be there.
-    CopyEnd(&'a str, &'static str, Option<AgentKind>),
+    CopyEnd {
+        direction: &'a str,
+        /// `source` or `destination`.
+        end: &'static str,
+        expected: Option<AgentKind>,
+    },
 }
 
-fn cells(record: &Record) -> impl Iterator<Item = (Role<'_>, Option<AgentId>)> {
-    let one = |role, id| [Some((role, id)), None];
+/// An agent cell, with what it is the agent of.
+type Cell<'a> = (Role<'a>, Option<AgentId>);
+
+fn cells(record: &Record) -> impl Iterator<Item = Cell<'_>> {
     let cells = match record {
-        Record::Dispatch(dispatch) | Record::Counters(Counters { dispatch, .. }) => one(Role::Kernel, dispatch.agent),
-        Record::Allocation(memory) if memory.agent.is_none() && memory.operation.ends_with("FREE") => [None, None],
-        Record::Allocation(memory) if memory.operation.starts_with("SCRATCH") => one(Role::Scratch, memory.agent),
-        Record::Allocation(memory) => one(Role::Memory, memory.agent),
-        Record::Copy(copy) => {
-            let (from, to) = copy.direction.split_once("_TO_").unwrap_or_default();
-            let end = |name, side| {
-                let kinds = [("HOST", AgentKind::Cpu), ("DEVICE", AgentKind::Gpu)];
-                Role::CopyEnd(
-                    &copy.direction,
-                    name,
-                    kinds.iter().find(|(word, _)| *word == side).map(|(_, kind)| *kind),
-                )
-            };
-            [Some((end("source", from), copy.source)), Some((end("destination", to), copy.destination))]
+        Record::Dispatch(dispatch) | Record::Counters(Counters { dispatch, .. }) => {
+            [Some((Role::Kernel, dispatch.agent)), None]
         }
+        Record::Allocation(memory) if memory.agent.is_none() && memory.operation.ends_with("FREE") => [None, None],
+        Record::Allocation(memory) => {
+            let role = if memory.operation.starts_with("SCRATCH") { Role::Scratch } else { Role::Memory };
+            [Some((role, memory.agent)), None]
+        }
+        Record::Copy(copy) => copy_cells(copy).map(Some),
         _ => [None, None],
     };
     cells.into_iter().flatten()
+}
+
+fn copy_cells(copy: &MemoryCopy) -> [Cell<'_>; 2] {
+    let direction = &*copy.direction;
+    let (from, to) = direction.split_once("_TO_").unwrap_or_default();
+    [
+        (Role::CopyEnd { direction, end: "source", expected: kind_of_side(from) }, copy.source),
+        (Role::CopyEnd { direction, end: "destination", expected: kind_of_side(to) }, copy.destination),
+    ]
+}
+
+fn kind_of_side(word: &str) -> Option<AgentKind> {
+    match word {
+        "HOST" => Some(AgentKind::Cpu),
+        "DEVICE" => Some(AgentKind::Gpu),
+        _ => None,
+    }
 }
 
 /// Reports an agent of a kind that cannot have this role. Returns whether it did.
@@ -138,7 +157,7 @@ fn is_wrong_kind(role: Role, id: AgentId, kind: AgentKind, row: u64, findings: &
                 format!("a kernel's scratch memory is on \"{id}\", which is a {kind}")
             });
         }
-        Role::CopyEnd(direction, end, Some(expected)) if kind != expected => {
+        Role::CopyEnd { direction, end, expected: Some(expected) } if kind != expected => {
             findings.add(DiagnosticKind::CopyDirection, row, || {
                 format!("the {end} of a {direction} copy is \"{id}\", which is a {kind}")
             });
@@ -181,30 +200,31 @@ impl Cells {
         FileCells { run: self, host, findings: Mode::ALL.map(|_| FileDiagnostics::new(path)) }
     }
 
+    fn wrong_in(&self, mode: Mode) -> u64 {
+        self.wrong[mode as usize].0
+    }
+
     /// Reports the faults of the asked mode, or else of the one that fits best.
     pub fn conclude(mut self, run: &Run, asked: Option<Mode>, findings: &mut Vec<Diagnostic>) -> Option<AgentIndex> {
         if self.count == 0 {
             return None;
         }
-        let wrong = |mode: &Mode| self.wrong[*mode as usize].0;
+        let mut fits: Vec<Mode> = Mode::ALL.into_iter().filter(|mode| self.wrong_in(*mode) == 0).collect();
         // Bare numbers pass as absolute where that is the same, but are known to be relative.
-        let is_possible = |mode: &Mode| *mode != Mode::Absolute || self.is_labelled || asked == Some(Mode::Absolute);
-        let fits: Vec<Mode> = Mode::ALL.into_iter().filter(|mode| wrong(mode) == 0 && is_possible(mode)).collect();
-        let best = [Mode::Relative, Mode::Absolute, Mode::TypeRelative].into_iter().min_by_key(wrong);
+        if !self.is_labelled && asked != Some(Mode::Absolute) {
+            fits.retain(|mode| *mode != Mode::Absolute);
+        }
+        let best =
+            [Mode::Relative, Mode::Absolute, Mode::TypeRelative].into_iter().min_by_key(|mode| self.wrong_in(*mode));
         findings.append(&mut self.wrong[asked.or(best)? as usize].1);
         let ambiguous = fits.len() > 1 && self.differ;
-        let note = match asked {
-            _ if ambiguous => Some((
-                DiagnosticKind::AgentIndexAmbiguous,
-                "its cells fit both absolute and relative, which mean different agents",
-            )),
-            Some(asked) if fits.len() > 1 && fits.contains(&asked) => Some((
-                DiagnosticKind::AgentIndexAlike,
-                "this host gives these agents the same absolute and relative numbers, so either would pass",
-            )),
-            _ => None,
-        };
-        findings.extend(note.map(|(code, message)| Diagnostic::new(code, message).at(run.name(), None)));
+        if ambiguous {
+            let message = "its cells fit both absolute and relative, which mean different agents";
+            findings.push(Diagnostic::new(DiagnosticKind::AgentIndexAmbiguous, message).at(run.name(), None));
+        } else if fits.len() > 1 && asked.is_some_and(|asked| fits.contains(&asked)) {
+            let message = "this host gives these agents the same absolute and relative numbers, so either would pass";
+            findings.push(Diagnostic::new(DiagnosticKind::AgentIndexAlike, message).at(run.name(), None));
+        }
         let mode = asked.or(fits.first().copied().filter(|_| fits.len() == 1));
         Some(AgentIndex { mode, fits, ambiguous, cells: self.count })
     }
@@ -232,11 +252,11 @@ impl FileCells<'_> {
 
     /// The relative index of the agent that a cell means in `mode`, if it is right in that mode.
     fn try_in(&mut self, mode: Mode, role: Role, id: AgentId, row: u64) -> Option<u64> {
-        let (findings, name, used) = (&mut self.findings[mode as usize], mode.name(), &self.host.used);
-        let is_unused = |agent: &Agent| !used.is_empty() && !used.contains(&AgentId::Numbered(agent.relative_index));
+        let findings = &mut self.findings[mode as usize];
+        let name = mode.name();
         match mode.resolve(&self.host.agents, id) {
             Ok(agent) if is_wrong_kind(role, id, agent.kind, row, findings) => {}
-            Ok(agent) if matches!(role, Role::Kernel) && is_unused(agent) => {
+            Ok(agent) if matches!(role, Role::Kernel) && self.host.is_unused(agent) => {
                 findings.add(DiagnosticKind::AgentMismatch, row, || {
                     format!("in {name} mode \"{id}\" is a GPU on which the run's JSON or database has no kernel")
                 })

@@ -7,7 +7,7 @@ use wavelens_core::{Diagnostic, DiagnosticKind};
 
 use crate::diagnostics::FileDiagnostics;
 use crate::halt::Halt;
-use crate::identify::{Format, Generation};
+use crate::identify::{Format, Profiler};
 use crate::model::*;
 use crate::run::TableFile;
 use crate::totals::{CounterNames, Interner, add_agent};
@@ -15,35 +15,63 @@ use crate::totals::{CounterNames, Interner, add_agent};
 /// Ids are compared for this many records of a file. Beyond that the comparisons that need all of them are skipped.
 const ID_LIMIT: usize = 4 << 20;
 
-/// Ids with their rows, and for a dispatch its kernel. They are sorted when the file ends.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct IdUse {
+    id: u64,
+    row: u64,
+    /// For a dispatch, the number of its kernel.
+    kernel: u32,
+}
+
+/// The ids of one sort in a file. They are sorted when the file ends.
 #[derive(Debug, Default)]
-struct Ids(Vec<(u64, u64, u32)>);
+struct Ids(Vec<IdUse>);
 
 impl Ids {
     fn add(&mut self, id: Option<u64>, row: u64, kernel: u32) {
-        self.0.extend(id.filter(|_| self.is_whole()).map(|id| (id, row, kernel)));
+        if let Some(id) = id
+            && self.is_whole()
+        {
+            self.0.push(IdUse { id, row, kernel });
+        }
     }
 
     fn is_whole(&self) -> bool {
         self.0.len() < ID_LIMIT
     }
 
-    fn kernel(&self, id: u64) -> Option<u32> {
-        self.0.binary_search_by_key(&id, |entry| entry.0).ok().map(|at| self.0[at].2)
+    fn find(&self, id: u64) -> Option<IdUse> {
+        self.0.binary_search_by_key(&id, |entry| entry.id).ok().map(|at| self.0[at])
     }
 
-    fn repeats(&self) -> impl Iterator<Item = (u64, u64)> {
-        self.0.windows(2).filter(|pair| pair[0].0 == pair[1].0).map(|pair| (pair[1].0, pair[1].1))
+    fn repeats(&self) -> impl Iterator<Item = IdUse> {
+        self.0.windows(2).filter(|pair| pair[0].id == pair[1].id).map(|pair| pair[1])
     }
 
     fn first_gap(&self) -> Option<u64> {
-        let before = std::iter::once(0).chain(self.0.iter().map(|entry| entry.0));
-        before.zip(&self.0).find(|(before, entry)| entry.0 - before > 1).map(|(before, _)| before + 1)
+        let mut before = 0;
+        for entry in &self.0 {
+            if entry.id - before > 1 {
+                return Some(before + 1);
+            }
+            before = entry.id;
+        }
+        None
     }
 }
 
-/// Calls and total time, by kernel.
-type KernelTotals = FxHashMap<Arc<str>, (u64, u64)>;
+/// The calls and time of one kernel, or of all.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+struct Sums {
+    calls: u64,
+    total_ns: u64,
+}
+
+impl Sums {
+    fn plus(self, other: &Self) -> Self {
+        Self { calls: self.calls.saturating_add(other.calls), total_ns: self.total_ns.saturating_add(other.total_ns) }
+    }
+}
 
 /// What is kept of one file.
 #[derive(Debug, Default)]
@@ -55,8 +83,10 @@ pub(super) struct Facts {
     last_row: Option<u64>,
     pub agents: Vec<Agent>,
     kernels: Interner,
-    totals: KernelTotals,
+    totals: FxHashMap<Arc<str>, Sums>,
     has_untimed: bool,
+    /// Whether kernel replay repeated its dispatches, all of which the profiler's statistics count.
+    pub is_replayed: bool,
     counters: CounterNames,
     dispatches: Ids,
     counted: Ids,
@@ -74,11 +104,19 @@ pub(super) struct Facts {
 
 impl Facts {
     pub fn new(file: &TableFile) -> Self {
-        Self { is_v3: file.format.generation() == Generation::V3, ..Self::default() }
+        Self { is_v3: file.format.profiler() == Profiler::V3, ..Self::default() }
     }
 
     pub fn has_kernels(&self) -> bool {
         !self.kernels.names.is_empty()
+    }
+
+    fn has_comparable_totals(&self) -> bool {
+        !self.totals.is_empty() && !self.has_untimed
+    }
+
+    fn sums(&self) -> Sums {
+        self.totals.values().fold(Sums::default(), Sums::plus)
     }
 
     pub fn add(&mut self, row: u64, record: Record, findings: &mut FileDiagnostics) -> Result<(), Halt> {
@@ -89,7 +127,8 @@ impl Facts {
             self.timed += 1;
             self.has_exact_time |= !looks_rounded(time.start_ns) || !looks_rounded(time.end_ns);
         }
-        self.has_api_calls |= record.kind() == Kind::Call && self.is_v3;
+        self.has_api_calls |= self.is_v3 && matches!(&record, Record::Call(call) if !call.is_driver_event());
+        self.is_mixed |= record.dispatch().is_some_and(|dispatch| dispatch.section > 0);
         match record {
             Record::Agent(agent) => {
                 if (agent.kind == AgentKind::Cpu && agent.simds > Some(0))
@@ -115,6 +154,7 @@ impl Facts {
                     self.live_memory.insert(address, row);
                 }
             }
+            Record::Call(event) if event.is_driver_event() => {}
             Record::Call(call) | Record::Marker(call) => {
                 self.note_process(call.process);
                 self.calls.add(call.correlation.filter(|&id| id != 0 && self.is_v3), row, 0);
@@ -133,7 +173,7 @@ impl Facts {
     fn add_time(&mut self, kernel: &Arc<str>, calls: u64, total_ns: u64) -> Result<u32, Halt> {
         let index = self.kernels.index(kernel)?;
         let sums = self.totals.entry(self.kernels.name(index)).or_default();
-        *sums = (sums.0.saturating_add(calls), sums.1.saturating_add(total_ns));
+        *sums = sums.plus(&Sums { calls, total_ns });
         Ok(index)
     }
 
@@ -159,11 +199,11 @@ impl Facts {
     fn total(&mut self, row: u64, total: &Total, findings: &mut FileDiagnostics) -> Result<(), Halt> {
         let mean = total.total_ns as f64 / total.calls as f64;
         // rocprof v1 cuts the mean to a whole number, and a spreadsheet may round it.
-        let is_near = |stated: f64| (stated - mean).abs() <= 1.0 + mean * 1e-6;
+        let is_mean_right = total.mean_ns.is_none_or(|stated| (stated - mean).abs() <= 1.0 + mean * 1e-6);
         let [low, high] = [total.min_ns.unwrap_or(0), total.max_ns.unwrap_or(u64::MAX)]
             .map(|bound| u128::from(bound) * u128::from(total.calls));
-        if total.calls == 0 || !total.mean_ns.is_none_or(is_near) || !(low..=high).contains(&total.total_ns.into()) {
-            let (calls, total_ns) = (total.calls, total.total_ns);
+        if total.calls == 0 || !is_mean_right || !(low..=high).contains(&total.total_ns.into()) {
+            let Total { calls, total_ns, .. } = total;
             findings.add(DiagnosticKind::Statistics, row, || {
                 format!("{calls} calls in {total_ns} ns do not agree with this row's average, minimum and maximum")
             });
@@ -181,7 +221,8 @@ impl Facts {
         }
         let zero = self.counters.sorted(|is_zero| is_zero);
         if !zero.is_empty() {
-            let (count, all) = (zero.len(), self.counters.sorted(|_| true).len());
+            let count = zero.len();
+            let all = self.counters.sorted(|_| true).len();
             findings.add(DiagnosticKind::ZeroCounters, None, || {
                 format!("{count} of {all} counters are zero throughout: {}", zero.join(", "))
             });
@@ -209,15 +250,16 @@ impl Facts {
             });
         }
         for (what, ids) in [("dispatch", &self.dispatches), ("correlation", &self.calls)] {
-            for (id, row) in ids.repeats() {
+            for IdUse { id, row, .. } in ids.repeats() {
                 findings.add(DiagnosticKind::RepeatedId, row, || {
                     format!("{what} id {id} comes again, as when runs are merged")
                 });
             }
         }
         if let Some(id) = self.counted.first_gap().filter(|_| self.is_v3 && self.counted.is_whole()) {
-            let message = || format!("dispatch {id} has no counters, as when kernels are filtered or rows are cut");
-            findings.add(DiagnosticKind::DispatchGaps, None, message);
+            findings.add(DiagnosticKind::DispatchGaps, None, || {
+                format!("dispatch {id} has no counters, as when kernels are filtered or rows are cut")
+            });
         }
     }
 }
@@ -229,12 +271,15 @@ fn looks_rounded(time: u64) -> bool {
 
 /// Compares the files of one process.
 pub(super) fn between_files(files: &[(&TableFile, Facts)]) -> Vec<Diagnostic> {
-    let whole = || files.iter().filter(|(_, facts)| facts.is_whole);
-    let timed = || whole().filter(|(_, facts)| !facts.totals.is_empty() && !facts.has_untimed);
+    let whole: Vec<&(&TableFile, Facts)> = files.iter().filter(|(_, facts)| facts.is_whole).collect();
+    let with_agents = whole.iter().find(|(_, facts)| !facts.agents.is_empty());
+    let with_totals = whole.iter().find(|(_, facts)| facts.has_comparable_totals());
+    let with_dispatches = whole.iter().find(|(_, facts)| !facts.dispatches.0.is_empty());
+    let of_all: Vec<&Facts> = whole.iter().map(|(_, facts)| facts).collect();
     let mut all = Vec::new();
-    for (file, facts) in whole() {
+    for (file, facts) in &whole {
         let mut findings = FileDiagnostics::new(file.path());
-        if let Some((first, listed)) = whole().find(|(_, other)| !other.agents.is_empty())
+        if let Some((first, listed)) = with_agents
             && !facts.agents.is_empty()
             && !facts.agents.iter().map(numbers).eq(listed.agents.iter().map(numbers))
         {
@@ -242,26 +287,35 @@ pub(super) fn between_files(files: &[(&TableFile, Facts)]) -> Vec<Diagnostic> {
                 format!("its agents are not those of {}", file_name(first))
             });
         }
-        if let Some((first, reference)) = timed().next()
-            && timed().skip(1).any(|(other, _)| other.path() == file.path())
+        if let Some((first, reference)) = with_totals
+            && facts.has_comparable_totals()
+            && !of_all.iter().any(|other| other.is_replayed)
         {
             compare_totals(facts, reference, first, &mut findings);
         }
-        if let Some((_, traced)) = whole().find(|(_, other)| !other.dispatches.0.is_empty()) {
+        if let Some((_, traced)) = with_dispatches.filter(|_| !file.has_bare_counters()) {
             compare_kernels(facts, traced, &mut findings);
         }
-        let has_own_calls = !matches!(file.format, Format::Csv(..));
-        let callers = || whole().filter(|(other, _)| !has_own_calls || other.path() == file.path());
-        if callers().any(|(_, other)| other.has_api_calls) && callers().all(|(_, other)| other.calls.is_whole()) {
-            let is_known = |id: u64| callers().any(|(_, other)| other.calls.kernel(id).is_some());
-            for &(id, row, _) in facts.launches.0.iter().filter(|launch| !is_known(launch.0)) {
-                findings
-                    .add(DiagnosticKind::NoMatchingCall, row, || format!("no traced API call has correlation id {id}"));
-            }
+        if matches!(file.format, Format::Csv(..)) {
+            match_calls(facts, &of_all, &mut findings);
+        } else {
+            match_calls(facts, &[facts], &mut findings);
         }
         all.extend(findings.finish());
     }
     all
+}
+
+/// Reports the kernels and copies that no call in `callers` started.
+fn match_calls(facts: &Facts, callers: &[&Facts], findings: &mut FileDiagnostics) {
+    if !callers.iter().any(|other| other.has_api_calls) || !callers.iter().all(|other| other.calls.is_whole()) {
+        return;
+    }
+    for &IdUse { id, row, .. } in &facts.launches.0 {
+        if callers.iter().all(|other| other.calls.find(id).is_none()) {
+            findings.add(DiagnosticKind::NoMatchingCall, row, || format!("no traced API call has correlation id {id}"));
+        }
+    }
 }
 
 fn numbers(agent: &Agent) -> (AgentKind, [u64; 3]) {
@@ -274,29 +328,35 @@ fn file_name(file: &TableFile) -> impl std::fmt::Display {
 
 /// Names are compared only where both files have them, since one may have been told to truncate or rename.
 fn compare_totals(facts: &Facts, reference: &Facts, of: &TableFile, findings: &mut FileDiagnostics) {
-    let sum = |totals: &KernelTotals| {
-        totals.values().fold((0_u64, 0_u64), |sum, one| (sum.0.saturating_add(one.0), sum.1.saturating_add(one.1)))
-    };
-    let shared = facts
-        .kernels
-        .names
-        .iter()
-        .filter_map(|name| Some((&**name, *facts.totals.get(name)?, *reference.totals.get(name)?)));
-    let whole = ("all kernels", sum(&facts.totals), sum(&reference.totals));
-    for (what, here, there) in [whole].into_iter().chain(shared).filter(|(_, here, there)| here != there) {
-        let other = file_name(of);
-        findings.add(DiagnosticKind::TotalsDiffer, None, || {
-            format!("{} calls in {} ns here, but {} in {} ns in {other}, for {what}", here.0, here.1, there.0, there.1)
-        });
+    compare_sums("all kernels", facts.sums(), reference.sums(), of, findings);
+    for name in &facts.kernels.names {
+        if let Some(here) = facts.totals.get(name)
+            && let Some(there) = reference.totals.get(name)
+        {
+            compare_sums(name, *here, *there, of, findings);
+        }
     }
+}
+
+fn compare_sums(what: &str, here: Sums, there: Sums, of: &TableFile, findings: &mut FileDiagnostics) {
+    if here == there {
+        return;
+    }
+    findings.add(DiagnosticKind::TotalsDiffer, None, || {
+        let other = file_name(of);
+        format!(
+            "{} calls in {} ns here, but {} in {} ns in {other}, for {what}",
+            here.calls, here.total_ns, there.calls, there.total_ns
+        )
+    });
 }
 
 fn compare_kernels(facts: &Facts, traced: &Facts, findings: &mut FileDiagnostics) {
     if facts.is_mixed || traced.is_mixed || traced.dispatches.repeats().next().is_some() {
         return;
     }
-    for &(id, row, kernel) in &facts.counted.0 {
-        if traced.dispatches.kernel(id).is_some_and(|own| traced.kernels.name(own) != facts.kernels.name(kernel)) {
+    for &IdUse { id, row, kernel } in &facts.counted.0 {
+        if traced.dispatches.find(id).is_some_and(|own| traced.kernels.name(own.kernel) != facts.kernels.name(kernel)) {
             findings.add(DiagnosticKind::DispatchDiffers, row, || {
                 format!("dispatch {id} is another kernel in the kernel trace")
             });

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Severity};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Selection, Severity};
 
 pub use agent_index::{AgentIndex, Mode};
 
@@ -16,7 +16,7 @@ use self::consistency::{Facts, between_files};
 use crate::diagnostics::FileDiagnostics;
 use crate::find::run_at;
 use crate::group::prefix_of;
-use crate::identify::{Format, Generation, Identity, identify};
+use crate::identify::{Format, Identity, Profiler, identify};
 use crate::model::{Agent, Kind, Kinds};
 use crate::read::Shape;
 use crate::run::{Pass, Run, TableFile};
@@ -63,16 +63,19 @@ fn table_at(path: &Path) -> Result<TableFile, Error> {
 
 /// One run of these files, whatever they are called.
 pub fn run_of(inputs: &[(TraceKind, PathBuf)]) -> Result<Run, Error> {
-    let table = |(input, path): &(TraceKind, PathBuf)| {
-        let (shape, what) = match input {
+    let mut files = Vec::new();
+    for (kind, path) in inputs {
+        let (shape, what) = match kind {
             TraceKind::Kernels => (Shape::Dispatches, "kernel"),
             TraceKind::Copies => (Shape::Copies, "memory copy"),
             TraceKind::Allocations => (Shape::Allocations, "memory allocation"),
         };
-        let file = Some(table_at(path)?).filter(|file| file.format == Format::Csv(shape, Generation::V3));
-        file.ok_or_else(|| Error::unreadable(path, format!("this is not a {what} trace of rocprofv3")))
-    };
-    let files: Vec<TableFile> = inputs.iter().map(table).collect::<Result<_, _>>()?;
+        let file = table_at(path)?;
+        if file.format != Format::Csv(shape, Profiler::V3) {
+            return Err(Error::unreadable(path, format!("this is not a {what} trace of rocprofv3")));
+        }
+        files.push(file);
+    }
     Ok(Run { name: "the given files".into(), ..Pass::new(1, files).into_run() })
 }
 
@@ -105,12 +108,14 @@ fn has_agent_cells(file: &TableFile) -> bool {
     use Shape::*;
     matches!(
         file.format,
-        Format::Csv(Dispatches | WideCounters | LongCounters | Copies | Allocations | Scratch, Generation::V3)
+        Format::Csv(Dispatches | WideCounters | LongCounters | Copies | Allocations | Scratch, Profiler::V3)
     )
 }
 
 fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Diagnostic>), Error> {
-    let (mut findings, mut records, mut has_kernels) = (Vec::new(), 0, false);
+    let mut findings = Vec::new();
+    let mut records = 0;
+    let mut has_kernels = false;
     let mut cells = Cells::default();
     for pass in &run.passes {
         let host = host(pass, options, &mut findings)?;
@@ -121,6 +126,12 @@ fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Diagnostic>),
         records += facts.iter().map(|(_, facts)| facts.records).sum::<u64>();
         has_kernels |= facts.iter().any(|(_, facts)| facts.has_kernels());
         findings.extend(between_files(&facts));
+    }
+    // What keeps the counters from being added up has been reported with its file.
+    if run.passes.len() > 1
+        && let Ok(counters) = run.counters(&Selection::default())
+    {
+        findings.extend(counters.findings.into_iter().filter(|found| found.kind == DiagnosticKind::UnevenPasses));
     }
     if !has_kernels {
         findings
@@ -134,11 +145,8 @@ fn check_run(run: &Run, options: &Options) -> Result<(Checked, Vec<Diagnostic>),
 /// The agents that a pass's cells must name: the given ones, its own, or those of the files beside its first.
 fn host(pass: &Pass, options: &Options, findings: &mut Vec<Diagnostic>) -> Result<Host, Error> {
     let Some(first) = pass.files.iter().find(|file| has_agent_cells(file)) else { return Ok(Host::default()) };
-    // A list that cannot be read is reported when its file is checked, so the next is tried.
-    let listed = |pass: &Pass| pass.files.iter().find_map(|file| listed_in(file.clone()).ok());
-    let beside =
-        || listed(run_at(first.path().parent()?, &prefix_of(first.path()).0, first.input.monitor())?.passes.first()?);
-    let agents = options.agents.clone().or_else(|| listed(pass)).or_else(beside).unwrap_or_default();
+    let agents =
+        options.agents.clone().or_else(|| agents_of(pass)).or_else(|| agents_beside(first)).unwrap_or_default();
     if agents.is_empty() {
         let message = "no agent_info.csv, JSON or database of this run lists its agents; name a file that does";
         if options.mode.is_some() {
@@ -149,10 +157,22 @@ fn host(pass: &Pass, options: &Options, findings: &mut Vec<Diagnostic>) -> Resul
     Ok(Host::new(agents, pass))
 }
 
+/// A list that cannot be read is reported when its file is checked, so the next is tried.
+fn agents_of(pass: &Pass) -> Option<Vec<Agent>> {
+    pass.files.iter().find_map(|file| listed_in(file.clone()).ok())
+}
+
+fn agents_beside(file: &TableFile) -> Option<Vec<Agent>> {
+    let run = run_at(file.path().parent()?, &prefix_of(file.path()).0, file.input.monitor())?;
+    agents_of(run.passes.first()?)
+}
+
 fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Options, all: &mut Vec<Diagnostic>) -> Facts {
-    let (mut facts, mut findings) = (Facts::new(file), FileDiagnostics::new(file.path()));
+    let mut facts = Facts::new(file);
+    let mut findings = FileDiagnostics::new(file.path());
+    let known_before = all.len();
     let mut file_cells = has_agent_cells(file).then(|| cells.file(host, file.path()));
-    let result = file.read(Kinds::ALL, all, &mut |row, record| {
+    let result = file.read(Kinds::all(), all, &mut |row, record| {
         match &mut file_cells {
             // A wide table gives each row as a dispatch too.
             Some(_) if record.kind() == Kind::Counters && file.format.may_hold().has(Kind::Dispatch) => {}
@@ -161,6 +181,7 @@ fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Option
         }
         facts.add(row, record, &mut findings)
     });
+    facts.is_replayed = all[known_before..].iter().any(|found| found.kind == DiagnosticKind::KernelReplay);
     match result {
         Err(halt) => findings.add(DiagnosticKind::Unreadable, None, || halt.message()),
         Ok(()) if facts.records == 0 => {

@@ -10,7 +10,7 @@ use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, 
 use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
-use super::json_records::{Invalid, List, Names, Process};
+use super::json_records::{List, Names, Process, UnknownReference};
 use crate::delimited;
 use crate::halt::Halt;
 use crate::model::Record;
@@ -31,7 +31,8 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     walker.walk(input)?;
     // A tool that sorted the keys has put records before their names, which are known now.
     if walker.processes.iter().any(|process| !process.put_off.is_empty()) {
-        (walker.is_second, walker.current) = (true, 0);
+        walker.is_second = true;
+        walker.current = 0;
         walker.walk(input)?;
     }
     Ok(())
@@ -63,7 +64,8 @@ impl<R: Read> Read for Guard<'_, R> {
 
 /// A derived counter may divide by zero, and JSON has no spelling for the result.
 fn with_null_for(text: Vec<u8>, undefined: &str) -> Vec<u8> {
-    let (mut result, mut copied) = (Vec::new(), 0);
+    let mut result = Vec::new();
+    let mut copied = 0;
     for at in memmem::find_iter(&text, undefined) {
         result.extend_from_slice(&text[copied..at]);
         result.extend_from_slice(b"\":null");
@@ -134,6 +136,7 @@ impl Walker<'_, '_> {
     }
 
     fn enter_process<E: de::Error>(&mut self) -> Result<(), E> {
+        self.sink.sections.current = self.current as u32;
         self.current += 1;
         self.processes.resize_with(self.processes.len().max(self.current), Progress::default);
         self.hold(size_of::<Progress>())
@@ -148,27 +151,31 @@ impl Walker<'_, '_> {
     }
 
     fn child(&mut self, parent: Place, key: &str) -> Place {
-        let names = |names| if self.is_second { Place::Unread } else { Place::Names(names) };
         match (parent, key) {
             (Place::Root, "rocprofiler-sdk-tool") => Place::Processes,
             (Place::Process, "metadata") => Place::Metadata,
-            (Place::Process, "agents") => names(Names::Agents),
-            (Place::Process, "counters") => names(Names::Counters),
-            (Place::Process, "kernel_symbols") => names(Names::Kernels),
+            (Place::Process, "agents") => self.first_time(Names::Agents),
+            (Place::Process, "counters") => self.first_time(Names::Counters),
+            (Place::Process, "kernel_symbols") => self.first_time(Names::Kernels),
             (Place::Process, "strings") => Place::Strings,
             (Place::Process, "buffer_records") => self.now_or_later(Place::BufferRecords),
             (Place::Process, "callback_records") => self.now_or_later(Place::CallbackRecords),
-            (Place::Strings, "buffer_records") => names(Names::Operations),
-            (Place::Strings, "marker_api") => names(Names::Markers),
-            (Place::Strings, "pc_sample_instructions") => names(Names::Instructions),
-            (Place::Strings, "pc_sample_comments") => names(Names::Comments),
+            (Place::Strings, "buffer_records") => self.first_time(Names::Operations),
+            (Place::Strings, "marker_api") => self.first_time(Names::Markers),
+            (Place::Strings, "pc_sample_instructions") => self.first_time(Names::Instructions),
+            (Place::Strings, "pc_sample_comments") => self.first_time(Names::Comments),
             (Place::Strings, "correlation_id") => Place::CorrelationStrings,
-            (Place::CorrelationStrings, "external") => names(Names::Renamed),
+            (Place::CorrelationStrings, "external") => self.first_time(Names::Renamed),
             (Place::BufferRecords | Place::CallbackRecords, key) => {
                 List::called(key).filter(|list| self.sink.wanted.has(list.kind())).map_or(Place::Unread, Place::Records)
             }
             _ => Place::Unread,
         }
+    }
+
+    /// Names are read in the first walk only.
+    fn first_time(&self, names: Names) -> Place {
+        if self.is_second { Place::Unread } else { Place::Names(names) }
     }
 
     fn now_or_later(&mut self, records: Place) -> Place {
@@ -185,7 +192,7 @@ impl Walker<'_, '_> {
     fn each<'de, T: DeserializeOwned, A: SeqAccess<'de>>(
         &mut self,
         mut list: A,
-        take: impl Fn(&mut Process, T) -> Result<Option<Record>, Invalid>,
+        take: impl Fn(&mut Process, T) -> Result<Option<Record>, UnknownReference>,
     ) -> Result<(), A::Error> {
         let mut row = 0;
         while let Some(element) = list.next_element()? {
@@ -193,7 +200,8 @@ impl Walker<'_, '_> {
             row += 1;
             let process = &mut self.processes[self.current - 1].process;
             let held_before = process.held;
-            let (record, notes) = (take(process, element), std::mem::take(&mut process.notes));
+            let record = take(process, element);
+            let notes = std::mem::take(&mut process.notes);
             let added = process.held - held_before;
             self.hold(added)?;
             for (code, message) in notes {
@@ -202,7 +210,7 @@ impl Walker<'_, '_> {
             match record {
                 Ok(Some(record)) => self.sink.record(row, record).map_err(|halt| self.stop(halt))?,
                 Ok(None) => {}
-                Err(invalid) => self.sink.findings.add(DiagnosticKind::DamagedRow, row, || invalid.to_string()),
+                Err(unknown) => self.sink.findings.add(DiagnosticKind::DamagedRow, row, || unknown.to_string()),
             }
         }
         Ok(())

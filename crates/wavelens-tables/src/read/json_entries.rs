@@ -90,6 +90,12 @@ pub(super) struct Size {
     pub z: u64,
 }
 
+impl Size {
+    pub fn volume(self) -> u64 {
+        self.x.saturating_mul(self.y).saturating_mul(self.z)
+    }
+}
+
 #[derive(Debug, Deserialize)]
 pub(super) struct DispatchInfo {
     pub agent_id: Handle,

@@ -64,7 +64,7 @@ impl List {
 /// A record that refers to something its file does not list.
 #[derive(Debug, thiserror::Error)]
 #[error("this record names {0} {1}, which the file does not list; it is left out")]
-pub(super) struct Invalid(&'static str, u64);
+pub(super) struct UnknownReference(&'static str, u64);
 
 /// What is known of one process.
 #[derive(Debug, Default)]
@@ -85,7 +85,8 @@ pub(super) struct Process {
     comments: Vec<Text>,
 }
 
-type Made = Result<Option<Record>, Invalid>;
+/// The record that an element gives, if it gives one.
+type Conversion = Result<Option<Record>, UnknownReference>;
 
 impl Process {
     fn hold(&mut self, text: &Text) {
@@ -93,7 +94,7 @@ impl Process {
         self.held += text.0.len() + OVERHEAD;
     }
 
-    pub fn add_agent(&mut self, entry: AgentEntry) -> Made {
+    pub fn add_agent(&mut self, entry: AgentEntry) -> Conversion {
         self.hold(&entry.name);
         let kind = match entry.r#type {
             1 => AgentKind::Cpu,
@@ -117,13 +118,13 @@ impl Process {
         })))
     }
 
-    pub fn add_counter(&mut self, entry: CounterEntry) -> Made {
+    pub fn add_counter(&mut self, entry: CounterEntry) -> Conversion {
         self.hold(&entry.name);
         self.counters.insert(entry.id.handle, entry.name.0);
         Ok(None)
     }
 
-    pub fn add_kernel(&mut self, mut entry: KernelEntry) -> Made {
+    pub fn add_kernel(&mut self, mut entry: KernelEntry) -> Conversion {
         let mangled = std::mem::take(&mut entry.kernel_name);
         if entry.formatted_kernel_name.0.is_empty() {
             entry.formatted_kernel_name = mangled;
@@ -133,49 +134,53 @@ impl Process {
         Ok(None)
     }
 
-    pub fn add_operations(&mut self, entry: OperationsEntry) -> Made {
-        entry.operations.iter().chain([&entry.kind]).for_each(|text| self.hold(text));
+    pub fn add_operations(&mut self, entry: OperationsEntry) -> Conversion {
+        self.hold(&entry.kind);
+        for operation in &entry.operations {
+            self.hold(operation);
+        }
         self.operations.push(entry);
         Ok(None)
     }
 
-    pub fn add_keyed(&mut self, names: Names, entry: KeyedEntry) -> Made {
+    pub fn add_keyed(&mut self, names: Names, entry: KeyedEntry) -> Conversion {
         self.hold(&entry.value);
         (if names == Names::Markers { &mut self.markers } else { &mut self.renamed }).insert(entry.key, entry.value.0);
         Ok(None)
     }
 
-    pub fn add_listed(&mut self, names: Names, text: Text) -> Made {
+    pub fn add_listed(&mut self, names: Names, text: Text) -> Conversion {
         self.hold(&text);
         (if names == Names::Instructions { &mut self.instructions } else { &mut self.comments }).push(text);
         Ok(None)
     }
 
-    fn agent(&self, id: Option<Handle>) -> Result<Option<AgentId>, Invalid> {
-        id.map(|id| self.agents.get(&id.handle).copied().ok_or(Invalid("agent", id.handle))).transpose()
+    fn agent(&self, id: Option<Handle>) -> Result<Option<AgentId>, UnknownReference> {
+        id.map(|id| self.agents.get(&id.handle).copied().ok_or(UnknownReference("agent", id.handle))).transpose()
     }
 
     fn time(&mut self, start: Option<u64>, end: Option<u64>) -> Option<Span> {
-        span(start?, end?).map_err(|message| self.notes.push((DiagnosticKind::EndsBeforeStart, message))).ok()
+        span(start?, end?).map_err(|problem| self.notes.push(problem)).ok()
     }
 
-    fn launch(&mut self, entry: DispatchEntry) -> Result<Dispatch, Invalid> {
-        let (info, time) = (entry.dispatch_info, self.time(entry.start_timestamp, entry.end_timestamp));
-        let kernel = self.kernels.get(&info.kernel_id).ok_or(Invalid("kernel", info.kernel_id))?;
+    fn launch(&mut self, entry: DispatchEntry) -> Result<Dispatch, UnknownReference> {
+        let info = entry.dispatch_info;
+        let time = self.time(entry.start_timestamp, entry.end_timestamp);
+        let kernel = self.kernels.get(&info.kernel_id).ok_or(UnknownReference("kernel", info.kernel_id))?;
         let renamed = entry.correlation_id.and_then(|id| self.renamed.get(&id.external?));
-        let volume = |size: Size| size.x.saturating_mul(size.y).saturating_mul(size.z);
         Ok(Dispatch {
             id: info.dispatch_id,
             kernel: renamed.unwrap_or(&kernel.formatted_kernel_name.0).clone(),
             agent: self.agent(Some(info.agent_id))?,
             time,
             process: self.id,
+            section: 0,
             thread: entry.thread_id,
             queue: info.queue_id.map(|id| id.handle),
             stream: entry.stream_id.map(|id| id.handle),
             correlation: entry.correlation_id.map(|id| id.internal),
-            grid_size: info.grid_size.map(volume),
-            workgroup_size: info.workgroup_size.map(volume),
+            grid_size: info.grid_size.map(Size::volume),
+            workgroup_size: info.workgroup_size.map(Size::volume),
             lds_bytes: info.group_segment_size,
             scratch_bytes: info.private_segment_size,
             vgprs: kernel.arch_vgpr_count,
@@ -184,11 +189,11 @@ impl Process {
         })
     }
 
-    pub fn dispatch(&mut self, entry: DispatchEntry) -> Made {
+    pub fn dispatch(&mut self, entry: DispatchEntry) -> Conversion {
         Ok(Some(Record::Dispatch(self.launch(entry)?)))
     }
 
-    pub fn counters(&mut self, mut entry: CountersEntry) -> Made {
+    pub fn counters(&mut self, mut entry: CountersEntry) -> Conversion {
         let mut dispatch = self.launch(entry.dispatch_data)?;
         dispatch.thread = dispatch.thread.or(entry.thread_id);
         dispatch.stream = dispatch.stream.or(entry.stream_id.map(|id| id.handle));
@@ -197,7 +202,12 @@ impl Process {
         let mut values = Vec::new();
         for instances in entry.records.chunk_by(|one, other| one.counter_id.handle == other.counter_id.handle) {
             let id = instances[0].counter_id.handle;
-            let name = self.counters.get(&id).ok_or(Invalid("counter", id))?.clone();
+            let Some(name) = self.counters.get(&id).cloned() else {
+                let message =
+                    format!("this record names counter {id}, which the file does not list; the value is left out");
+                self.notes.push((DiagnosticKind::DamagedRow, message));
+                continue;
+            };
             let sum = instances.iter().map(|instance| instance.value).sum::<Option<f64>>();
             match sum.filter(|sum| sum.is_finite()) {
                 Some(value) => values.push(Counter { name, instance: None, value }),
@@ -209,19 +219,14 @@ impl Process {
         Ok(Some(Record::Counters(Counters { pass: 1, dispatch, values })))
     }
 
-    pub fn event(&mut self, list: List, entry: EventEntry) -> Made {
-        let (time, process) = (self.time(entry.start_timestamp, entry.end_timestamp), self.id);
-        let kind = self.operations.get(entry.kind as usize).ok_or(Invalid("kind", entry.kind))?;
-        let name = &kind.operations.get(entry.operation as usize).ok_or(Invalid("operation", entry.operation))?.0;
-        let (correlation, thread, bytes) = (entry.correlation_id.map(|id| id.internal), entry.thread_id, entry.bytes);
-        let call = |name: &Arc<str>| Call {
-            domain: kind.kind.0.clone(),
-            name: name.clone(),
-            time,
-            process,
-            thread,
-            correlation,
-        };
+    pub fn event(&mut self, list: List, entry: EventEntry) -> Conversion {
+        let time = self.time(entry.start_timestamp, entry.end_timestamp);
+        let process = self.id;
+        let kind = self.operations.get(entry.kind as usize).ok_or(UnknownReference("kind", entry.kind))?;
+        let name =
+            &kind.operations.get(entry.operation as usize).ok_or(UnknownReference("operation", entry.operation))?.0;
+        let correlation = entry.correlation_id.map(|id| id.internal);
+        let bytes = entry.bytes;
         Ok(Some(match list {
             List::Copies => Record::Copy(MemoryCopy {
                 direction: words::direction(name).into(),
@@ -243,13 +248,17 @@ impl Process {
                 let operation = operation.into();
                 Record::Allocation(Allocation { operation, agent, address, bytes, time, process, correlation })
             }
-            List::Markers => Record::Marker(call(correlation.and_then(|id| self.markers.get(&id)).unwrap_or(name))),
-            _ => Record::Call(call(name)),
+            _ => {
+                let message = correlation.filter(|_| list == List::Markers).and_then(|id| self.markers.get(&id));
+                let name = message.unwrap_or(name).clone();
+                let call =
+                    Call { domain: kind.kind.0.clone(), name, time, process, thread: entry.thread_id, correlation };
+                if list == List::Markers { Record::Marker(call) } else { Record::Call(call) }
+            }
         }))
     }
 
-    pub fn sample(&mut self, entry: SampleEntry) -> Made {
-        let listed = |list: &[Text]| usize::try_from(entry.inst_index).ok().and_then(|at| list.get(at)).cloned();
+    pub fn sample(&mut self, entry: SampleEntry) -> Conversion {
         let record = entry.record;
         let issued = record.wave_issued.map(|issued| matches!(issued, Flag::Number(1..) | Flag::Boolean(true)));
         let reason = record.snapshot.and_then(|snapshot| snapshot.stall_reason).filter(|_| issued != Some(true));
@@ -257,10 +266,16 @@ impl Process {
             time_ns: record.timestamp,
             dispatch: record.dispatch_id,
             exec_mask: record.exec_mask,
-            instruction: listed(&self.instructions).unwrap_or_default().0,
-            source: listed(&self.comments).unwrap_or_default().0,
+            instruction: text_at(&self.instructions, entry.inst_index),
+            source: text_at(&self.comments, entry.inst_index),
             issued,
             stall_reason: reason.map(|reason| words::stall_reason(&reason.0).into()),
         })))
     }
+}
+
+/// Empty if the list has no such place.
+fn text_at(list: &[Text], index: i64) -> Arc<str> {
+    let text = usize::try_from(index).ok().and_then(|at| list.get(at));
+    text.map_or_else(Arc::default, |text| text.0.clone())
 }

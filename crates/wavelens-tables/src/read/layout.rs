@@ -5,6 +5,7 @@ use rustc_hash::FxHashSet;
 use super::shape::{Columns, Field, Shape, may_be_counter};
 use super::words;
 use crate::delimited::{Header, Row, Rows};
+use crate::identify::Profiler;
 use crate::model::{Counter, Kinds, Subject};
 
 #[derive(Debug)]
@@ -18,6 +19,8 @@ pub(super) struct Layout {
     pub leading: usize,
     pub trailing: Vec<usize>,
     pub subject: Subject,
+    /// Whether a `Guid` cell tells processes apart. In rocprofiler-compute's tables it tells passes apart.
+    pub has_guids: bool,
 }
 
 impl Layout {
@@ -27,13 +30,15 @@ impl Layout {
         let leading = own[0].min(own[1]);
         let trailing = columns.present().filter(|column| *column > leading && !own.contains(column)).collect();
         let counters = if shape == Shape::WideCounters { counter_columns(header) } else { Vec::new() };
-        Self { shape, columns, wanted, counters, leading, trailing, subject: Subject::Kernel }
+        let has_guids = columns.has(Field::Guid) && shape.profiler(header) == Profiler::V3;
+        Self { shape, columns, wanted, counters, leading, trailing, subject: Subject::Kernel, has_guids }
     }
 
     /// Settles what the header leaves open, from the file's name in lower case and its first rows.
     pub fn learn(&mut self, file_name: &str, mut first_rows: Rows) {
         const ENOUGH: usize = 20;
-        let (mut numbers, mut texts) = (FxHashSet::default(), FxHashSet::default());
+        let mut numbers = FxHashSet::default();
+        let mut texts = FxHashSet::default();
         for position in 0..ENOUGH {
             let Some(Ok(row)) = first_rows.next_row() else { continue };
             if position == 0 {
@@ -51,9 +56,10 @@ impl Layout {
         }
         self.counters.retain(|(column, _)| numbers.contains(column) || !texts.contains(column));
         // In rocprofiler-compute's side files, this register accumulates the counter that names the file.
+        let file_name = file_name.trim_start_matches("results_").trim_start_matches("pmc_perf_");
         if let Some(accumulated) = file_name.strip_suffix(".csv").filter(|stem| stem.starts_with("sq")) {
             for (_, counter) in self.counters.iter_mut().filter(|(_, c)| &*c.name == "SQ_ACCUM_PREV_HIRES") {
-                counter.name = format!("{}_ACCUM", accumulated.to_ascii_uppercase()).into();
+                counter.name = format!("{}_ACCUM", accumulated.trim_end_matches("_accum").to_ascii_uppercase()).into();
             }
         }
     }
@@ -61,8 +67,10 @@ impl Layout {
 
 fn counter_columns(header: &Header) -> Vec<(usize, Counter)> {
     let is_as_written = header.names().iter().any(|name| name == "Kernel_Name" || name == "KernelName");
-    let spelled = |name: &String| if is_as_written { name.clone() } else { words::usual_spelling(name) };
-    let spellings: Vec<String> = header.names().iter().map(spelled).collect();
+    let mut spellings = header.names().to_vec();
+    if !is_as_written {
+        spellings = spellings.iter().map(|name| words::usual_spelling(name)).collect();
+    }
     let mut names = FxHashSet::default();
     // A counter that was collected in two passes has two columns; the first is taken.
     let columns = spellings.iter().enumerate().filter(|(_, name)| may_be_counter(name) && names.insert(&name[..]));
@@ -70,7 +78,8 @@ fn counter_columns(header: &Header) -> Vec<(usize, Counter)> {
     for (column, counter) in &mut counters {
         // Instances beside a column for the whole must not be added to it.
         if counter.instance.is_some() && names.contains(&*counter.name) {
-            (counter.name, counter.instance) = (spellings[*column].as_str().into(), None);
+            counter.name = spellings[*column].as_str().into();
+            counter.instance = None;
         }
     }
     counters

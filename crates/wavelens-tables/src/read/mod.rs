@@ -8,16 +8,24 @@ mod json_entries;
 mod json_records;
 mod layout;
 mod parse;
+mod pushes;
 mod rocpd;
+mod sections;
 mod shape;
 pub(crate) mod sqlite;
 pub(crate) mod text;
+mod window;
 mod words;
+
+use std::path::Path;
 
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
 
 pub(crate) use shape::{FREE_TEXT, Shape};
 
+use self::pushes::Pushes;
+use self::sections::Sections;
+use self::window::Window;
 use crate::diagnostics::FileDiagnostics;
 use crate::halt::Halt;
 use crate::identify::{Format, identify};
@@ -26,23 +34,79 @@ use crate::model::{Kinds, Record, Span};
 /// Takes each record with its row.
 pub(crate) type Visit<'a> = dyn FnMut(u64, Record) -> Result<(), Halt> + 'a;
 
-/// Where a reader puts what it reads.
+/// Where a reader puts what it reads. What takes several records to see is put right here, for every format.
 pub(crate) struct Sink<'a> {
     wanted: Kinds,
     findings: FileDiagnostics<'a>,
     visit: &'a mut Visit<'a>,
+    sections: Sections,
+    window: Window,
+    pushes: Pushes,
 }
 
-impl Sink<'_> {
-    fn record(&mut self, row: u64, record: Record) -> Result<(), Halt> {
-        if self.wanted.has(record.kind()) { (self.visit)(row, record) } else { Ok(()) }
+impl<'a> Sink<'a> {
+    fn new(path: &'a Path, format: Format, wanted: Kinds, visit: &'a mut Visit<'a>) -> Self {
+        Self {
+            wanted,
+            findings: FileDiagnostics::new(path),
+            visit,
+            sections: Sections::default(),
+            window: Window::new(format),
+            pushes: Pushes::default(),
+        }
+    }
+
+    #[inline]
+    fn record(&mut self, row: u64, mut record: Record) -> Result<(), Halt> {
+        if !self.wanted.has(record.kind()) {
+            return Ok(());
+        }
+        if let Some(dispatch) = record.dispatch_mut() {
+            self.sections.number(dispatch)?;
+            self.window.push(row, record, &mut self.findings);
+            while self.window.is_full() {
+                self.release()?;
+            }
+            return Ok(());
+        }
+        match record {
+            Record::Marker(edge) if Pushes::takes(&edge) => self.pushes.add(row, edge, &mut self.findings, self.visit),
+            record => (self.visit)(row, record),
+        }
+    }
+
+    /// Passes on the oldest record of the window.
+    #[inline]
+    fn release(&mut self) -> Result<(), Halt> {
+        let Some((row, mut record)) = self.window.pop(&mut self.findings) else { return Ok(()) };
+        self.sections.notice_restart(&mut record);
+        (self.visit)(row, record)
+    }
+
+    /// Passes on what was held back.
+    fn flush(&mut self) -> Result<(), Halt> {
+        while !self.window.is_empty() {
+            self.release()?;
+        }
+        self.window.report_replay(&mut self.findings);
+        self.pushes.flush(&mut self.findings, self.visit)
     }
 }
 
-/// Two times as a span, or why they are not one.
-fn span(start_ns: u64, end_ns: u64) -> Result<Span, String> {
+/// A clock that counts from the host's boot has passed this when a program runs. A user may move its origin to a
+/// record's start, but no record then lasts so long.
+const EARLIEST_NS: u64 = 60_000_000_000;
+
+/// Two times as a span, or why they are not one. A profiler writes 0 for a time that it did not get.
+#[inline]
+fn span(start_ns: u64, end_ns: u64) -> Result<Span, (DiagnosticKind, String)> {
     if end_ns < start_ns {
-        return Err(format!("it ends at {end_ns}, before its start at {start_ns}; its time is left out"));
+        let message = format!("it ends at {end_ns}, before its start at {start_ns}; its time is left out");
+        return Err((DiagnosticKind::EndsBeforeStart, message));
+    }
+    if start_ns == 0 && end_ns > EARLIEST_NS {
+        let message = format!("it ends at {end_ns} but starts at 0, before the program did; its time is left out");
+        return Err((DiagnosticKind::ImpossibleTime, message));
     }
     Ok(Span { start_ns, end_ns })
 }
@@ -56,7 +120,7 @@ pub(crate) fn read(
     visit: &mut Visit,
 ) -> Result<(), Halt> {
     let visit = &mut |row, record| visit(row, record);
-    let mut sink = Sink { wanted, findings: FileDiagnostics::new(input.path()), visit };
+    let mut sink = Sink::new(input.path(), format, wanted, visit);
     let result = match format {
         Format::Rocpd => rocpd::read(input, &mut sink),
         Format::Json => json::read(input, &mut sink),
@@ -64,6 +128,7 @@ pub(crate) fn read(
         Format::Text => text::read(input, &mut sink),
         Format::V1Database => sqlite::read_v1(input, &mut sink),
     };
+    let result = result.and_then(|()| sink.flush());
     findings.extend(sink.findings.finish());
     result
 }
@@ -72,12 +137,12 @@ pub(crate) fn read(
 pub fn read_bytes(bytes: &[u8], mut visit: impl FnMut(Record)) -> Result<Vec<Diagnostic>, Error> {
     let input = &Input::memory("(buffer)", bytes);
     let mut findings = Vec::new();
-    let mut visit = |_, record| {
-        visit(record);
-        Ok(())
-    };
-    let result =
-        identify(input).and_then(|identity| read(input, identity.format()?, Kinds::ALL, &mut findings, &mut visit));
+    let result = identify(input).and_then(|identity| {
+        read(input, identity.format()?, Kinds::all(), &mut findings, &mut |_, record| {
+            visit(record);
+            Ok(())
+        })
+    });
     result.map(|()| findings).map_err(|halt| Error::unreadable(input.path(), halt.message()))
 }
 

@@ -1,13 +1,16 @@
-//! Rows into records.
+//! Rows into records. A cell that cannot be read costs only itself, unless its record is nothing without it.
+
+mod cells;
 
 use std::sync::Arc;
 
 use wavelens_core::DiagnosticKind;
 
+use super::Problem;
 use super::layout::{Layout, is_undefined};
+use super::pushes::POP;
 use super::shape::{Field, Shape};
 use super::words::{self, Cache};
-use super::{Problem, span};
 use crate::delimited::number::Precision;
 use crate::delimited::{Damage, Row};
 use crate::model::*;
@@ -28,6 +31,10 @@ pub(super) struct Parser {
     counters: Cache<Counter>,
     /// The trailing cells of the row before, if its counter went into the batch's last record.
     trailing: Option<Vec<u8>>,
+    /// What is wrong with single cells of the current row.
+    faults: Vec<Damage>,
+    /// Whether the dispatch of the batch's last record lacks a cell that could not be read.
+    is_last_doubtful: bool,
 }
 
 impl Parser {
@@ -42,6 +49,9 @@ impl Parser {
             }
             Ok(())
         });
+        if !self.faults.is_empty() {
+            self.report_faults(result.is_ok());
+        }
         if let Err(damage) = result {
             self.trailing = None;
             self.batch.problems.push((
@@ -49,6 +59,14 @@ impl Parser {
                 damage.line,
                 damage.message + "; the row is left out",
             ));
+        }
+    }
+
+    #[cold]
+    fn report_faults(&mut self, is_row_kept: bool) {
+        for fault in self.faults.drain(..).filter(|_| is_row_kept) {
+            let message = fault.message + "; the value is left out";
+            self.batch.problems.push((DiagnosticKind::DamagedRow, fault.line, message));
         }
     }
 
@@ -85,6 +103,7 @@ impl Reading<'_> {
             Shape::Samples => Record::Sample(self.sample()?),
             Shape::Totals => Record::Total(self.total()?),
         };
+        self.check_faults()?;
         self.push(record);
         Ok(())
     }
@@ -93,89 +112,26 @@ impl Reading<'_> {
         self.parser.batch.records.push((self.row.line(), record));
     }
 
-    fn note(&mut self, code: DiagnosticKind, message: String) {
-        self.parser.batch.problems.push((code, self.row.line(), message));
-    }
-
-    #[inline]
-    fn at(&self, field: Field) -> usize {
-        self.layout.columns.at(field)
-    }
-
-    #[inline]
-    fn integer(&self, field: Field) -> Result<Option<u64>, Damage> {
-        self.row.integer(self.at(field))
-    }
-
-    fn required(&self, field: Field) -> Result<u64, Damage> {
-        self.integer(field)?.ok_or_else(|| self.row.fault(self.at(field), "is empty"))
-    }
-
-    #[inline]
-    fn name(&mut self, field: Field) -> Arc<str> {
-        let (row, column) = (self.row, self.at(field));
-        // A name that was copied through a web page has no-break spaces.
-        self.parser.names.get(row.bytes(column), || row.text(column).replace('\u{a0}', " ").into())
-    }
-
-    fn required_name(&mut self, field: Field) -> Result<Arc<str>, Damage> {
-        Some(self.name(field)).filter(|name| !name.is_empty()).ok_or_else(|| self.row.fault(self.at(field), "is empty"))
-    }
-
-    fn agent(&self, field: Field) -> Result<Option<AgentId>, Damage> {
-        match words::labelled_agent(self.row.bytes(self.at(field))) {
-            None => match self.integer(field) {
-                Ok(number) => Ok(number.map(AgentId::Bare)),
-                Err(_) => Err(self.row.fault(self.at(field), "is not a number, `Agent N`, `GPU N` or `CPU N`")),
-            },
-            labelled => Ok(labelled),
-        }
-    }
-
-    /// rocprofiler-compute may give the mean of the passes' times, so a fraction is no fault.
-    fn time(&mut self, start: Field, end: Field) -> Result<Option<Span>, Damage> {
-        let (start, end) = (self.at(start), self.at(end));
-        let (code, message) = match (self.row.whole_part(start)?, self.row.whole_part(end)?) {
-            (None, None) => return Ok(None),
-            (None, _) if start != usize::MAX => return Err(self.row.fault(start, "is empty")),
-            (_, None) if end != usize::MAX => return Err(self.row.fault(end, "is empty")),
-            (None, _) | (_, None) => return Ok(None),
-            (Some((_, Precision::Rounded)), _) | (_, Some((_, Precision::Rounded))) => {
-                let complaint = "was rounded, as by a spreadsheet; its time is left out";
-                (DiagnosticKind::RoundedTimestamps, self.row.fault(start, complaint).message)
-            }
-            (Some((start, _)), Some((end, _))) => match span(start, end) {
-                Ok(span) => return Ok(Some(span)),
-                Err(message) => (DiagnosticKind::EndsBeforeStart, message),
-            },
-        };
-        self.note(code, message);
-        Ok(None)
-    }
-
-    fn volume(&self, [x, y, z]: [Field; 3]) -> Result<Option<u64>, Damage> {
-        let rest = self.integer(y)?.unwrap_or(1).saturating_mul(self.integer(z)?.unwrap_or(1));
-        Ok(self.integer(x)?.map(|x| x.saturating_mul(rest)))
-    }
-
     fn dispatch(&mut self) -> Result<Dispatch, Damage> {
+        let names_kernel = self.layout.columns.has(Field::Kernel);
         Ok(Dispatch {
-            id: self.integer(Field::DispatchId)?,
-            kernel: self.required_name(Field::Kernel)?,
-            agent: self.agent(Field::Agent)?,
-            process: self.integer(Field::Process)?,
-            thread: self.integer(Field::Thread)?,
-            queue: self.integer(Field::Queue)?,
-            stream: self.integer(Field::Stream)?,
-            correlation: self.integer(Field::Correlation)?,
-            grid_size: self.volume([Field::Grid, Field::GridY, Field::GridZ])?,
-            workgroup_size: self.volume([Field::Workgroup, Field::WorkgroupY, Field::WorkgroupZ])?,
-            lds_bytes: self.integer(Field::Lds)?,
-            scratch_bytes: self.integer(Field::Scratch)?,
-            vgprs: self.integer(Field::Vgprs)?,
-            accum_vgprs: self.integer(Field::AccumVgprs)?,
-            sgprs: self.integer(Field::Sgprs)?,
-            time: self.time(Field::Start, Field::End)?,
+            id: self.integer(Field::DispatchId),
+            kernel: if names_kernel { self.required_name(Field::Kernel)? } else { Arc::default() },
+            agent: self.agent(Field::Agent),
+            process: self.integer(Field::Process),
+            section: self.section(),
+            thread: self.integer(Field::Thread),
+            queue: self.integer(Field::Queue),
+            stream: self.integer(Field::Stream),
+            correlation: self.integer(Field::Correlation),
+            grid_size: self.volume(Field::Grid, Field::GridY, Field::GridZ),
+            workgroup_size: self.volume(Field::Workgroup, Field::WorkgroupY, Field::WorkgroupZ),
+            lds_bytes: self.integer(Field::Lds),
+            scratch_bytes: self.integer(Field::Scratch),
+            vgprs: self.integer(Field::Vgprs),
+            accum_vgprs: self.integer(Field::AccumVgprs),
+            sgprs: self.integer(Field::Sgprs),
+            time: self.dispatch_time(),
         })
     }
 
@@ -194,17 +150,14 @@ impl Reading<'_> {
 
     #[inline]
     fn long_counter(&mut self) -> Result<(), Damage> {
-        let (row, layout) = (self.row, self.layout);
-        let (name, value) = (self.at(Field::CounterName), self.at(Field::CounterValue));
+        let row = self.row;
+        let name = self.at(Field::CounterName);
+        let value = self.at(Field::CounterValue);
         let counter = self.parser.counters.get(row.bytes(name), || words::counter(&row.text(name)));
         if counter.name.is_empty() {
             return Err(row.fault(name, "is empty"));
         }
-        let trails_alike = |before: &Vec<u8>| {
-            let step = |rest, &column| <[u8]>::strip_prefix(rest, row.bytes(column))?.strip_prefix(b"\n");
-            layout.trailing.iter().try_fold(before.as_slice(), step).is_some()
-        };
-        if row.unchanged() < layout.leading || !self.parser.trailing.as_ref().is_some_and(trails_alike) {
+        if !self.continues_dispatch() {
             self.start_counters()?;
         }
         if row.bytes(value).trim_ascii().is_empty() {
@@ -218,17 +171,46 @@ impl Reading<'_> {
         Ok(())
     }
 
+    /// Whether this row differs from the one before only in its counter.
+    #[inline]
+    fn continues_dispatch(&self) -> bool {
+        let Some(mut rest) = self.parser.trailing.as_deref() else { return false };
+        if self.row.unchanged() < self.layout.leading {
+            return false;
+        }
+        for &column in &self.layout.trailing {
+            match rest.strip_prefix(self.row.bytes(column)) {
+                Some([b'\n', after @ ..]) => rest = after,
+                _ => return false,
+            }
+        }
+        true
+    }
+
     /// Makes the batch's last record that of this row's dispatch.
     fn start_counters(&mut self) -> Result<(), Damage> {
         let dispatch = self.dispatch()?;
+        self.check_faults()?;
+        let is_doubtful = !self.parser.faults.is_empty();
+        let was_doubtful = std::mem::replace(&mut self.parser.is_last_doubtful, is_doubtful);
         let trailing = self.parser.trailing.get_or_insert_default();
         trailing.clear();
         for &column in &self.layout.trailing {
             trailing.extend_from_slice(self.row.bytes(column));
             trailing.push(b'\n');
         }
-        let expected = match self.parser.batch.records.last() {
+        let expected = match self.parser.batch.records.last_mut() {
             Some((_, Record::Counters(last))) if last.dispatch == dispatch => return Ok(()),
+            // The other rows of a dispatch make up for a cell that cannot be read in one.
+            Some((_, Record::Counters(last)))
+                if is_doubtful != was_doubtful && may_be_same(&last.dispatch, &dispatch) =>
+            {
+                if was_doubtful {
+                    last.dispatch = dispatch;
+                }
+                self.parser.is_last_doubtful = false;
+                return Ok(());
+            }
             Some((_, Record::Counters(last))) => last.values.len(),
             _ => 0,
         };
@@ -237,31 +219,34 @@ impl Reading<'_> {
     }
 
     fn wide_counters(&mut self) -> Result<(), Damage> {
-        let (dispatch, layout) = (self.dispatch()?, self.layout);
+        let dispatch = self.dispatch()?;
+        self.check_faults()?;
+        let layout = self.layout;
         self.push(Record::Dispatch(dispatch.clone()));
         if layout.wanted.has(Kind::Counters) && !layout.counters.is_empty() {
-            let valued = |(at, counter): &(usize, Counter)| {
-                self.counter_value(*at).map(|value| Counter { value, ..counter.clone() })
-            };
-            let values = layout.counters.iter().filter_map(valued).collect();
+            let mut values = Vec::with_capacity(layout.counters.len());
+            for (column, counter) in &layout.counters {
+                if let Some(value) = self.counter_value(*column) {
+                    values.push(Counter { value, ..counter.clone() });
+                }
+            }
             self.push(Record::Counters(Counters { pass: 1, dispatch, values }));
         }
         Ok(())
     }
 
     /// The type index is filled in once all agents are known.
-    fn agent_info(&self) -> Result<Agent, Damage> {
-        let text = |field| self.row.text(self.at(field));
+    fn agent_info(&mut self) -> Result<Agent, Damage> {
         Ok(Agent {
             absolute_index: self.required(Field::NodeId)?,
             relative_index: self.required(Field::LogicalNodeId)?,
             type_index: 0,
-            kind: words::agent_kind(text(Field::AgentType).as_bytes()),
-            name: text(Field::Name).into(),
-            product_name: text(Field::ProductName).into(),
-            compute_units: self.integer(Field::ComputeUnits)?,
-            simds: self.integer(Field::Simds)?,
-            cpu_cores: self.integer(Field::CpuCores)?,
+            kind: words::agent_kind(self.row.text(self.at(Field::AgentType)).as_bytes()),
+            name: self.row.text(self.at(Field::Name)).into(),
+            product_name: self.row.text(self.at(Field::ProductName)).into(),
+            compute_units: self.integer(Field::ComputeUnits),
+            simds: self.integer(Field::Simds),
+            cpu_cores: self.integer(Field::CpuCores),
         })
     }
 
@@ -269,26 +254,26 @@ impl Reading<'_> {
         let word = self.required_name(direction)?;
         Ok(MemoryCopy {
             direction: self.parser.directions.get(word.as_bytes(), || words::direction(&word).into()),
-            source: self.agent(Field::Source)?,
-            destination: self.agent(Field::Destination)?,
-            bytes: self.integer(Field::Bytes)?,
-            process: self.integer(Field::Process)?,
-            stream: self.integer(Field::Stream)?,
-            correlation: self.integer(Field::Correlation)?,
-            time: self.time(Field::Start, Field::End)?,
+            source: self.agent(Field::Source),
+            destination: self.agent(Field::Destination),
+            bytes: self.integer(Field::Bytes),
+            process: self.integer(Field::Process),
+            stream: self.integer(Field::Stream),
+            correlation: self.integer(Field::Correlation),
+            time: self.time(Field::Start, Field::End),
         })
     }
 
     fn allocation(&mut self) -> Result<Allocation, Damage> {
         let operation = words::memory_operation(&self.required_name(Field::Operation)?);
         Ok(Allocation {
-            agent: if words::has_agent(&operation) { self.agent(Field::Agent)? } else { None },
+            agent: if words::has_agent(&operation) { self.agent(Field::Agent) } else { None },
             operation: operation.into(),
-            address: self.integer(Field::Address)?,
-            bytes: self.integer(Field::Bytes)?,
-            process: self.integer(Field::Process)?,
-            correlation: self.integer(Field::Correlation)?,
-            time: self.time(Field::Start, Field::End)?,
+            address: self.integer(Field::Address),
+            bytes: self.integer(Field::Bytes),
+            process: self.integer(Field::Process),
+            correlation: self.integer(Field::Correlation),
+            time: self.time(Field::Start, Field::End),
         })
     }
 
@@ -297,10 +282,10 @@ impl Reading<'_> {
         Ok(Call {
             name: if words::is_marker_domain(&domain) { self.name(name) } else { self.required_name(name)? },
             domain,
-            process: self.integer(Field::Process)?,
-            thread: self.integer(Field::Thread)?,
-            correlation: self.integer(Field::Correlation)?,
-            time: self.time(Field::Start, Field::End)?,
+            process: self.integer(Field::Process),
+            thread: self.integer(Field::Thread),
+            correlation: self.integer(Field::Correlation),
+            time: self.time(Field::Start, Field::End),
         })
     }
 
@@ -316,27 +301,32 @@ impl Reading<'_> {
 
     /// One end of a range, with the range's id as its correlation id.
     fn marker_edge(&mut self) -> Result<Call, Damage> {
+        let id = self.row.integer(self.at(Field::RangeId))?.filter(|&id| id != 0);
+        let message = self.name(Field::Message);
         Ok(Call {
             domain: self.name(Field::Domain),
-            name: self.name(Field::Message),
+            name: if id.is_none() && message.is_empty() { POP.into() } else { message },
             process: None,
             thread: None,
-            correlation: self.integer(Field::RangeId)?.filter(|&id| id != 0),
-            time: self.time(Field::Timestamp, Field::Timestamp)?,
+            correlation: id,
+            time: self.time(Field::Timestamp, Field::Timestamp),
         })
     }
 
+    /// A spreadsheet rounds a full mask of 64 lanes up and out of range.
+    fn exec_mask(&mut self) -> Option<u64> {
+        let column = self.at(Field::ExecMask);
+        self.or_left_out(self.row.integer(column).or_else(|_| self.row.real(column).map(|_| None)))
+    }
+
     fn sample(&mut self) -> Result<Sample, Damage> {
-        let issued = self.integer(Field::Issued)?.map(|issued| issued != 0);
+        let issued = self.integer(Field::Issued).map(|issued| issued != 0);
         let reason = self.row.text(self.at(Field::StallReason));
         let reason = Some(words::stall_reason(&reason)).filter(|reason| !reason.is_empty() && issued != Some(true));
         Ok(Sample {
-            time_ns: Some(self.required(Field::Timestamp)?),
-            dispatch: self.integer(Field::DispatchId)?,
-            // A spreadsheet rounds a full mask of 64 lanes up and out of range.
-            exec_mask: self
-                .integer(Field::ExecMask)
-                .or_else(|_| self.row.real(self.at(Field::ExecMask)).map(|_| None))?,
+            time_ns: self.or_left_out(self.required(Field::Timestamp).map(Some)),
+            dispatch: self.integer(Field::DispatchId),
+            exec_mask: self.exec_mask(),
             instruction: self.name(Field::Instruction),
             source: self.name(Field::Comment),
             issued,
@@ -345,7 +335,8 @@ impl Reading<'_> {
     }
 
     fn total(&mut self) -> Result<Total, Damage> {
-        let (subject, name) = (self.layout.subject, self.required_name(Field::Name)?);
+        let subject = self.layout.subject;
+        let name = self.required_name(Field::Name)?;
         let total = self.at(Field::TotalNs);
         if let Some((_, Precision::Rounded)) = self.row.whole_part(total)? {
             self.note(
@@ -358,10 +349,17 @@ impl Reading<'_> {
             name: if subject == Subject::Copy { words::direction(&name).into() } else { name },
             calls: self.required(Field::Calls)?,
             total_ns: self.required(Field::TotalNs)?,
-            mean_ns: self.row.real(self.at(Field::MeanNs))?,
-            min_ns: self.integer(Field::MinNs)?,
-            max_ns: self.integer(Field::MaxNs)?,
-            stddev_ns: self.row.real(self.at(Field::StdDev))?,
+            mean_ns: self.real(Field::MeanNs),
+            min_ns: self.integer(Field::MinNs),
+            max_ns: self.integer(Field::MaxNs),
+            stddev_ns: self.real(Field::StdDev),
         })
     }
+}
+
+/// Whether two rows, of which one lacks a cell, are of one dispatch.
+fn may_be_same(one: &Dispatch, other: &Dispatch) -> bool {
+    let same_id = one.id.zip(other.id).map(|(one, other)| one == other);
+    let same_time = one.time.zip(other.time).map(|(one, other)| one == other);
+    one.kernel == other.kernel && same_id.or(same_time) == Some(true) && same_time != Some(false)
 }

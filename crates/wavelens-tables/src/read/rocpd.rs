@@ -2,11 +2,18 @@
 //!
 //! `rocpd_info_process` holds the process's environment, which may hold secrets. Only its `pid` is ever selected.
 
-use wavelens_core::Input;
+use std::sync::Arc;
+
+use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
 use super::sqlite::Database;
 use crate::halt::Halt;
+use crate::identify::Format;
+use crate::model::{Kinds, Record};
+
+/// The major version of the schema that the queries are for. The next one moves columns.
+const SCHEMA: &str = "3";
 
 /// The tables that the queries name in braces.
 const TABLES: [&str; 14] = [
@@ -43,20 +50,38 @@ const COMMON_JOINS: &str = "
     LEFT JOIN {event} e ON e.rowid = r.event_id";
 
 const DISPATCH: &str = "
-    r.dispatch_id AS Dispatch_Id, coalesce(nullif(k.display_name, ''), k.kernel_name) AS Kernel_Name,
+    r.dispatch_id AS Dispatch_Id, 
+    coalesce(nullif(renamed.string, ''), nullif(k.display_name, ''), k.kernel_name) AS Kernel_Name,
     'Agent ' || a.logical_index AS Agent_Id, r.queue_id AS Queue_Id, r.stream_id AS Stream_Id,
     r.grid_size_x * r.grid_size_y * r.grid_size_z AS Grid_Size,
     r.workgroup_size_x * r.workgroup_size_y * r.workgroup_size_z AS Workgroup_Size,
     r.group_segment_size AS Group_Segment_Size, r.private_segment_size AS Private_Segment_Size,
     k.arch_vgpr_count AS VGPR_Count, k.accum_vgpr_count AS Accum_VGPR_Count, k.sgpr_count AS SGPR_Count";
 const DISPATCH_JOINS: &str = "
+    LEFT JOIN {string} renamed ON renamed.rowid = {region_name_id}
     LEFT JOIN {info_kernel_symbol} k ON k.rowid = r.kernel_id
     LEFT JOIN {info_agent} a ON a.rowid = r.agent_id";
 
-/// A counter has a row for each hardware instance.
+/// A counter has a row for each hardware instance, and these follow each other.
+const COUNTER_SUMS: &str = "
+    WITH v AS (
+        SELECT event_id, pmc_id, sum(value) AS total, min(rowid) AS first_row, max(rowid) AS last_row,
+            max(rowid) - min(rowid) < count(*) AS is_together
+        FROM {pmc_event} GROUP BY event_id, pmc_id)";
+/// Kernel replay puts all passes under one event. A counter of several passes then comes again after others that come
+/// only once, and its first rows are taken. Where all counters of an event take turns, they are samples, which add up.
+const COUNTER: &str = "
+    c.name AS Counter_Name,
+    CASE WHEN v.is_together THEN v.total
+        WHEN v.event_id NOT IN (SELECT event_id FROM v WHERE is_together) THEN v.total
+        ELSE (SELECT sum(own.value) FROM {pmc_event} own
+            WHERE own.event_id = v.event_id AND own.pmc_id = v.pmc_id AND own.rowid BETWEEN v.first_row AND coalesce(
+                (SELECT min(other.rowid) FROM {pmc_event} other WHERE other.rowid BETWEEN v.first_row AND v.last_row
+                    AND other.event_id = v.event_id AND other.pmc_id <> v.pmc_id),
+                v.last_row))
+    END AS Counter_Value";
 const COUNTERS: &str = "
-    (SELECT event_id, pmc_id, sum(value) AS value FROM {pmc_event} GROUP BY event_id, pmc_id) v
-    CROSS JOIN {kernel_dispatch} r ON r.event_id = v.event_id
+    v CROSS JOIN {kernel_dispatch} r ON r.event_id = v.event_id
     LEFT JOIN {info_pmc} c ON c.rowid = v.pmc_id";
 
 const COPY: &str = "
@@ -84,36 +109,94 @@ const INSTANTS: &str = "
     (SELECT s.rowid AS rowid, s.timestamp AS start, s.timestamp AS end, s.event_id, k.pid, k.tid, k.name_id
      FROM {sample} s LEFT JOIN {track} k ON k.rowid = s.track_id) r";
 
+fn query(columns: &str, from: &str, rest: &str) -> String {
+    format!("SELECT r.rowid, {columns}, {COMMON}, {TIMES} FROM {from} {COMMON_JOINS} {rest}")
+}
+
 fn queries() -> [String; 7] {
-    let query = |columns: &str, from: &str, rest: &str| {
-        format!("SELECT r.rowid, {columns}, {COMMON}, {TIMES} FROM {from} {COMMON_JOINS} {rest}")
-    };
     [
         AGENTS.to_owned(),
         query(DISPATCH, "{kernel_dispatch} r", DISPATCH_JOINS),
-        query(&format!("{DISPATCH}, c.name AS Counter_Name, v.value AS Counter_Value"), COUNTERS, DISPATCH_JOINS),
+        format!("{COUNTER_SUMS} {}", query(&format!("{DISPATCH}, {COUNTER}"), COUNTERS, DISPATCH_JOINS)),
         query(COPY, COPIES, ""),
         query(ALLOCATION, ALLOCATIONS, ""),
         query(CALL, "{region} r", CALL_JOINS),
-        query(CALL, INSTANTS, &format!("{CALL_JOINS} WHERE c.string LIKE '%API%'")),
+        query(CALL, INSTANTS, &format!("{CALL_JOINS} WHERE c.string LIKE '%API%' OR c.string LIKE 'KFD%'")),
     ]
+}
+
+fn quoted(table: &str) -> String {
+    format!("\"{}\"", table.replace('"', "\"\""))
 }
 
 pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     let mut database = Database::open(input)?;
+    check_version(&mut database)?;
     let suffixes = database.tables.iter().filter_map(|table| table.strip_prefix("rocpd_kernel_dispatch"));
-    let is_process = |suffix: &&str| database.has(&format!("rocpd_info_agent{suffix}"));
-    for suffix in suffixes.filter(is_process).map(String::from).collect::<Vec<_>>() {
-        for mut query in queries() {
-            for table in TABLES {
-                let (placeholder, stored) = (format!("{{{table}}}"), format!("rocpd_{table}{suffix}"));
-                if query.contains(&placeholder) && !database.has(&stored) {
-                    return Err(Halt::Failed(format!("the table {stored} is missing")));
-                }
-                query = query.replace(&placeholder, &format!("\"{}\"", stored.replace('"', "\"\"")));
+    let suffixes = suffixes.filter(|suffix| database.has(&format!("rocpd_info_agent{suffix}")));
+    let suffixes: Vec<String> = suffixes.map(String::from).collect();
+    for (section, suffix) in (0..).zip(suffixes) {
+        sink.sections.current = section;
+        read_process(&mut database, &suffix, sink)?;
+    }
+    Ok(())
+}
+
+fn read_process(database: &mut Database, suffix: &str, sink: &mut Sink) -> Result<(), Halt> {
+    let dispatches = format!("rocpd_kernel_dispatch{suffix}").replace('\'', "''");
+    let column =
+        first_text(database, "name", &format!("pragma_table_info('{dispatches}') WHERE name = 'region_name_id'"))?;
+    let region_name_id = if column.is_some() { "r.region_name_id" } else { "NULL" };
+    for query in queries() {
+        let mut query = query.replace("{region_name_id}", region_name_id);
+        for table in TABLES {
+            let placeholder = format!("{{{table}}}");
+            let stored = format!("rocpd_{table}{suffix}");
+            if query.contains(&placeholder) && !database.has(&stored) {
+                return Err(Halt::Failed(format!("the table {stored} is missing")));
             }
-            database.read(&query, sink)?;
+            query = query.replace(&placeholder, &quoted(&stored));
+        }
+        database.read(&query, sink)?;
+    }
+
+    let samples = format!("rocpd_gpu_pc_sample{suffix}");
+    if sink.wanted.contains(Kinds::SAMPLE)
+        && database.has(&samples)
+        && first_text(database, "'a row'", &quoted(&samples))?.is_some()
+    {
+        let message = "the PC samples in rocpd_gpu_pc_sample are not read; have rocprofv3 write them as CSV or JSON";
+        sink.findings.add(DiagnosticKind::UnreadRecords, None, || message.into());
+    }
+    Ok(())
+}
+
+fn check_version(database: &mut Database) -> Result<(), Halt> {
+    let tables = database.tables.iter().filter(|table| table.starts_with("rocpd_metadata"));
+    let tables: Vec<String> = tables.map(|table| quoted(table)).collect();
+    for table in tables {
+        if let Some(version) = first_text(database, "value", &format!("{table} WHERE tag = 'schema_version'"))?
+            && version.split('.').next() != Some(SCHEMA)
+        {
+            let message = format!("its rocpd schema has version {version:.20}, and only version {SCHEMA} is read");
+            return Err(Halt::Failed(message));
         }
     }
     Ok(())
+}
+
+/// The first value of `column` in `rows`. It is read as the name of a call, so that the limits on all rows hold for it.
+fn first_text(database: &mut Database, column: &str, rows: &str) -> Result<Option<Arc<str>>, Halt> {
+    let query = format!("SELECT 0, 'text' AS Domain, {column} AS Function FROM {rows} LIMIT 1");
+    let mut text = None;
+    database.read(
+        &query,
+        &mut Sink::new("".as_ref(), Format::Rocpd, Kinds::CALL, &mut |_, record| {
+            if let Record::Call(call) = record {
+                text = Some(call.name);
+            }
+            Ok(())
+        }),
+    )?;
+    Ok(text)
 }

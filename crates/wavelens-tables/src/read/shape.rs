@@ -1,8 +1,8 @@
 //! The kinds of table, and what each generation calls their columns.
 
 use crate::delimited::{Header, key};
-use crate::identify::Generation;
-use crate::model::{Kind, Kinds};
+use crate::identify::Profiler;
+use crate::model::Kinds;
 
 /// What a table's rows are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -40,6 +40,8 @@ fields! {
     Kind: "Kind",
     DispatchId: "Dispatch_Id" | "Index",
     Kernel: "Kernel_Name",
+    Guid: "Guid",
+    Enqueued: "DispatchNs",
     Agent: "Agent_Id" | "GPU_ID",
     Start: "Start_Timestamp" | "BeginNs" | "Begin_Timestamp",
     End: "End_Timestamp" | "EndNs" | "Stop_Timestamp",
@@ -59,6 +61,7 @@ fields! {
     Vgprs: "VGPR_Count" | "Arch_VGPR" | "vgpr",
     AccumVgprs: "Accum_VGPR_Count" | "Accum_VGPR" | "Accumulative_VGPR",
     Sgprs: "SGPR_Count" | "SGPR",
+    CounterId: "Counter_Id",
     CounterName: "Counter_Name",
     CounterValue: "Counter_Value",
     Direction: "Direction",
@@ -87,10 +90,10 @@ fields! {
     Simds: "Simd_Count",
     CpuCores: "Cpu_Cores_Count",
     Calls: "Calls",
-    TotalNs: "TotalDurationNs",
-    MeanNs: "AverageNs",
-    MinNs: "MinNs",
-    MaxNs: "MaxNs",
+    TotalNs: "TotalDurationNs" | "DURATION (nsec)",
+    MeanNs: "AverageNs" | "AVERAGE (nsec)",
+    MinNs: "MinNs" | "MIN (nsec)",
+    MaxNs: "MaxNs" | "MAX (nsec)",
     StdDev: "StdDev",
 }
 
@@ -98,7 +101,6 @@ fields! {
 const UNREAD: &[&str] = &[
     "",
     "Unnamed",
-    "Guid",
     "Kernel_Id",
     "queue-index",
     "fbar",
@@ -106,7 +108,6 @@ const UNREAD: &[&str] = &[
     "sig",
     "obj",
     "XCC_Index",
-    "DispatchNs",
     "CompleteNs",
     "DurationNs",
     "Duration",
@@ -134,6 +135,11 @@ impl Columns {
         self.0[field as usize]
     }
 
+    #[inline]
+    pub fn has(&self, field: Field) -> bool {
+        self.at(field) != usize::MAX
+    }
+
     pub fn present(&self) -> impl Iterator<Item = usize> {
         self.0.into_iter().filter(|&column| column != usize::MAX)
     }
@@ -145,56 +151,69 @@ pub(super) fn may_be_counter(name: &str) -> bool {
     !NAMES.iter().copied().flatten().chain(UNREAD).any(|known| key(known.as_bytes()).eq(key(stem)))
 }
 
+/// The fields that make a table one of each shape. The first row that a header fits is taken.
+const SIGNS: &[(&[Field], Option<Shape>)] = {
+    use Field::*;
+    &[
+        (&[Domain, Function], Some(Shape::Calls)),
+        (&[Domain, Operation], Some(Shape::Operations)),
+        (&[RangeId, Timestamp], Some(Shape::MarkerEdges)),
+        (&[Kernel, CounterName, CounterValue], Some(Shape::LongCounters)),
+        (&[DispatchId, CounterId, CounterName, CounterValue], Some(Shape::LongCounters)),
+        (&[CounterName], None),
+        (&[CounterValue], None),
+        (&[Kernel, Kind], Some(Shape::Dispatches)),
+        (&[Kernel, DispatchId], Some(Shape::WideCounters)),
+        (&[Kernel, Start], Some(Shape::WideCounters)),
+        (&[Direction, Start], Some(Shape::Copies)),
+        (&[Operation, AllocFlags], Some(Shape::Scratch)),
+        (&[Operation, Address, Start], Some(Shape::Allocations)),
+        (&[NodeId, LogicalNodeId, AgentType], Some(Shape::Agents)),
+        (&[Name, Calls, TotalNs], Some(Shape::Totals)),
+        (&[Timestamp, Instruction], Some(Shape::Samples)),
+    ]
+};
+
+fn has(header: &Header, field: Field) -> bool {
+    header.find_any(NAMES[field as usize]).is_some()
+}
+
 impl Shape {
     pub fn of(header: &Header) -> Option<Self> {
-        use Field::*;
-        let has = |field: Field| header.find_any(NAMES[field as usize]).is_some();
-        Some(match () {
-            () if has(Domain) && has(Function) => Self::Calls,
-            () if has(Domain) && has(Operation) => Self::Operations,
-            () if has(RangeId) && has(Timestamp) => Self::MarkerEdges,
-            () if has(Kernel) && has(CounterName) && has(CounterValue) => Self::LongCounters,
-            () if has(CounterName) || has(CounterValue) => return None,
-            () if has(Kernel) && has(Kind) => Self::Dispatches,
-            () if has(Kernel) && (has(DispatchId) || has(Start)) => {
-                let has_counters = header.names().iter().any(|name| may_be_counter(name));
-                if has_counters { Self::WideCounters } else { Self::Dispatches }
-            }
-            () if has(Direction) && has(Start) => Self::Copies,
-            () if has(Operation) && has(AllocFlags) => Self::Scratch,
-            () if has(Operation) && has(Address) && has(Start) => Self::Allocations,
-            () if has(NodeId) && has(LogicalNodeId) && has(AgentType) => Self::Agents,
-            () if has(Name) && has(Calls) && has(TotalNs) => Self::Totals,
-            () if header.has(&["Sample_Timestamp"]) && has(Instruction) => Self::Samples,
-            () => return None,
-        })
+        let (_, shape) = SIGNS.iter().find(|(fields, _)| fields.iter().all(|field| has(header, *field)))?;
+        match (*shape)? {
+            Self::WideCounters if !header.names().iter().any(|name| may_be_counter(name)) => Some(Self::Dispatches),
+            Self::Samples if !header.has(&["Sample_Timestamp"]) => None,
+            shape => Some(shape),
+        }
     }
 
-    pub fn generation(self, header: &Header) -> Generation {
+    pub fn profiler(self, header: &Header) -> Profiler {
         match self {
-            Self::Agents => Generation::V3,
-            Self::Operations | Self::MarkerEdges => Generation::V2,
-            Self::Calls if !header.has(&["Process_Id"]) => Generation::V2,
-            Self::Totals if !header.has(&["StdDev"]) => Generation::V1,
-            _ if header.find_any(&["queue-index", "BeginNs"]).is_some() => Generation::V1,
-            _ if header.has(&["GPU_ID"]) => Generation::V2,
-            _ => Generation::V3,
+            Self::Agents => Profiler::V3,
+            Self::Operations | Self::MarkerEdges => Profiler::V2,
+            Self::LongCounters if !has(header, Field::Kernel) => Profiler::ComputeCollector,
+            Self::Calls if !header.has(&["Process_Id"]) => Profiler::V2,
+            Self::Totals if !header.has(&["StdDev"]) => Profiler::V1,
+            _ if header.find_any(&["queue-index", "BeginNs"]).is_some() => Profiler::V1,
+            _ if header.has(&["GPU_ID"]) => Profiler::V2,
+            _ => Profiler::V3,
         }
     }
 
     pub fn may_hold(self) -> Kinds {
-        Kinds::of(match self {
-            Self::Agents => &[Kind::Agent],
-            Self::Dispatches => &[Kind::Dispatch],
-            Self::WideCounters => &[Kind::Dispatch, Kind::Counters],
-            Self::LongCounters => &[Kind::Counters],
-            Self::Copies => &[Kind::Copy],
-            Self::Allocations | Self::Scratch => &[Kind::Allocation],
-            Self::Calls => &[Kind::Call, Kind::Marker],
-            Self::Operations => &[Kind::Dispatch, Kind::Copy, Kind::Call],
-            Self::MarkerEdges => &[Kind::Marker],
-            Self::Samples => &[Kind::Sample],
-            Self::Totals => &[Kind::Total],
-        })
+        match self {
+            Self::Agents => Kinds::AGENT,
+            Self::Dispatches => Kinds::DISPATCH,
+            Self::WideCounters => Kinds::DISPATCH | Kinds::COUNTERS,
+            Self::LongCounters => Kinds::COUNTERS,
+            Self::Copies => Kinds::COPY,
+            Self::Allocations | Self::Scratch => Kinds::ALLOCATION,
+            Self::Calls => Kinds::CALL | Kinds::MARKER,
+            Self::Operations => Kinds::DISPATCH | Kinds::COPY | Kinds::CALL,
+            Self::MarkerEdges => Kinds::MARKER,
+            Self::Samples => Kinds::SAMPLE,
+            Self::Totals => Kinds::TOTAL,
+        }
     }
 }

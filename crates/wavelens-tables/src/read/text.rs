@@ -30,12 +30,17 @@ fn header(items: &[Item]) -> Header {
     Header::new(items.iter().map(|(key, _)| String::from_utf8_lossy(key).into()).collect())
 }
 
+fn has_keys(header: &Header, items: &[Item]) -> bool {
+    header.names().iter().map(String::as_bytes).eq(items.iter().map(|(key, _)| *key))
+}
+
 /// The keys and values of a record, if it is whole.
 fn items(mut rest: &[u8]) -> Option<Vec<Item<'_>>> {
     let mut items: Vec<Item> = Vec::new();
     while !rest.is_empty() {
         let open = memchr::memchr(b'(', rest)?;
-        let (key, inside) = (&rest[..open], &rest[open + 1..]);
+        let key = &rest[..open];
+        let inside = &rest[open + 1..];
         let (value, after) = match key {
             _ if inside.starts_with(b"\"") && key == b"Kernel_Name" => {
                 let end = memmem::find(&inside[1..], b"\")")? + 1;
@@ -63,8 +68,10 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     /// Kinds of record alternate, and working out a layout costs more than reading a row.
     const LAYOUTS_KEPT: usize = 16;
     let mut text = BufReader::new(delimited::text(input.open_unpacked()?));
-    let (mut feed, mut layouts) = (Feed::default(), Vec::<(Header, Option<Layout>)>::new());
-    let (mut chunk, mut number) = (Vec::new(), 0);
+    let mut feed = Feed::default();
+    let mut layouts = Vec::<(Header, Option<Layout>)>::new();
+    let mut chunk = Vec::new();
+    let mut number = 0;
     while (&mut text).take(ROW_LIMIT as u64).read_until(b'\n', &mut chunk)? > 0 {
         if chunk.len() == ROW_LIMIT {
             return Err(Halt::past_limit(format!("line {}", number + 1), format!("{} MiB", ROW_LIMIT >> 20)));
@@ -72,8 +79,7 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
         number += 1;
         for record in chunk.split(|&byte| byte == b'\r').filter_map(record) {
             let items = items(record).unwrap_or_default();
-            let has_keys = |header: &Header| header.names().iter().map(String::as_bytes).eq(items.iter().map(|i| i.0));
-            let at = layouts.iter().position(|(header, _)| has_keys(header)).unwrap_or_else(|| {
+            let at = layouts.iter().position(|(header, _)| has_keys(header, &items)).unwrap_or_else(|| {
                 let header = header(&items);
                 let layout = Shape::of(&header).map(|shape| Layout::new(&header, shape, sink.wanted));
                 layouts.truncate(LAYOUTS_KEPT);
@@ -81,11 +87,13 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
                 0
             });
             if let (header, Some(layout)) = &layouts[at] {
-                items.iter().for_each(|(_, value)| feed.cells.push(value));
+                for (_, value) in &items {
+                    feed.cells.push(value);
+                }
                 feed.row(header, layout, number, sink)?;
             } else {
-                let message = || "this record is cut short or mixed with other output; it is left out".into();
-                sink.findings.add(DiagnosticKind::DamagedRow, number, message);
+                let message = "this record is cut short or mixed with other output; it is left out";
+                sink.findings.add(DiagnosticKind::DamagedRow, number, || message.into());
             }
         }
         chunk.clear();

@@ -38,10 +38,12 @@ impl<T: Clone> Cache<T> {
 }
 
 pub(super) fn agent_kind(word: &[u8]) -> AgentKind {
-    match () {
-        () if word.eq_ignore_ascii_case(b"CPU") => AgentKind::Cpu,
-        () if word.eq_ignore_ascii_case(b"GPU") => AgentKind::Gpu,
-        () => AgentKind::Other,
+    if word.eq_ignore_ascii_case(b"CPU") {
+        AgentKind::Cpu
+    } else if word.eq_ignore_ascii_case(b"GPU") {
+        AgentKind::Gpu
+    } else {
+        AgentKind::Other
     }
 }
 
@@ -111,22 +113,24 @@ pub(super) fn usual_spelling(name: &str) -> String {
 /// What a statistics file is about. Only its name says so; if that was changed, its first row is the best evidence.
 pub(super) fn subject(file_name: &str, first_row: &str) -> Subject {
     let stem = file_name.rsplit_once('.').map_or(file_name, |(stem, _)| stem);
-    let named = stem.strip_suffix("_stats").and_then(|stem| stem.rsplit(['_', '.']).next());
-    let starts_function = |prefix: &&str| {
-        first_row.strip_prefix(prefix).is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()))
-            && first_row.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
-    };
-    match named {
-        Some("kernel") => Subject::Kernel,
-        Some("copy") => Subject::Copy,
+    let before_ending = ["_stats", "_summary", "_summary_by_rank"].iter().find_map(|ending| stem.strip_suffix(ending));
+    match before_ending.and_then(|stem| stem.rsplit(['_', '.']).next()) {
+        Some("kernel" | "kernels") => Subject::Kernel,
+        Some("copy" | "copies") => Subject::Copy,
         Some("api") if stem.ends_with("marker_api_stats") => Subject::Marker,
-        Some("marker" | "roctx") => Subject::Marker,
-        Some("api" | "hip" | "hsa") => Subject::Call,
-        Some("domain" | "allocation" | "memory") => Subject::Other,
+        Some("marker" | "markers" | "roctx") => Subject::Marker,
+        Some("api" | "hip" | "hsa" | "rccl" | "rocdecode" | "rocjpeg" | "ompt") => Subject::Call,
+        Some("domain" | "allocation" | "allocations" | "memory" | "kfd") => Subject::Other,
         _ if stem.ends_with(".stats") => Subject::Kernel,
-        _ if ["hip", "__hip"].iter().any(starts_function) || first_row.starts_with("hsa_") => Subject::Call,
+        _ if is_api_function(first_row) => Subject::Call,
         _ if direction(first_row) != first_row => Subject::Copy,
         _ if first_row.ends_with("_API") || first_row == "KERNEL_DISPATCH" => Subject::Other,
         _ => Subject::Kernel,
     }
+}
+
+fn is_api_function(name: &str) -> bool {
+    let after_hip = name.strip_prefix("__hip").or(name.strip_prefix("hip"));
+    let is_hip = after_hip.is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_uppercase()));
+    (is_hip && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')) || name.starts_with("hsa_")
 }

@@ -6,12 +6,15 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, Error, Matcher, Selection};
+use wavelens_core::words::{and_more, grouped};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Matcher, Selection};
 
+use super::launches::Launches;
 use super::{Interner, within_limit};
 use crate::Run;
+use crate::diagnostics::FileDiagnostics;
 use crate::halt::Halt;
-use crate::model::{AgentId, Counter, Counters, Dispatch, Kind, Kinds, Record, Span};
+use crate::model::{AgentId, Counter, Counters, Dispatch, Kinds, Record, Span};
 
 /// Numbers the selected counters, and adds up their instances.
 #[derive(Debug, Default)]
@@ -27,7 +30,9 @@ pub(super) struct Picker {
 impl Picker {
     /// Each selected counter's number, once, with its value.
     pub fn pick(&mut self, selection: &Selection, values: Vec<Counter>) -> Result<&[(u32, f64)], Halt> {
-        self.picked.drain(..).for_each(|(counter, _)| self.places[counter as usize] = 0);
+        for (counter, _) in self.picked.drain(..) {
+            self.places[counter as usize] = 0;
+        }
         for Counter { name, instance, value } in values {
             let key = (name, instance);
             let targets = match self.targets.get(&key) {
@@ -58,11 +63,22 @@ fn targets(
     name: &Arc<str>,
     instance: Option<u32>,
 ) -> Result<Vec<u32>, Halt> {
-    let is_asked = |name: &str| selection.counters.iter().any(|asked| asked.trim().eq_ignore_ascii_case(name));
+    let mut targets = Vec::new();
     // Numbered even if it is not selected, so that it counts toward the limit on names.
-    let whole = Some(names.index(name)?).filter(|_| selection.counters.is_empty() || is_asked(name));
-    let own = instance.map(|instance| format!("{name}[{instance}]")).filter(|own| is_asked(own));
-    Ok(whole.into_iter().chain(own.map(|own| names.index(&own.into())).transpose()?).collect())
+    let whole = names.index(name)?;
+    if selection.counters.is_empty() || is_asked(selection, name) {
+        targets.push(whole);
+    }
+    if let Some(own) = instance.map(|instance| format!("{name}[{instance}]"))
+        && is_asked(selection, &own)
+    {
+        targets.push(names.index(&own.into())?);
+    }
+    Ok(targets)
+}
+
+fn is_asked(selection: &Selection, name: &str) -> bool {
+    selection.counters.iter().any(|asked| asked.trim().eq_ignore_ascii_case(name))
 }
 
 /// One counter over the dispatches of one kernel. No file says which of the two figures has a meaning.
@@ -83,7 +99,7 @@ pub struct CounterTotal {
 pub struct KernelCounters {
     /// As the file spells it.
     pub name: Arc<str>,
-    /// The most dispatches that any of its counters has.
+    /// How many of its dispatches have counters, in the pass with the most. A counter may cover fewer.
     pub dispatches: u64,
     /// By counter name.
     pub values: BTreeMap<Arc<str>, CounterTotal>,
@@ -116,7 +132,7 @@ impl Run {
 pub fn counters(run: &Run, matcher: &Matcher) -> Result<RunCounters, Error> {
     let mut totals = CounterTotals::default();
     let mut filter = matcher.record_filter();
-    let findings = run.stream(Kinds::of(&[Kind::Counters]), &mut |_, record| match record {
+    let findings = run.stream(Kinds::COUNTERS, &mut |_, record| match record {
         Record::Counters(counters) if filter.takes(counters.dispatch.id, &counters.dispatch.kernel) => {
             totals.add(matcher.selection(), counters)
         }
@@ -126,10 +142,19 @@ pub fn counters(run: &Run, matcher: &Matcher) -> Result<RunCounters, Error> {
 }
 
 /// What tells one dispatch of a kernel from another in a pass.
-pub(super) type Identity = (Option<u64>, Option<u64>, Option<AgentId>);
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Identity {
+    pub section: u32,
+    pub process: Option<u64>,
+    pub id: Option<u64>,
+    pub agent: Option<AgentId>,
+}
 
-pub(super) fn identity(dispatch: &Dispatch) -> Identity {
-    (dispatch.process, dispatch.id, dispatch.agent)
+impl Identity {
+    #[inline]
+    pub fn of(dispatch: &Dispatch) -> Self {
+        Self { section: dispatch.section, process: dispatch.process, id: dispatch.id, agent: dispatch.agent }
+    }
 }
 
 #[derive(Debug)]
@@ -141,21 +166,41 @@ struct Cell {
     time_ns: u64,
     /// The pass that it is taken from, or `None` once that pass is over.
     pass: Option<usize>,
-    first: (Identity, Option<Span>),
+    first_dispatch: Identity,
+    first_time: Option<Span>,
 }
 
 impl Cell {
+    fn new(pass: usize, first: &Dispatch) -> Self {
+        Self {
+            sum: 0.0,
+            lost: 0.0,
+            count: 0,
+            time_ns: 0,
+            pass: Some(pass),
+            first_dispatch: Identity::of(first),
+            first_time: first.time,
+        }
+    }
+
+    fn total(&self) -> CounterTotal {
+        let sum = self.sum + self.lost;
+        CounterTotal { sum, mean: sum / self.count as f64, dispatches: self.count }
+    }
+
     #[inline]
     fn add(&mut self, pass: usize, dispatch: &Dispatch, value: f64) {
         // Where passes are stacked in one file, the first dispatch comes again at another time.
-        let comes_again = dispatch.id.is_some() && identity(dispatch) == self.first.0 && dispatch.time != self.first.1;
+        let comes_again = dispatch.id == self.first_dispatch.id
+            && dispatch.id.is_some()
+            && Identity::of(dispatch) == self.first_dispatch
+            && dispatch.time != self.first_time;
         if self.pass != Some(pass) || comes_again {
             self.pass = None;
             return;
         }
         let sum = self.sum + value;
-        let (large, small) = if self.sum.abs() >= value.abs() { (self.sum, value) } else { (value, self.sum) };
-        self.lost += large - sum + small;
+        self.lost += if self.sum.abs() >= value.abs() { self.sum - sum + value } else { value - sum + self.sum };
         self.sum = sum;
         self.count += 1;
         self.time_ns = self.time_ns.saturating_add(dispatch.time.map_or(0, Span::duration_ns));
@@ -166,38 +211,92 @@ impl Cell {
 struct CounterTotals {
     kernels: Interner,
     picker: Picker,
+    /// By the numbers of the kernel and the counter.
     cells: FxHashMap<(u32, u32), Cell>,
+    launches: Launches,
 }
 
 impl CounterTotals {
     fn add(&mut self, selection: &Selection, counters: Counters) -> Result<(), Halt> {
         let Counters { pass, dispatch, values } = counters;
         let kernel = self.kernels.index(&dispatch.kernel)?;
+        self.launches.add(pass, kernel, &dispatch);
         for &(counter, value) in self.picker.pick(selection, values)? {
-            let first = || (identity(&dispatch), dispatch.time);
-            let empty = || Cell { sum: 0.0, lost: 0.0, count: 0, time_ns: 0, pass: Some(pass), first: first() };
-            self.cells.entry((kernel, counter)).or_insert_with(empty).add(pass, &dispatch, value);
+            let cell = self.cells.entry((kernel, counter)).or_insert_with(|| Cell::new(pass, &dispatch));
+            cell.add(pass, &dispatch, value);
         }
         within_limit(self.cells.len(), "kernels times counters, which selecting counters or a kernel narrows")
     }
 
-    fn finish(self, run: &Run, findings: Vec<Diagnostic>) -> RunCounters {
-        let mut rows = BTreeMap::<u32, (u64, KernelCounters)>::new();
-        let mut counters = BTreeSet::new();
-        for ((kernel, counter), cell) in self.cells {
-            let empty =
-                || (0, KernelCounters { name: self.kernels.name(kernel), dispatches: 0, values: BTreeMap::new() });
-            let (time_ns, row) = rows.entry(kernel).or_insert_with(empty);
-            (*time_ns, row.dispatches) = (cell.time_ns.max(*time_ns), row.dispatches.max(cell.count));
-            let (name, sum) = (self.picker.names.name(counter), cell.sum + cell.lost);
-            counters.insert(name.clone());
-            row.values.insert(name, CounterTotal { sum, mean: sum / cell.count as f64, dispatches: cell.count });
-        }
-        let mut rows: Vec<_> = rows.into_values().collect();
-        rows.sort_by_key(|(time_ns, _)| Reverse(*time_ns));
-        let (counters, kernels) = (counters.into_iter().collect(), rows.into_iter().map(|(_, row)| row).collect());
-        RunCounters { run: run.name.clone(), passes: run.passes(), counters, kernels, findings }
+    /// Whether the latest value of this counter and kernel was added.
+    fn is_taken(&self, kernel: &str, counter: &str) -> bool {
+        let key = self.kernels.find(kernel).zip(self.picker.names.find(counter));
+        key.and_then(|key| self.cells.get(&key)).is_some_and(|cell| cell.pass.is_some())
     }
+
+    fn finish(self, run: &Run, mut findings: Vec<Diagnostic>) -> RunCounters {
+        let mut rows = BTreeMap::<u32, KernelCounters>::new();
+        let mut times_ns = vec![0; self.kernels.names.len()];
+        let mut counters = BTreeSet::new();
+        for (&(kernel, counter), cell) in &self.cells {
+            let row = rows.entry(kernel).or_insert_with(|| KernelCounters {
+                name: self.kernels.name(kernel),
+                dispatches: self.launches.most(kernel),
+                values: BTreeMap::new(),
+            });
+            row.dispatches = row.dispatches.max(cell.count);
+            times_ns[kernel as usize] = cell.time_ns.max(times_ns[kernel as usize]);
+            let name = self.picker.names.name(counter);
+            counters.insert(name.clone());
+            row.values.insert(name, cell.total());
+        }
+        let mut rows: Vec<(u32, KernelCounters)> = rows.into_iter().collect();
+        rows.sort_by_key(|(kernel, _)| Reverse(times_ns[*kernel as usize]));
+
+        // A value that could not be read has been reported with its line.
+        if !findings
+            .iter()
+            .any(|found| matches!(found.kind, DiagnosticKind::NoCounterValue | DiagnosticKind::DamagedRow))
+        {
+            let even = rows.iter().filter(|(kernel, _)| !self.launches.is_uneven(*kernel));
+            findings.extend(partial_counters(run, even.map(|(_, row)| row)));
+        }
+        findings.extend(self.launches.uneven_passes(run, &self.kernels));
+        RunCounters {
+            run: run.name.clone(),
+            passes: run.passes(),
+            counters: counters.into_iter().collect(),
+            kernels: rows.into_iter().map(|(_, row)| row).collect(),
+            findings,
+        }
+    }
+}
+
+/// A warning for each kernel with a counter that only some of its dispatches have, as when groups take turns.
+fn partial_counters<'a>(run: &Run, kernels: impl Iterator<Item = &'a KernelCounters>) -> Vec<Diagnostic> {
+    const NAMED: usize = 4;
+    let mut findings = FileDiagnostics::new(run.name().as_ref());
+    for kernel in kernels {
+        let partial = kernel.values.iter().filter(|(_, total)| total.dispatches < kernel.dispatches);
+        let mut parts: Vec<String> =
+            partial.map(|(name, total)| format!("{name} {}", grouped(total.dispatches))).collect();
+        if parts.is_empty() {
+            continue;
+        }
+        if parts.len() > NAMED {
+            let more = parts.split_off(NAMED).len() as u64;
+            parts.push(and_more(more));
+        }
+        findings.add(DiagnosticKind::PartialCounters, None, || {
+            format!(
+                "compare means and not sums, since sums cover only some ({}) of the {} calls of {}",
+                parts.join(", "),
+                grouped(kernel.dispatches),
+                kernel.name
+            )
+        });
+    }
+    findings.finish()
 }
 
 /// Leaves out the values that [`Run::counters`] leaves out: those of a counter that an earlier pass has.
@@ -219,9 +318,9 @@ impl<'a> FirstPass<'a> {
         totals
             .add(&Selection::default(), counters.clone())
             .map_err(|halt| Error::unreadable(self.run.name(), halt.message()))?;
-        let kernel = totals.kernels.find(&counters.dispatch.kernel);
-        let cell = |counter: &Counter| totals.cells.get(&kernel.zip(totals.picker.names.find(&counter.name))?);
-        Ok(counters.values.drain(..).filter(|counter| cell(counter).is_some_and(|cell| cell.pass.is_some())).collect())
+        let mut values = std::mem::take(&mut counters.values);
+        values.retain(|counter| totals.is_taken(&counters.dispatch.kernel, &counter.name));
+        Ok(values)
     }
 }
 

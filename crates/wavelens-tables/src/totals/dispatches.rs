@@ -7,11 +7,12 @@ use rustc_hash::FxHashMap;
 use serde::{Serialize, Serializer};
 use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 
-use super::counters::{Identity, Picker, identity};
+use super::counters::{Identity, Picker};
+use super::launches::Launches;
 use super::{Interner, within_limit};
 use crate::Run;
 use crate::halt::Halt;
-use crate::model::{AgentId, Counters, Kind, Kinds, Record, Span};
+use crate::model::{AgentId, Counters, Kinds, Record, Span};
 
 /// The most values that are held. `export` streams any number.
 const VALUE_LIMIT: usize = 10_000_000;
@@ -64,13 +65,14 @@ impl Run {
 pub fn dispatch_counters(run: &Run, matcher: &Matcher) -> Result<RunDispatchCounters, Error> {
     let mut join = Join::default();
     let mut filter = matcher.record_filter();
-    let findings = run.stream(Kinds::of(&[Kind::Counters]), &mut |row, record| match record {
+    let mut findings = run.stream(Kinds::COUNTERS, &mut |row, record| match record {
         Record::Counters(counters) if filter.takes(counters.dispatch.id, &counters.dispatch.kernel) => {
             join.add(matcher.selection(), row, counters)
         }
         _ => Ok(()),
     })?;
     join.end_pass();
+    findings.extend(join.launches.uneven_passes(run, &join.kernels));
     let mut dispatches = join.rows;
     let mut counters = BTreeSet::new();
     for DispatchCounters { values, .. } in &mut dispatches {
@@ -84,8 +86,13 @@ pub fn dispatch_counters(run: &Run, matcher: &Matcher) -> Result<RunDispatchCoun
     Ok(RunDispatchCounters { run: run.name.clone(), passes: run.passes(), counters, dispatches, findings })
 }
 
-/// A kernel, its grid size and its GPU.
-type Launch = (u32, Option<u64>, Option<AgentId>);
+/// What the dispatches that are paired between passes have in common.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Launch {
+    kernel: u32,
+    grid_size: Option<u64>,
+    agent: Option<AgentId>,
+}
 
 #[derive(Default)]
 struct Join {
@@ -95,7 +102,8 @@ struct Join {
     /// The dispatches of the current pass. One without an id is told by its row.
     current: BTreeMap<(Identity, Launch), DispatchCounters>,
     /// For each kind of launch, the places in `rows` of its dispatches.
-    launches: FxHashMap<Launch, Vec<usize>>,
+    places: FxHashMap<Launch, Vec<usize>>,
+    launches: Launches,
     rows: Vec<DispatchCounters>,
     values: usize,
 }
@@ -107,11 +115,16 @@ impl Join {
             self.end_pass();
         }
         let kernel = self.kernels.index(&dispatch.kernel)?;
-        let (process, id, agent) = identity(&dispatch);
-        let key = ((process, id.or(Some(row)), agent), (kernel, dispatch.grid_size, agent));
-        let (kernel, duration_ns) = (self.kernels.name(kernel), dispatch.time.map(Span::duration_ns));
-        let entry =
-            self.current.entry(key).or_insert(DispatchCounters { id, kernel, agent, duration_ns, values: vec![] });
+        self.launches.add(pass, kernel, &dispatch);
+        let identity = Identity { id: dispatch.id.or(Some(row)), ..Identity::of(&dispatch) };
+        let launch = Launch { kernel, grid_size: dispatch.grid_size, agent: dispatch.agent };
+        let entry = self.current.entry((identity, launch)).or_insert_with(|| DispatchCounters {
+            id: dispatch.id,
+            kernel: self.kernels.name(kernel),
+            agent: dispatch.agent,
+            duration_ns: dispatch.time.map(Span::duration_ns),
+            values: Vec::new(),
+        });
         let picked = self.picker.pick(selection, values)?.to_vec();
         self.values += picked.len();
         entry.values.reserve_exact(if entry.values.is_empty() { picked.len() } else { 0 });
@@ -125,7 +138,8 @@ impl Join {
     fn end_pass(&mut self) {
         let mut counts = FxHashMap::<Launch, usize>::default();
         for ((_, launch), dispatch) in std::mem::take(&mut self.current) {
-            let (nth, places) = (counts.entry(launch).or_default(), self.launches.entry(launch).or_default());
+            let nth = counts.entry(launch).or_default();
+            let places = self.places.entry(launch).or_default();
             match places.get(*nth) {
                 Some(&place) => self.rows[place].values.extend(dispatch.values),
                 None => {

@@ -2,13 +2,15 @@
 
 mod counters;
 mod dispatches;
+mod launches;
 mod overview;
 mod samples;
 mod times;
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexSet;
+use rustc_hash::FxBuildHasher;
 
 pub(crate) use counters::CounterNames;
 pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, counters};
@@ -28,8 +30,7 @@ const AGENT_LIMIT: usize = 4096;
 /// Numbers names in the order in which they come.
 #[derive(Debug, Default)]
 pub(crate) struct Interner {
-    indices: FxHashMap<Arc<str>, u32>,
-    pub names: Vec<Arc<str>>,
+    pub names: IndexSet<Arc<str>, FxBuildHasher>,
     bytes: usize,
 }
 
@@ -44,14 +45,12 @@ impl Interner {
             return Err(Halt::past_limit("distinct names", format!("{} MiB", NAME_BYTES_LIMIT >> 20)));
         }
         within_limit(self.names.len(), "distinct names")?;
-        let index = self.names.len() as u32;
-        self.indices.insert(name.clone(), index);
-        self.names.push(name.clone());
-        Ok(index)
+        Ok(self.names.insert_full(name.clone()).0 as u32)
     }
 
+    #[inline]
     pub fn find(&self, name: &str) -> Option<u32> {
-        self.indices.get(name).copied()
+        self.names.get_index_of(name).map(|index| index as u32)
     }
 
     pub fn name(&self, index: u32) -> Arc<str> {

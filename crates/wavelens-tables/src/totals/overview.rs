@@ -53,6 +53,10 @@ pub struct Overview {
     pub api_call_count: u64,
     /// By function.
     pub api_calls: Vec<Timing>,
+    /// How many events of the kernel driver, such as page migrations.
+    pub driver_event_count: u64,
+    /// By kind of event.
+    pub driver_events: Vec<Timing>,
     /// How many marks and ranges.
     pub marker_count: u64,
     /// By message.
@@ -70,6 +74,7 @@ struct Totals {
     copied_bytes: Option<u64>,
     memory_operations: u64,
     calls: Times,
+    driver_events: Times,
     markers: Times,
     marker_count: u64,
     has_samples: bool,
@@ -86,6 +91,7 @@ impl Totals {
                 self.copied_bytes = self.copied_bytes.into_iter().chain(copy.bytes).reduce(u64::saturating_add);
             }
             Record::Allocation(_) => self.memory_operations += 1,
+            Record::Call(event) if event.is_driver_event() => _ = self.driver_events.add(&event.name, event.time)?,
             Record::Call(call) => _ = self.calls.add(&call.name, call.time)?,
             Record::Marker(marker) => {
                 self.marker_count += 1;
@@ -108,17 +114,13 @@ impl Totals {
 /// Reads a whole run, and keeps the `top` entries of each list. `matcher` narrows its kernels and samples.
 pub fn overview(run: &Run, matcher: &Matcher, top: usize) -> Result<Overview, Error> {
     let mut totals = Totals::default();
-    let findings = run.stream(Kinds::ALL, &mut |_, record| totals.add(record, matcher))?;
+    let findings = run.stream(Kinds::all(), &mut |_, record| totals.add(record, matcher))?;
     let mut times = totals.kernels.finish(run, matcher, findings);
     let kernel_count = times.kernels.len();
     times.truncate(top);
-    let cut = |times: Times| {
-        let mut timings = times.finish();
-        let count = sums(&timings).0;
-        timings.truncate(top);
-        (count, timings)
-    };
-    let ((api_call_count, api_calls), (ranked_markers, markers)) = (cut(totals.calls), cut(totals.markers));
+    let (api_call_count, api_calls) = longest(totals.calls, top);
+    let (driver_event_count, driver_events) = longest(totals.driver_events, top);
+    let (ranked_markers, markers) = longest(totals.markers, top);
     Ok(Overview {
         kernel_count,
         times,
@@ -132,10 +134,20 @@ pub fn overview(run: &Run, matcher: &Matcher, top: usize) -> Result<Overview, Er
         memory_operations: totals.memory_operations,
         api_call_count,
         api_calls,
+        driver_event_count,
+        driver_events,
         marker_count: totals.marker_count.max(ranked_markers),
         markers,
         pc_samples: if totals.has_samples { samples::rank(run, matcher, top)? } else { None },
     })
+}
+
+/// How many calls there are, and the `top` longest entries.
+fn longest(times: Times, top: usize) -> (u64, Vec<Timing>) {
+    let mut timings = times.finish();
+    let (count, _) = sums(&timings);
+    timings.truncate(top);
+    (count, timings)
 }
 
 fn gpu_models(agents: Vec<Agent>) -> Vec<GpuModel> {

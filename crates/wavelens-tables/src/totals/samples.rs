@@ -10,7 +10,7 @@ use wavelens_core::{Error, Matcher};
 use super::{Interner, within_limit};
 use crate::Run;
 use crate::halt::Halt;
-use crate::model::{Kind, Kinds, Record, Sample};
+use crate::model::{Kinds, Record, Sample};
 
 /// A kernel, source line or stall reason, and its samples.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -62,17 +62,46 @@ struct Counts {
 
 impl Counts {
     fn add(&mut self, sample: &Sample, kernel: Option<u32>) -> Result<(), Halt> {
-        let (instruction, source) = (self.names.index(&sample.instruction)?, self.names.index(&sample.source)?);
-        let reason = sample.stall_reason.as_ref().map(|reason| self.names.index(reason)).transpose()?;
-        let line = Some(source).filter(|_| !sample.source.is_empty());
+        let instruction = self.names.index(&sample.instruction)?;
+        let source = self.names.index(&sample.source)?;
         self.samples += 1;
-        self.issued = sample.issued.map(|issued| self.issued.unwrap_or(0) + u64::from(issued)).or(self.issued);
         *self.instructions.entry((instruction, source)).or_default() += 1;
-        for (counts, name) in [(&mut self.lines, line), (&mut self.stall_reasons, reason), (&mut self.kernels, kernel)]
-        {
-            name.into_iter().for_each(|name| *counts.entry(name).or_default() += 1);
+        if let Some(issued) = sample.issued {
+            *self.issued.get_or_insert(0) += u64::from(issued);
+        }
+        if !sample.source.is_empty() {
+            *self.lines.entry(source).or_default() += 1;
+        }
+        if let Some(reason) = &sample.stall_reason {
+            *self.stall_reasons.entry(self.names.index(reason)?).or_default() += 1;
+        }
+        if let Some(kernel) = kernel {
+            *self.kernels.entry(kernel).or_default() += 1;
         }
         within_limit(self.instructions.len(), "distinct sampled instructions")
+    }
+
+    fn ranked(&self, counts: &FxHashMap<u32, u64>, top: usize) -> Vec<Ranked> {
+        let named = counts.iter().map(|(&index, &samples)| (self.names.name(index), samples));
+        most(named, top).map(|(name, samples)| Ranked { name, samples }).collect()
+    }
+
+    fn ranking(&self, top: usize) -> SampleRanking {
+        let names = &self.names;
+        let named = self
+            .instructions
+            .iter()
+            .map(|(&(text, source), &samples)| ([names.name(text), names.name(source)], samples));
+        SampleRanking {
+            samples: self.samples,
+            issued: self.issued,
+            instructions: most(named, top)
+                .map(|([instruction, source], samples)| RankedInstruction { instruction, source, samples })
+                .collect(),
+            lines: self.ranked(&self.lines, top),
+            stall_reasons: self.ranked(&self.stall_reasons, top),
+            kernels: self.ranked(&self.kernels, top),
+        }
     }
 }
 
@@ -84,12 +113,15 @@ fn most<K: Ord>(counts: impl Iterator<Item = (K, u64)>, top: usize) -> impl Iter
 
 /// `None` if no sample is selected.
 pub(super) fn rank(run: &Run, matcher: &Matcher, top: usize) -> Result<Option<SampleRanking>, Error> {
-    let (mut counts, mut kernels) = (Counts::default(), FxHashMap::default());
+    let mut counts = Counts::default();
+    let mut kernels = FxHashMap::default();
     let mut filter = matcher.record_filter();
-    for kind in [Kind::Dispatch, Kind::Sample] {
-        run.stream(Kinds::of(&[kind]), &mut |_, record| match record {
+    for kind in [Kinds::DISPATCH, Kinds::SAMPLE] {
+        run.stream(kind, &mut |_, record| match record {
             Record::Dispatch(dispatch) if filter.takes(dispatch.id, &dispatch.kernel) => {
-                kernels.extend(dispatch.id.zip(Some(counts.names.index(&dispatch.kernel)?)));
+                if let Some(id) = dispatch.id {
+                    kernels.insert(id, counts.names.index(&dispatch.kernel)?);
+                }
                 Ok(())
             }
             Record::Sample(sample) => match sample.dispatch.and_then(|id| kernels.get(&id)) {
@@ -99,21 +131,5 @@ pub(super) fn rank(run: &Run, matcher: &Matcher, top: usize) -> Result<Option<Sa
             _ => Ok(()),
         })?;
     }
-    let name = |index| counts.names.name(index);
-    let ranked = |counts: FxHashMap<u32, u64>| {
-        let named = counts.into_iter().map(|(index, samples)| (name(index), samples));
-        most(named, top).map(|(name, samples)| Ranked { name, samples }).collect()
-    };
-    let instructions =
-        counts.instructions.iter().map(|(&(text, source), &samples)| ((name(text), name(source)), samples));
-    Ok((counts.samples > 0).then(|| SampleRanking {
-        samples: counts.samples,
-        issued: counts.issued,
-        instructions: most(instructions, top)
-            .map(|((instruction, source), samples)| RankedInstruction { instruction, source, samples })
-            .collect(),
-        lines: ranked(counts.lines),
-        stall_reasons: ranked(counts.stall_reasons),
-        kernels: ranked(counts.kernels),
-    }))
+    Ok((counts.samples > 0).then(|| counts.ranking(top)))
 }

@@ -11,7 +11,7 @@ use wavelens_core::{Diagnostic, Error, Matcher};
 use super::{Interner, within_limit};
 use crate::Run;
 use crate::halt::Halt;
-use crate::model::{AgentId, Dispatch, Kind, Kinds, Record, Span, Subject, Total};
+use crate::model::{AgentId, Dispatch, Kinds, Record, Span, Subject, Total};
 
 /// The calls and time of one kernel, function or direction of copy. Times are `None` if no call has one.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -54,6 +54,8 @@ pub struct GpuTimes {
     pub agent: Option<AgentId>,
     /// The process id.
     pub process: Option<u64>,
+    /// Which part of a merged file the process is, counted from 0.
+    pub section: u32,
     /// Over all kernels.
     pub dispatches: u64,
     /// Over all kernels.
@@ -104,7 +106,7 @@ impl Run {
 /// [`Run::kernel_times`] of the selected dispatches. Selecting a kernel shortens the lists, and changes no total or share.
 pub fn kernel_times(run: &Run, matcher: &Matcher) -> Result<RunTimes, Error> {
     let mut kernels = KernelTimes::default();
-    let findings = run.stream(Kinds::of(&[Kind::Dispatch, Kind::Total]), &mut |_, record| match record {
+    let findings = run.stream(Kinds::DISPATCH | Kinds::TOTAL, &mut |_, record| match record {
         Record::Dispatch(dispatch) => kernels.add(&dispatch, matcher),
         Record::Total(total) if total.subject == Subject::Kernel => kernels.add_total(total, matcher),
         _ => Ok(()),
@@ -187,9 +189,12 @@ impl Times {
     pub fn finish(self) -> Vec<Timing> {
         ranked(match self.source() {
             TimeSource::Statistics => self.stated,
-            TimeSource::Dispatches => {
-                self.durations.into_iter().zip(self.names.names).map(|(d, n)| d.timing(n)).collect()
-            }
+            TimeSource::Dispatches => self
+                .durations
+                .into_iter()
+                .zip(self.names.names)
+                .map(|(durations, name)| durations.timing(name))
+                .collect(),
         })
     }
 }
@@ -200,20 +205,40 @@ pub(crate) fn sums(timings: &[Timing]) -> (u64, Option<u64>) {
     (calls, timings.iter().filter_map(|timing| timing.total_ns).reduce(u64::saturating_add))
 }
 
+/// The longest comes first, then the most called.
+fn order(timing: &Timing) -> impl Ord {
+    (Reverse((timing.total_ns, timing.calls)), &timing.name)
+}
+
 fn ranked(mut timings: Vec<Timing>) -> Vec<Timing> {
     let whole = sums(&timings).1.filter(|&whole| whole > 0);
     for timing in &mut timings {
         timing.percent = timing.total_ns.zip(whole).map(|(part, whole)| 100.0 * (part as f64 / whole as f64));
     }
-    let key = |timing: &Timing| Reverse((timing.total_ns, timing.calls));
-    timings.sort_unstable_by(|one, other| (key(one), &one.name).cmp(&(key(other), &other.name)));
+    timings.sort_unstable_by(|one, other| order(one).cmp(&order(other)));
     timings
+}
+
+/// One process on one GPU.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+struct Place {
+    agent: Option<AgentId>,
+    process: Option<u64>,
+    section: u32,
+}
+
+impl Place {
+    fn with_kernels(self, kernels: Vec<Timing>) -> GpuTimes {
+        let Self { agent, process, section } = self;
+        let (dispatches, total_ns) = sums(&kernels);
+        GpuTimes { agent, process, section, dispatches, total_ns, kernels: ranked(kernels) }
+    }
 }
 
 #[derive(Debug, Default)]
 pub(super) struct KernelTimes {
     all: Times,
-    by_place: FxHashMap<(Option<AgentId>, Option<u64>, u32), Durations>,
+    by_place: FxHashMap<(Place, u32), Durations>,
 }
 
 impl KernelTimes {
@@ -227,20 +252,20 @@ impl KernelTimes {
             return Ok(());
         }
         let kernel = self.all.add(&dispatch.kernel, dispatch.time)?;
-        self.by_place.entry((dispatch.agent, dispatch.process, kernel)).or_default().add(dispatch.time);
+        let place = Place { agent: dispatch.agent, process: dispatch.process, section: dispatch.section };
+        self.by_place.entry((place, kernel)).or_default().add(dispatch.time);
         within_limit(self.by_place.len(), "kernels over all GPUs")
     }
 
     pub fn finish(self, run: &Run, matcher: &Matcher, findings: Vec<Diagnostic>) -> RunTimes {
         let mut places = BTreeMap::<_, Vec<Timing>>::new();
-        for ((agent, process, kernel), durations) in self.by_place {
-            places.entry((agent, process)).or_default().push(durations.timing(self.all.names.name(kernel)));
+        for ((place, kernel), durations) in self.by_place {
+            places.entry(place).or_default().push(durations.timing(self.all.names.name(kernel)));
         }
-        let gpu = |((agent, process), kernels): (_, Vec<Timing>)| {
-            let (dispatches, total_ns) = sums(&kernels);
-            GpuTimes { agent, process, dispatches, total_ns, kernels: ranked(kernels) }
-        };
-        let mut gpus: Vec<GpuTimes> = if places.len() > 1 { places.into_iter().map(gpu).collect() } else { Vec::new() };
+        let mut gpus = Vec::new();
+        if places.len() > 1 {
+            gpus.extend(places.into_iter().map(|(place, kernels)| place.with_kernels(kernels)));
+        }
         let source = self.all.source();
         let mut kernels = self.all.finish();
         let (dispatches, total_ns) = sums(&kernels);

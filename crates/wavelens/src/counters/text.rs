@@ -42,9 +42,10 @@ impl Outcome for Counters {
 }
 
 fn headline(sheet: &Sheet) -> String {
-    let (noun, passes) = match sheet {
-        Sheet::ByKernel(run) => ("kernel", run.passes),
-        Sheet::ByDispatch(run) => ("dispatch", run.passes),
+    let noun = if matches!(sheet, Sheet::ByKernel(_)) { "kernel" } else { "dispatch" };
+    let passes = match sheet {
+        Sheet::ByKernel(run) => run.passes,
+        Sheet::ByDispatch(run) => run.passes,
     };
     let counters = counted(sheet.counters().len(), "counter");
     let joined = if passes > 1 { format!(", {passes} passes joined") } else { String::new() };

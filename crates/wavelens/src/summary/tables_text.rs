@@ -31,6 +31,7 @@ fn contents(run: &Overview) -> Vec<String> {
         (copies, "copy operation"),
         (run.memory_operations, "memory operation"),
         (run.api_call_count, "API call"),
+        (run.driver_event_count, "driver event"),
         (run.marker_count, "marker"),
         (run.pc_samples.as_ref().map_or(0, |samples| samples.samples), "PC sample"),
     ];
@@ -82,6 +83,7 @@ fn lay_out_run(document: &mut Document, opening: &str, run: &Overview) {
     let lists = [
         (["Copies:", "Direction"], &run.copies),
         (["API calls, which nest:", "Function"], &run.api_calls),
+        (["Driver events:", "Event"], &run.driver_events),
         (["Markers:", "Message"], &run.markers),
     ];
     for ([title, what], list) in lists {

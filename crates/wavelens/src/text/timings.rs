@@ -75,7 +75,10 @@ pub(crate) fn gpu_label(gpu: &GpuTimes, all: &[GpuTimes]) -> String {
         Some(agent) => agent.to_string(),
         None => "No GPU".to_owned(),
     };
+    let shares_id = all.iter().any(|other| other.process == gpu.process && other.section != gpu.section);
     match gpu.process {
+        Some(process) if shares_id => format!("{agent}, process {process} in part {} of the file", gpu.section + 1),
+        None if shares_id => format!("{agent}, part {} of the file", gpu.section + 1),
         Some(process) if all.iter().any(|other| other.process != gpu.process) => format!("{agent}, process {process}"),
         _ => agent,
     }

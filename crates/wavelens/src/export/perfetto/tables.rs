@@ -1,6 +1,7 @@
 //! The dispatches, copies, markers and calls of a run's tables, at the times that the profiler gave them.
 
-use std::collections::BTreeMap;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 
 use rustc_hash::FxHashMap;
@@ -11,6 +12,7 @@ use super::PerfettoExport;
 use crate::tables::{AgentId, Call, Dispatch, Kind, MemoryCopy, Record, Run, Span, selected};
 use crate::{Diagnostic, Error};
 
+const KINDS: &[Kind] = &[Kind::Dispatch, Kind::Copy, Kind::Marker, Kind::Call];
 /// A slice that overlaps one in each of this many lanes gets a track to itself.
 const MOST_LANES: usize = 64;
 
@@ -37,6 +39,8 @@ struct Tracks<'a, 'w> {
     run: &'a Run,
     writer: &'a mut Writer<'w>,
     export: &'a mut PerfettoExport,
+    /// Looked for when the first record without a process id comes.
+    only_process: OnceCell<Option<u64>>,
     processes: FxHashMap<Option<u64>, Track>,
     lanes: FxHashMap<(Track, String), Vec<Lane>>,
 }
@@ -47,10 +51,36 @@ pub(super) fn write(
     writer: &mut Writer<'_>,
     export: &mut PerfettoExport,
 ) -> Result<Vec<Diagnostic>, Error> {
-    let mut tracks = Tracks { run, writer, export, processes: FxHashMap::default(), lanes: FxHashMap::default() };
-    selected::for_each(run, matcher, &[Kind::Dispatch, Kind::Copy, Kind::Marker, Kind::Call], |record| {
+    let mut tracks = Tracks {
+        run,
+        writer,
+        export,
+        only_process: OnceCell::new(),
+        processes: FxHashMap::default(),
+        lanes: FxHashMap::default(),
+    };
+    selected::for_each(run, matcher, KINDS, |record| {
         tracks.add(&record).map_err(|cause| Error::unwritable(&tracks.export.file, cause))
     })
+}
+
+/// The process id of a run in which all records that give one agree. Kernel and copy CSVs give none.
+fn only_process(run: &Run) -> Option<u64> {
+    let mut processes = BTreeSet::new();
+    let read = run.for_each(KINDS, |record| {
+        let process = match record {
+            Record::Dispatch(dispatch) => dispatch.process,
+            Record::Copy(copy) => copy.process,
+            Record::Call(call) | Record::Marker(call) => call.process,
+            _ => None,
+        };
+        if processes.len() < 2 {
+            processes.extend(process);
+        }
+        Ok::<(), Error>(())
+    });
+    // A file that cannot be read fails the export when its turn comes.
+    processes.first().copied().filter(|_| read.is_ok() && processes.len() == 1)
 }
 
 fn agent(id: Option<AgentId>) -> String {
@@ -79,7 +109,7 @@ impl Tracks<'_, '_> {
             }
             Record::Call(call) => {
                 self.export.calls += 1;
-                self.call("Calls", call, time)
+                self.call(if call.is_driver_event() { "Driver events" } else { "Calls" }, call, time)
             }
             _ => Ok(()),
         }
@@ -96,7 +126,10 @@ impl Tracks<'_, '_> {
             ("lds_bytes", dispatch.lds_bytes),
             ("vgprs", dispatch.vgprs),
         ];
-        let track = format!("Kernels on {}{}", agent(dispatch.agent), numbered("queue", dispatch.queue));
+        let mut track = format!("Kernels on {}{}", agent(dispatch.agent), numbered("queue", dispatch.queue));
+        if dispatch.section > 0 {
+            track += &format!(", part {} of the file", dispatch.section + 1);
+        }
         self.slice(dispatch.process, track, time, &dispatch.kernel, &notes)
     }
 
@@ -113,6 +146,7 @@ impl Tracks<'_, '_> {
     }
 
     fn slice(&mut self, process: Option<u64>, on: String, time: Span, name: &str, notes: Notes<'_>) -> io::Result<()> {
+        let process = process.or_else(|| *self.only_process.get_or_init(|| only_process(self.run)));
         let parent = match self.processes.get(&process) {
             Some(parent) => *parent,
             None => {

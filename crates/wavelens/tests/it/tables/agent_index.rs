@@ -67,7 +67,8 @@ fn what_amds_validator_misses_fails_in_every_mode_with_its_row() {
             ("memory_copy_trace", copy_trace(cpu, gpu).lines().take(1).collect(), vec!["no-rows "]),
         ];
         for (kind, content, expected) in cases {
-            let (folder, file) = (run(cpu, gpu), format!("out_{kind}.csv"));
+            let folder = run(cpu, gpu);
+            let file = format!("out_{kind}.csv");
             folder.write(&file, content);
             let expected: Vec<String> = expected.iter().map(|error| error.replace(' ', &format!(" {file}"))).collect();
             assert_eq!(folder.errors(&format!(". --agent-index {mode}")), expected, "{mode}");
@@ -110,7 +111,8 @@ fn the_arguments_of_amds_validator_work_with_json_from_another_run() {
     let files = "--csv-kernel-input *kernel_trace.csv --csv-memory-copy-input out_memory_copy_trace.csv \
                  --csv-memory-allocation-input out_memory_allocation_trace.csv --json-input other/results.json";
     for (own, cpu, gpu) in MODES {
-        let (folder, mut other) = (csvs(cpu, gpu), samples::json_process(1));
+        let folder = csvs(cpu, gpu);
+        let mut other = samples::json_process(1);
         other["buffer_records"]["kernel_dispatch"][0]["end_timestamp"] = json!(0);
         folder.write("other/results.json", samples::results_json(&other));
         for (asked, ..) in MODES {

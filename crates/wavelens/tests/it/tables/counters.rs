@@ -25,8 +25,8 @@ fn the_text_has_a_row_for_each_kernel_with_both_figures() {
 #[test]
 fn a_cell_is_found_by_number_or_name() {
     let folder = Folder::with("c.csv", two_counters());
-    let cell = |arguments| folder.run(&format!("counters . --cell {arguments}")).out;
-    let cells = ["1,2", "1,sq_waves", "1,1 --mean", "2,1 --counter SQ_WAVES", "3,Busy --per-dispatch"].map(cell);
+    let cells = ["1,2", "1,sq_waves", "1,1 --mean", "2,1 --counter SQ_WAVES", "3,Busy --per-dispatch"]
+        .map(|arguments| folder.run(&format!("counters . --cell {arguments}")).out);
     assert_eq!(cells, ["4096\n", "4096\n", "24.5\n", "2048\n", "36.75\n"]);
     assert!(folder.refusal("counters . --cell 3,1").contains("no row 3: the table has 2 rows"));
     assert!(folder.refusal("counters . --cell 1,0").contains("no column 0"));

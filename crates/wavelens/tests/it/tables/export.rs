@@ -46,3 +46,13 @@ fn a_failed_export_changes_nothing() {
     assert!(folder.refusal("export cut.json --format csv -o out").contains("cut short"));
     assert_eq!(folder.read_text("out/dispatches.csv"), earlier);
 }
+
+#[test]
+fn kernels_and_calls_of_one_process_share_its_track_in_perfetto() {
+    let folder = Folder::with("r_kernel_trace.csv", crate::samples::kernel_trace("Agent 2"));
+    let calls = "Domain,Function,Process_Id,Start_Timestamp,End_Timestamp\nHSA_CORE_API,hsa_init,77,1,2\n";
+    folder.write("r_rccl_api_trace.csv", calls);
+    folder.run("export . --format perfetto -o out.pftrace").exits(0);
+    let trace = String::from_utf8_lossy(&folder.read("out.pftrace")).into_owned();
+    assert_eq!([trace.matches("Run r").count(), trace.matches("Run r, process 77").count()], [1, 1]);
+}

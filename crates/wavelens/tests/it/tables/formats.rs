@@ -32,20 +32,26 @@ fn records(bytes: impl AsRef<[u8]>, kind: Kind) -> Value {
     json!(records.into_iter().filter(|record| record.kind() == kind).collect::<Vec<Record>>())
 }
 
+fn first(bytes: &[u8], kind: Kind) -> Value {
+    records(bytes, kind)[0].clone()
+}
+
 #[test]
 fn json_and_rocpd_give_every_kind_of_record_with_exact_times() {
     let json = samples::results_json(&samples::json_process(9)).into_bytes();
     for bytes in [json, samples::database(&samples::rocpd_script(9))] {
-        let first = |kind| records(&bytes, kind)[0].clone();
-        assert_eq!(first(Kind::Dispatch)["time"], json!({"start_ns": ORIGIN + 1000, "end_ns": ORIGIN + 1100}));
+        assert_eq!(first(&bytes, Kind::Dispatch)["time"], json!({"start_ns": ORIGIN + 1000, "end_ns": ORIGIN + 1100}));
         assert_eq!(each(&records(&bytes, Kind::Dispatch), "/correlation"), json!([1, 2, 3]));
         assert_eq!(each(&records(&bytes, Kind::Agent), "/type_index"), json!([0, 1, 0, 1]));
         let copy = json!({"record": "copy", "direction": "HOST_TO_DEVICE", "source": "Agent 0", "destination": "Agent 3",
             "bytes": 4096, "time": {"start_ns": 10, "end_ns": 30}, "process": 9, "stream": null, "correlation": 4});
-        assert_eq!(first(Kind::Copy), copy);
-        let allocation = first(Kind::Allocation);
+        assert_eq!(first(&bytes, Kind::Copy), copy);
+        let allocation = first(&bytes, Kind::Allocation);
         assert_eq!(json!([allocation["operation"], allocation["address"]]), json!(["ALLOCATE", 4096]));
-        assert_eq!([&first(Kind::Call)["name"], &first(Kind::Marker)["name"]], ["hipMalloc", "step \"1\""]);
+        assert_eq!(
+            [&first(&bytes, Kind::Call)["name"], &first(&bytes, Kind::Marker)["name"]],
+            ["hipMalloc", "step \"1\""]
+        );
     }
 }
 

@@ -27,7 +27,7 @@ fn a_run_in_several_formats_counts_once() {
     assert_eq!(each(&folder.json("kernels .")["runs"], "/total_ns"), json!([450]));
     assert_eq!(folder.run("counters . --cell 1,1").out, "256\n");
     folder.write("9_kernel_trace.csv.gz", gzip(kernel_trace("Agent 3").as_bytes()));
-    assert_eq!(each(&folder.json("kernels .")["runs"], "/total_ns"), json!([450, 450]));
+    assert_eq!(each(&folder.json("kernels .")["runs"], "/total_ns"), json!([450]));
 }
 
 #[test]
@@ -79,6 +79,27 @@ fn statistics_stand_in_for_a_trace_only_if_they_are_of_kernels() {
     let runs = &folder.json("kernels .")["runs"];
     assert_eq!(each(runs, "/total_ns"), json!([450, null, null]));
     assert_eq!(json!([runs[0]["source"], runs[0]["kernels"][0]["stddev_ns"]]), json!(["statistics", 141.421_356]));
+}
+
+#[test]
+fn the_summaries_of_rocpd_are_one_run_of_statistics() {
+    let header = "Name,Calls,DURATION (nsec),AVERAGE (nsec),PERCENT (INC),MIN (nsec),MAX (nsec),STD_DEV";
+    let folder = Folder::with("kernels_summary.csv", format!("{header}\nscan,2,700,350.0,100.0,300,400,70.7\n"));
+    folder.write("hip_summary.csv", format!("{header}\nhipFree,1,90,90.0,100.0,90,90,\n"));
+    folder.write("markers_summary.csv", format!("{header}\nstep,1,80,80.0,100.0,80,80,\n"));
+    let runs = &folder.json("summary .")["tables"]["runs"];
+    let figures = ["/total_ns", "/kernels/0/max_ns", "/api_calls/0/total_ns", "/markers/0/total_ns"];
+    assert_eq!(json!(figures.map(|figure| each(runs, figure))), json!([[700], [400], [90], [80]]));
+}
+
+#[test]
+fn the_empty_file_of_a_rank_is_reported() {
+    for name in ["8_results.db", "8_results.json", "results_8.csv"] {
+        let folder = Folder::with("9_kernel_trace.csv", kernel_trace("Agent 2"));
+        folder.write(name, "");
+        assert_eq!(folder.errors("."), [format!("unreadable {name}")]);
+        folder.run("kernels .").says(name);
+    }
 }
 
 #[test]
