@@ -16,8 +16,16 @@ pub struct Header {
     pub(super) separator: u8,
     /// The columns that may hold unescaped quotes and separators.
     pub(super) free_text: Vec<usize>,
-    /// Where `sig` and `obj` are, if this may be the header of rocprofv2's `--plugin-version 1`.
-    pub(super) unwritten_columns: Option<usize>,
+    pub(super) plugin_1: Option<Plugin1Columns>,
+}
+
+/// Where two columns are, in a header that may be that of rocprofv2's `--plugin-version 1`.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Plugin1Columns {
+    /// Its rows lack this cell and the next, `obj`.
+    pub sig: usize,
+    /// Its rows end with this cell, which is always 0.
+    pub complete_ns: usize,
 }
 
 /// What is compared of a name.
@@ -28,7 +36,7 @@ pub(crate) fn key(name: &[u8]) -> impl Iterator<Item = u8> {
 
 impl Header {
     pub(crate) fn new(names: Vec<String>) -> Self {
-        Self { names, line: 0, separator: b',', free_text: Vec::new(), unwritten_columns: None }
+        Self { names, line: 0, separator: b',', free_text: Vec::new(), plugin_1: None }
     }
 
     /// The line `text` as a header, under the most frequent separator with which `is_header` accepts it.
@@ -57,9 +65,9 @@ impl Header {
         self.free_text = free_text.iter().filter_map(|name| self.find(name)).collect();
         if let Some(sig) = self.find("sig")
             && self.find("obj") == Some(sig + 1)
-            && self.find("CompleteNs") == Some(self.names.len() - 1)
+            && let Some(complete_ns) = self.find("CompleteNs").filter(|&column| column > sig + 1)
         {
-            self.unwritten_columns = Some(sig);
+            self.plugin_1 = Some(Plugin1Columns { sig, complete_ns });
         }
     }
 

@@ -6,7 +6,7 @@
 
 use csv::ByteRecord;
 
-use super::header::Header;
+use super::header::{Header, Plugin1Columns};
 use super::split::{Split, Splitter, quoted};
 
 /// The most rows that are looked for on one line.
@@ -84,22 +84,17 @@ impl<'a> Mender<'a> {
         }
         let columns = self.header.names().len();
         let mut cells: Vec<&[u8]> = split.cells.iter().collect();
-        let filled = cells.iter().rposition(|cell| !is_blank(cell)).map_or(0, |last| last + 1);
-        if filled == 0 {
+        if cells.iter().all(|cell| is_blank(cell)) {
             cells = vec![b""; columns];
-        } else if let Some(sig) = self.header.unwritten_columns
-            && filled + 2 == columns
-            // That writer's last cell, CompleteNs, is always 0. A row that was cut short has a time here.
-            && cells[filled - 1].trim_ascii() == b"0"
-        {
-            cells.splice(sig..sig, [&b""[..]; 2]);
-        } else if filled > columns || cells.len() < columns {
-            return None;
-        } else if cells.len() > columns
-            && self.header.free_text.contains(&(columns - 1))
-            && is_number(cells[columns - 1])
-        {
-            // A number in a last column of text may have been pushed there by a separator too many.
+        }
+        if let Some(at) = self.header.plugin_1 {
+            insert_sig_and_obj(&mut cells, at);
+        }
+        let padding = cells.get(columns..)?;
+        // A number in a last column of text may have been pushed there by a separator too many.
+        let is_shifted =
+            !padding.is_empty() && self.header.free_text.contains(&(columns - 1)) && is_number(cells[columns - 1]);
+        if is_shifted || !padding.iter().all(|cell| is_blank(cell)) {
             return None;
         }
         Some(cells[..columns].into())
@@ -148,6 +143,16 @@ impl<'a> Mender<'a> {
             return None;
         }
         Some(Fit { cells, length: line.len(), is_repaired: text.contains(&separator) })
+    }
+}
+
+/// Mends a row that has its last cell, 0, two columns early. A row that was cut short has a time there.
+fn insert_sig_and_obj(cells: &mut Vec<&[u8]>, at: Plugin1Columns) {
+    let last = at.complete_ns - 2;
+    let is_zero = cells.get(last).is_some_and(|cell| matches!(cell.trim_ascii(), b"0" | b"0.0" | b"0,0"));
+    if is_zero && cells[last + 1..].iter().take(2).all(|cell| is_blank(cell)) {
+        cells.resize(cells.len().max(at.complete_ns + 1), b"");
+        cells[at.sig..=at.complete_ns].rotate_right(2);
     }
 }
 

@@ -24,10 +24,13 @@ pub(crate) enum Precision {
     Rounded,
 }
 
-/// A whole number in plain digits.
+/// Up to 19 plain digits, which cannot overflow. Most cells are such, and need no check that they are UTF-8.
 #[inline]
 pub(crate) fn digits(bytes: &[u8]) -> Option<u64> {
-    str::from_utf8(bytes).ok()?.parse().ok()
+    if !(1..=19).contains(&bytes.len()) {
+        return None;
+    }
+    bytes.iter().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
 }
 
 /// A cell of a column of integers, where groups of three are thousands. `separator` is the file's.

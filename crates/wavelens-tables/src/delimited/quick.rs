@@ -3,7 +3,7 @@
 //! A counter file repeats a dispatch's cells, long kernel name and all, for each counter. Comparing them with the line
 //! above is several times quicker than splitting them again.
 
-use memchr::{memchr, memchr2};
+use memchr::memchr;
 
 use super::row::Cell;
 use super::split::Line;
@@ -54,11 +54,29 @@ fn plain_cell(line: &[u8], start: usize, separator: u8) -> Option<Cell> {
         let end = start + 1 + memchr(b'"', &line[start + 1..])?;
         return line.get(end + 1).is_none_or(|&byte| byte == separator).then_some(Cell::text(start + 1, end));
     }
-    match memchr2(separator, b'"', &line[start..]) {
-        Some(length) if line[start + length] == b'"' => None,
-        Some(length) => Some(Cell::text(start, start + length)),
-        None => Some(Cell::text(start, line.len())),
+    let end = bare_end(line, start, separator);
+    if line.get(end) == Some(&b'"') { None } else { Some(Cell::text(start, end)) }
+}
+
+/// Where the next separator or quote is. Bare cells are too short to repay a call of `memchr`.
+#[inline]
+fn bare_end(line: &[u8], mut at: usize, separator: u8) -> usize {
+    while let Some(word) = line[at..].first_chunk() {
+        let found = first_equal_byte(*word, separator) | first_equal_byte(*word, b'"');
+        if found != 0 {
+            return at + found.trailing_zeros() as usize / 8;
+        }
+        at += 8;
     }
+    line[at..].iter().position(|&byte| byte == separator || byte == b'"').map_or(line.len(), |length| at + length)
+}
+
+/// A mask whose lowest set bit is in the first byte of `word` that equals `byte`, or 0 if none does.
+#[inline]
+fn first_equal_byte(word: [u8; 8], byte: u8) -> u64 {
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let difference = u64::from_le_bytes(word) ^ (ONES * u64::from(byte));
+    difference.wrapping_sub(ONES) & !difference & (ONES << 7)
 }
 
 #[inline]

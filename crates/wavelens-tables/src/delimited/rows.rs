@@ -82,9 +82,8 @@ impl<'a> Rows<'a> {
     fn quick_split_fits(&self) -> bool {
         let cells = &self.quick.cells;
         // A spreadsheet pads the rows that lack `sig` and `obj` to the header's length.
-        let may_be_padded =
-            self.header.unwritten_columns.is_some() && cells.last().is_some_and(|cell| cell.start == cell.end);
-        cells.len() == self.header.names().len() && !may_be_padded
+        cells.len() == self.header.names().len()
+            && self.header.plugin_1.is_none_or(|at| cells[at.complete_ns].start < cells[at.complete_ns].end)
     }
 
     #[inline]

@@ -4,6 +4,8 @@ use std::io::{Cursor, SeekFrom};
 
 use csv::{ByteRecord, Position, ReaderBuilder};
 
+use super::quick::QuickSplitter;
+
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 /// The cells of a line.
@@ -89,10 +91,13 @@ fn without_padding(line: &[u8], separator: u8) -> Vec<u8> {
 
 /// The cells of one line. Quoted separators and empty cells keep their columns.
 pub fn split_line(line: &[u8], separator: u8) -> Vec<String> {
-    let cells = Splitter::new(separator).split(line).cells;
-    if cells.is_empty() {
-        return vec![String::new()];
-    }
+    let mut quick = QuickSplitter::default();
+    quick.split(line, separator);
+    let cells = if quick.cells.is_empty() || quick.line.len() < line.len() {
+        Splitter::new(separator).split(line).cells
+    } else {
+        quick.cells.iter().map(|cell| &line[cell.start..cell.end]).collect()
+    };
     cells.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
 }
 

@@ -74,6 +74,7 @@ fn a_stray_quote_costs_only_its_own_row() {
 fn rows_without_sig_and_obj_are_told_from_rows_cut_short() {
     let rows = read("Name,sig,obj,BeginNs,EndNs,CompleteNs\nf,5,6,0\nf,5,6,0,,\nf,0x0,0x7f,5\nf,0x0,0x7f,5,6,0");
     assert_eq!(rows, ["2:f|||5|6|0", "3:f|||5|6|0", "4!", "5:f|0x0|0x7f|5|6|0"]);
+    assert_eq!(read("Name,sig,obj,EndNs,CompleteNs,Note\nf,6.0,0.0,,,slow"), ["2:f|||6.0|0.0|slow"]);
 }
 
 #[test]
@@ -120,7 +121,7 @@ fn integers_are_read_as_spreadsheets_write_them() {
 
 #[test]
 fn a_real_number_is_read_from_its_own_cell() {
-    for row in ["1234.5,", "1234,5;", "1.234,5;", "\"1,234.5\",", "1,2345E+03;", "1234.500;"] {
+    for row in ["1234.5,", "1234,5;", "1.234,5;", "\"1,234.5\",", "1,2345E+03;", "1234.500;", "1234.500000,"] {
         assert_eq!(real(row), Ok(Some(1234.5)), "{row}");
     }
     assert_eq!([real("1.250,\"4,4\""), real("0,250;")], [Ok(Some(1.25)), Ok(Some(0.25))]);
@@ -153,8 +154,13 @@ proptest! {
     #![proptest_config(ProptestConfig { rng_seed: prop::test_runner::RngSeed::Fixed(1), ..Default::default() })]
 
     #[test]
+    fn digits_match_the_standard_parser(text in "[0-9]{0,19}|[0-9/:]{8,19}") {
+        prop_assert_eq!(number::digits(text.as_bytes()), text.parse().ok());
+    }
+
+    #[test]
     fn the_quick_path_splits_as_csv_does(
-        lines in prop::collection::vec("(x{40},)?(\"y{40}\",)?([a ]{0,2},|\"[a,]{0,2}\",){0,3}[a\",]{1,3}", 1..30),
+        lines in prop::collection::vec("(x{40},)?(\"y{40}\",)?([a #-]{0,12},|\"[a,]{0,2}\",){0,3}a{0,9}[a\",]{1,3}a{0,9}", 1..30),
     ) {
         let text = lines.join("\r\n");
         let mut quick = quick::QuickSplitter::default();
