@@ -62,6 +62,7 @@ impl Outcome for Kernels {
         for run in runs {
             document.paragraph().line(format!("{}: {}", quote(&run.run), timings::headline(run)));
             timings::lay_out(document, "Kernel", &run.kernels, top);
+            timings::note_outliers(document, &run.kernels, top);
             if run.gpus.len() > DETAILED && is_brief {
                 document.paragraph().table(timings::gpus_table(&run.gpus));
                 continue;

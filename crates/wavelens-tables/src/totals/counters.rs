@@ -1,4 +1,4 @@
-//! The sum and mean of each counter for each kernel.
+//! The sum, mean and median of each counter for each kernel.
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wavelens_core::statistics::{Distribution, Outliers, Samples};
 use wavelens_core::words::{and_more, grouped};
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Matcher, Selection};
 
@@ -81,7 +82,7 @@ fn is_asked(selection: &Selection, name: &str) -> bool {
     selection.counters.iter().any(|asked| asked.trim().eq_ignore_ascii_case(name))
 }
 
-/// One counter over the dispatches of one kernel. No file says which of the two figures has a meaning.
+/// One counter over the dispatches of one kernel. No file says whether its sum has a meaning.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CounterTotal {
@@ -89,6 +90,14 @@ pub struct CounterTotal {
     pub sum: f64,
     /// For percentages and averages.
     pub mean: f64,
+    /// What one dispatch usually has.
+    pub median: f64,
+    /// The least of a dispatch.
+    pub min: f64,
+    /// The most of a dispatch.
+    pub max: f64,
+    /// The dispatches that lie far from the rest, and so pull the sum and the mean.
+    pub outliers: Option<Outliers>,
     /// How many dispatches have the counter.
     pub dispatches: u64,
 }
@@ -122,7 +131,7 @@ pub struct RunCounters {
 }
 
 impl Run {
-    /// The sum and mean of each counter for each kernel.
+    /// The sum, mean and median of each counter for each kernel.
     pub fn counters(&self, selection: &Selection) -> Result<RunCounters, Error> {
         counters(self, &Matcher::new(selection))
     }
@@ -130,7 +139,7 @@ impl Run {
 
 /// [`Run::counters`] within a request.
 pub fn counters(run: &Run, matcher: &Matcher) -> Result<RunCounters, Error> {
-    let mut totals = CounterTotals::default();
+    let mut totals = CounterTotals { wants_medians: true, ..CounterTotals::default() };
     let mut filter = matcher.record_filter();
     let findings = run.stream(Kinds::COUNTERS, &mut |_, record| match record {
         Record::Counters(counters) if filter.takes(counters.dispatch.id, &counters.dispatch.kernel) => {
@@ -163,6 +172,7 @@ struct Cell {
     /// What rounding has dropped from the sum, by Neumaier's method.
     lost: f64,
     count: u64,
+    samples: Samples,
     time_ns: u64,
     /// The pass that it is taken from, or `None` once that pass is over.
     pass: Option<usize>,
@@ -176,6 +186,7 @@ impl Cell {
             sum: 0.0,
             lost: 0.0,
             count: 0,
+            samples: Samples::default(),
             time_ns: 0,
             pass: Some(pass),
             first_dispatch: Identity::of(first),
@@ -185,7 +196,18 @@ impl Cell {
 
     fn total(&self) -> CounterTotal {
         let sum = self.sum + self.lost;
-        CounterTotal { sum, mean: sum / self.count as f64, dispatches: self.count }
+        let mean = sum / self.count as f64;
+        let distribution = self.samples.distribution();
+        let distribution = distribution.as_ref();
+        CounterTotal {
+            sum,
+            mean,
+            median: distribution.map_or(mean, Distribution::median),
+            min: distribution.map_or(mean, Distribution::min),
+            max: distribution.map_or(mean, Distribution::max),
+            outliers: distribution.and_then(Distribution::outliers),
+            dispatches: self.count,
+        }
     }
 
     #[inline]
@@ -214,6 +236,7 @@ struct CounterTotals {
     /// By the numbers of the kernel and the counter.
     cells: FxHashMap<(u32, u32), Cell>,
     launches: Launches,
+    wants_medians: bool,
 }
 
 impl CounterTotals {
@@ -224,6 +247,9 @@ impl CounterTotals {
         for &(counter, value) in self.picker.pick(selection, values)? {
             let cell = self.cells.entry((kernel, counter)).or_insert_with(|| Cell::new(pass, &dispatch));
             cell.add(pass, &dispatch, value);
+            if self.wants_medians && cell.pass.is_some() {
+                cell.samples.add(value);
+            }
         }
         within_limit(self.cells.len(), "kernels times counters, which selecting counters or a kernel narrows")
     }

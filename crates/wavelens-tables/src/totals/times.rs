@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use wavelens_core::statistics::{Distribution, Outliers, Samples};
 use wavelens_core::{Diagnostic, Error, Matcher};
 
 use super::{Interner, within_limit};
@@ -25,6 +26,10 @@ pub struct Timing {
     pub total_ns: Option<u64>,
     /// Over the calls that have a time.
     pub mean_ns: Option<f64>,
+    /// `None` also where there are only the profiler's statistics.
+    pub median_ns: Option<f64>,
+    /// The calls that lie far from the rest, and so pull the mean.
+    pub outliers: Option<Outliers>,
     /// The shortest call.
     pub min_ns: Option<u64>,
     /// The longest call.
@@ -115,7 +120,7 @@ pub fn kernel_times(run: &Run, matcher: &Matcher) -> Result<RunTimes, Error> {
 }
 
 /// Durations, with their spread kept by Welford's method.
-#[derive(Debug, Clone, Copy, Default)]
+#[derive(Debug, Clone, Default)]
 struct Durations {
     calls: u64,
     timed: u64,
@@ -124,6 +129,7 @@ struct Durations {
     max: u64,
     mean: f64,
     squares: f64,
+    samples: Samples,
 }
 
 impl Durations {
@@ -137,15 +143,19 @@ impl Durations {
         let step = duration as f64 - self.mean;
         self.mean += step / self.timed as f64;
         self.squares += step * (duration as f64 - self.mean);
+        self.samples.add(duration as f64);
     }
 
     fn timing(self, name: Arc<str>) -> Timing {
         let is_timed = self.timed > 0;
+        let distribution = self.samples.distribution();
         Timing {
             name,
             calls: self.calls,
             total_ns: is_timed.then_some(self.total),
             mean_ns: is_timed.then(|| self.total as f64 / self.timed as f64),
+            median_ns: distribution.as_ref().map(Distribution::median),
+            outliers: distribution.as_ref().and_then(Distribution::outliers),
             min_ns: is_timed.then_some(self.min),
             max_ns: is_timed.then_some(self.max),
             stddev_ns: is_timed.then(|| (self.squares / (self.timed - 1).max(1) as f64).sqrt()),
@@ -167,7 +177,7 @@ impl Times {
     /// Returns the name's number.
     pub fn add(&mut self, name: &Arc<str>, time: Option<Span>) -> Result<u32, Halt> {
         let index = self.names.index(name)?;
-        self.durations.resize(self.names.names.len(), Durations::default());
+        self.durations.resize_with(self.names.names.len(), Durations::default);
         self.durations[index as usize].add(time);
         Ok(index)
     }
@@ -177,7 +187,18 @@ impl Times {
         let name = self.stated_names.index(&name).map(|index| self.stated_names.name(index))?;
         let mean_ns = (calls > 0).then(|| total_ns as f64 / calls as f64);
         let total_ns = Some(total_ns);
-        self.stated.push(Timing { name, calls, total_ns, mean_ns, min_ns, max_ns, stddev_ns, percent: None });
+        self.stated.push(Timing {
+            name,
+            calls,
+            total_ns,
+            mean_ns,
+            median_ns: None,
+            outliers: None,
+            min_ns,
+            max_ns,
+            stddev_ns,
+            percent: None,
+        });
         within_limit(self.stated.len(), "rows of statistics")
     }
 

@@ -40,7 +40,7 @@ pub struct CounterCell {
     pub kernel: Arc<str>,
     /// The counter's name.
     pub counter: Arc<str>,
-    /// Its sum and its mean.
+    /// Its sum, mean and median.
     #[serde(flatten)]
     pub figures: Figures,
     /// The one of the two that was asked for.

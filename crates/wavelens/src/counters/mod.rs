@@ -54,6 +54,8 @@ pub struct Figures {
     pub sum: f64,
     /// For percentages and averages.
     pub mean: f64,
+    /// What one dispatch usually has.
+    pub median: f64,
 }
 
 impl Sheet {
@@ -94,12 +96,12 @@ impl Sheet {
         match self {
             Self::ByKernel(run) => {
                 let total = run.kernels.get(row)?.values.get(counter)?;
-                Some(Figures { sum: total.sum, mean: total.mean })
+                Some(Figures { sum: total.sum, mean: total.mean, median: total.median })
             }
             Self::ByDispatch(run) => {
                 let values = &run.dispatches.get(row)?.values;
                 let (_, value) = values[values.binary_search_by(|(name, _)| (**name).cmp(counter)).ok()?];
-                Some(Figures { sum: value, mean: value })
+                Some(Figures { sum: value, mean: value, median: value })
             }
         }
     }

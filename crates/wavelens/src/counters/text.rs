@@ -4,10 +4,10 @@ use wavelens_core::words::{counted, grouped, significant};
 use wavelens_render::text::kernel_label;
 use wavelens_render::{Document, Table, quote};
 
-use super::{Counters, Sheet};
+use super::{Counters, Figures, Sheet};
 use crate::Outcome;
 use crate::text::timings::NAME_WIDTH;
-use crate::text::{View, rest_line};
+use crate::text::{View, outliers, rest_line};
 
 /// Counters that do not fit in this many characters go on in another table below.
 const WIDTH: usize = 120;
@@ -26,7 +26,7 @@ impl Outcome for Counters {
         let mut rows_before = 0;
         for sheet in sheets {
             let likely_bands = sheet.counters().len().div_ceil(4).max(1);
-            let rows = view.top_or((line_budget / likely_bands / 2).clamp(3, 20)).min(sheet.rows());
+            let rows = view.top_or((line_budget / likely_bands / 3).clamp(3, 20)).min(sheet.rows());
             let lines = lines(sheet, rows, rows_before);
             document.paragraph().line(headline(sheet));
             let hidden =
@@ -36,6 +36,7 @@ impl Outcome for Counters {
                 let rest = counted(hidden, "more counter");
                 document.line(format!("  and {rest}; --counter NAME picks some, and --top N lists them all"));
             }
+            note_outliers(document, sheet, rows);
             rows_before += sheet.rows();
         }
     }
@@ -52,10 +53,24 @@ fn headline(sheet: &Sheet) -> String {
     format!("{}: {counters} of {}{joined}", quote(sheet.run()), counted(sheet.rows(), noun))
 }
 
-/// A line of text: one of a row's two figures.
+fn note_outliers(document: &mut Document, sheet: &Sheet, rows: usize) {
+    let Sheet::ByKernel(run) = sheet else { return };
+    let mut cases = Vec::new();
+    for kernel in &run.kernels[..rows] {
+        for (counter, total) in &kernel.values {
+            if let Some(outliers) = total.outliers {
+                let subject = format!("{} of {}", quote(counter), quote(&kernel_label(Some(&kernel.name), NAME_WIDTH)));
+                cases.push(outliers::Case { subject, calls: total.dispatches, outliers });
+            }
+        }
+    }
+    outliers::lay_out(document, &cases);
+}
+
+/// A line of text: one of a row's figures.
 struct Line {
     row: usize,
-    is_mean: bool,
+    figure: fn(Figures) -> f64,
     /// The cells before the counters.
     leading: [String; 4],
 }
@@ -75,10 +90,15 @@ fn lines(sheet: &Sheet, rows: usize, rows_before: usize) -> Vec<Line> {
                 cells.map(Option::unwrap_or_default)
             }
         };
-        let has_mean = fourth == "sum";
-        lines.push(Line { row, is_mean: false, leading: [number, kernel, third, fourth] });
-        if has_mean {
-            lines.push(Line { row, is_mean: true, leading: ["", "", "", "mean"].map(str::to_owned) });
+        let has_several_calls = fourth == "sum";
+        lines.push(Line { row, figure: |figures| figures.sum, leading: [number, kernel, third, fourth] });
+        if has_several_calls {
+            lines.push(Line { row, figure: |figures| figures.mean, leading: ["", "", "", "mean"].map(str::to_owned) });
+            lines.push(Line {
+                row,
+                figure: |figures| figures.median,
+                leading: ["", "", "", "median"].map(str::to_owned),
+            });
         }
     }
     lines
@@ -92,7 +112,7 @@ struct Column {
 impl Column {
     fn of_counter(sheet: &Sheet, counter: &str, lines: &[Line]) -> Self {
         let cells = lines.iter().map(|line| match sheet.figures(line.row, counter) {
-            Some(figures) => spell(if line.is_mean { figures.mean } else { figures.sum }),
+            Some(figures) => spell((line.figure)(figures)),
             None => "-".to_owned(),
         });
         Self { heading: format!(">{counter}"), cells: cells.collect() }

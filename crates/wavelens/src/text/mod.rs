@@ -3,6 +3,7 @@
 //! Each [`Outcome`](crate::Outcome) lays itself out as a [`Document`]. That text is the command's, so unlike messages
 //! and diagnostics it names flags.
 
+pub(crate) mod outliers;
 pub(crate) mod timings;
 pub(crate) mod trust;
 

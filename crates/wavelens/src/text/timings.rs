@@ -4,7 +4,7 @@ use wavelens_core::words::{counted, duration, grouped};
 use wavelens_render::text::{clip, kernel_label};
 use wavelens_render::{Document, Table, quote};
 
-use super::rest_line;
+use super::{outliers, rest_line};
 use crate::tables::{AgentId, GpuTimes, RunTimes, TimeSource, Timing};
 
 /// The most characters of a name in a table.
@@ -41,11 +41,12 @@ pub(crate) fn headline(run: &RunTimes) -> String {
 /// A heading, and how its cell is got from a timing.
 type Column = (&'static str, fn(&Timing) -> String);
 
-const COLUMNS: [Column; 7] = [
+const COLUMNS: [Column; 8] = [
     (">Share", |timing| timing.percent.map_or("-".into(), |percent| format!("{percent:.1}%"))),
     (">Total", |timing| whole_time(timing.total_ns)),
     (">Calls", |timing| grouped(timing.calls)),
     (">Mean", |timing| real_time(timing.mean_ns)),
+    (">Median", |timing| real_time(timing.median_ns)),
     (">Std dev", |timing| real_time(timing.stddev_ns)),
     (">Min", |timing| whole_time(timing.min_ns)),
     (">Max", |timing| whole_time(timing.max_ns)),
@@ -66,6 +67,18 @@ pub(crate) fn lay_out(document: &mut Document, what: &str, timings: &[Timing], t
         table.row(columns.iter().map(|(_, cell)| cell(timing)).chain([quote(&name)]));
     }
     document.table(table).lines(rest_line(timings.len() - shown.len(), "--top N"));
+}
+
+/// Notes the outliers of the first `top` kernels.
+pub(crate) fn note_outliers(document: &mut Document, kernels: &[Timing], top: usize) {
+    let mut cases = Vec::new();
+    for kernel in kernels.iter().take(top) {
+        if let Some(outliers) = kernel.outliers {
+            let subject = quote(&kernel_label(Some(&kernel.name), NAME_WIDTH));
+            cases.push(outliers::Case { subject, calls: kernel.calls, outliers });
+        }
+    }
+    outliers::lay_out(document, &cases);
 }
 
 /// What tells `gpu` from the rest of `all`.

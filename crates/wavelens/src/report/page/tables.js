@@ -8,6 +8,7 @@ function timingsSheet(title, about, what, timings) {
     numeric("Total", (timing) => timing.total_ns, duration),
     numeric("Calls", (timing) => timing.calls),
     numeric("Mean", (timing) => timing.mean_ns, duration),
+    numeric("Median", (timing) => timing.median_ns, duration),
     numeric("Shortest", (timing) => timing.min_ns, duration),
     numeric("Longest", (timing) => timing.max_ns, duration),
   ]);
@@ -23,6 +24,7 @@ function countersPanel({ kernels }) {
       long("Counter", (counter) => counter.name),
       numeric("Sum", (counter) => counter.sum, real),
       numeric("Mean of a dispatch", (counter) => counter.mean, real),
+      numeric("Median", (counter) => counter.median, real),
       numeric("Dispatches", (counter) => counter.dispatches),
     ]);
     fill(body, panel ?? h("section.panel", toolbar("Counters")));

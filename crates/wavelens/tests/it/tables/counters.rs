@@ -11,13 +11,14 @@ fn two_counters() -> String {
 }
 
 #[test]
-fn the_text_has_a_row_for_each_kernel_with_both_figures() {
+fn the_text_has_a_row_for_each_kernel_with_its_three_figures() {
     let expected = "\
 9: 2 counters of 2 kernels
-  #  Kernel         Calls         Busy  SQ_WAVES
-  1  add<float, 4>      2  sum      49     4,096
-                           mean  24.50     2,048
-  2  copy_kernel        1        24.50     2,048
+  #  Kernel         Calls           Busy  SQ_WAVES
+  1  add<float, 4>      2  sum        49     4,096
+                           mean    24.50     2,048
+                           median  24.50     2,048
+  2  copy_kernel        1          24.50     2,048
 ";
     assert_eq!(Folder::with("9_counter_collection.csv", two_counters()).run("counters .").out, expected);
 }
@@ -63,7 +64,8 @@ fn separate_runs_are_joined_on_request() {
 #[test]
 fn an_undefined_value_is_reported_and_left_out_of_the_mean() {
     let run = &Folder::with("c.csv", two_counters().replace("36.750000", "-nan")).json("counters .")["runs"][0];
-    assert_eq!(run["kernels"][0]["values"]["Busy"], json!({"sum": 12.25, "mean": 12.25, "dispatches": 1}));
+    let busy = &run["kernels"][0]["values"]["Busy"];
+    assert_eq!([&busy["sum"], &busy["mean"], &busy["median"], &busy["dispatches"]], [12.25, 12.25, 12.25, 1.0]);
     assert_eq!(places(&run["findings"], "warning"), ["no-counter-value c.csv:7"]);
 }
 

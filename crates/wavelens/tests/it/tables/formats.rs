@@ -13,11 +13,14 @@ fn times_and_counters_are_the_same_whatever_the_format_and_file_name() {
         let run = &folder.json("kernels .")["runs"][0];
         assert_eq!([&run["dispatches"], &run["total_ns"]], [3, 450], "{format}");
         let expected = json!({"name": ADD, "calls": 2, "total_ns": 400, "mean_ns": 200.0, "min_ns": 100, "max_ns": 300,
+                              "median_ns": 200.0, "outliers": null,
                               "stddev_ns": 20_000_f64.sqrt(), "percent": 100.0 * (400.0 / 450.0)});
         assert_eq!(run["kernels"][0], expected, "{format}");
         let kernels = &folder.json("counters .")["runs"][0]["kernels"];
-        let expected =
-            json!([{"sum": 256.0, "mean": 128.0, "dispatches": 2}, {"sum": 128.0, "mean": 128.0, "dispatches": 1}]);
+        let expected = json!([
+            {"sum": 256.0, "mean": 128.0, "median": 128.0, "min": 64.0, "max": 192.0, "outliers": null, "dispatches": 2},
+            {"sum": 128.0, "mean": 128.0, "median": 128.0, "min": 128.0, "max": 128.0, "outliers": null, "dispatches": 1},
+        ]);
         assert_eq!(each(kernels, "/values/SQ_WAVES"), expected, "{format}");
         let dispatches = &folder.json("counters . --per-dispatch")["runs"][0]["dispatches"];
         assert_eq!(each(dispatches, "/values/SQ_WAVES"), json!([64.0, 128.0, 192.0]), "{format}");

@@ -10,6 +10,7 @@ mod databases;
 mod export;
 mod formats;
 mod library;
+mod medians;
 mod passes;
 mod real;
 mod runs;

@@ -139,7 +139,8 @@ fn native_counters_get_their_kernels_from_the_database() {
         folder.write(database, samples::database(&script));
         let kernel = &folder.first_run("counters")["kernels"][0];
         assert_eq!(kernel["name"], samples::ADD);
-        assert_eq!(kernel["values"]["HITS"], json!({"sum": 20.0, "mean": 10.0, "dispatches": 2}));
+        let hits = &kernel["values"]["HITS"];
+        assert_eq!([&hits["sum"], &hits["mean"], &hits["dispatches"]], [20.0, 10.0, 2.0]);
         assert!(!folder.run("check .").exits(0).out.contains("native"));
     }
 }
