@@ -1,5 +1,6 @@
-"""Aligning two listings: the whole command, from reading both CSVs to the first screen."""
+"""Aligning two listings and ranking many variants: the whole command, from reading the files to the first screen."""
 
+import json
 import random
 import re
 from collections.abc import Callable, Iterator
@@ -9,6 +10,9 @@ from harness import Bench, Row, measure
 
 SIZE = 100_000
 EDITED = 0.05
+VARIANTS = 100
+VARIANT_SIZE = 3000
+CALLS = 150
 TEXTS = [
     "v_mfma_f32_16x16x16_f16 a[0:3], v[{}:9], v[2:3], a[0:3]",
     "ds_read_b64 v[{}:9], v1 offset:64",
@@ -52,6 +56,7 @@ def unrelated(rng: random.Random, size: int) -> Sides:
 def write(path: Path, rng: random.Random, texts: list[str]) -> None:
     with path.open("w") as file:
         file.write("CodeObj,Vaddr,Instruction,Hitcount,Latency,Stall,Idle,Source\n")
+        file.write('1,0,"; k",0,0,0,0,"k"\n')
         for at, text in enumerate(texts):
             file.write(f'1,{8 * at},"{text.format(rng.randrange(8))}",16,{rng.randrange(64, 999)},0,0,""\n')
 
@@ -66,9 +71,38 @@ def seconds(bench: Bench, make: Callable[[random.Random, int], Sides], size: int
     return measured.seconds
 
 
+def write_variant(folder: Path, rng: random.Random, texts: list[str], nanoseconds: int | None) -> None:
+    """A listing, and with `nanoseconds` the timed calls beside it."""
+    folder.mkdir(parents=True)
+    write(folder / "stats_ui_output_agent_1_dispatch_1.csv", rng, edited(rng, texts))
+    if nanoseconds is not None:
+        rows = ["Kind,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp"]
+        for call in range(1, CALLS + 1):
+            start = call * 10**6
+            rows.append(f"KERNEL_DISPATCH,{call},k,{start},{start + nanoseconds + rng.randrange(100)}")
+        (folder / "1_kernel_trace.csv").write_text("\n".join(rows) + "\n")
+
+
+def ranking(bench: Bench, kind: str, timed: bool) -> Row:
+    rng = random.Random(VARIANTS)
+    texts = rng.choices(TEXTS, k=VARIANT_SIZE)
+    folders = [bench.scratch / kind / f"variant{number}" for number in range(VARIANTS)]
+    for number, folder in enumerate(folders):
+        write_variant(folder, rng, texts, 90_000 - 500 * number if timed else None)
+    variants = json.loads(measure([bench.wavelens, "rank", "--json", *folders], rounds=1).output)["variants"]
+    assert len(variants) == VARIANTS
+    assert not timed or [variant["path"] for variant in variants] == [str(folder) for folder in reversed(folders)]
+    ours = measure([bench.wavelens, "rank", *folders], rounds=5).seconds
+    summary = measure([bench.wavelens, "summary", *folders], rounds=5).seconds
+    work, ratio = f"rank: {VARIANTS} variants, {kind}, beside summary", ours / summary
+    return Row(work, f"{ours:.3g} s", f"{summary:.3g} s", f"{ratio:.2f}x as long", "1.2x", ratio <= 1.2)
+
+
 def run(bench: Bench) -> Iterator[Row]:
     for make, kind in ((varied, "5% edited"), (repetitive, "repetitive, 5% edited"), (unrelated, "unrelated")):
         small, large = seconds(bench, make, SIZE), seconds(bench, make, 10 * SIZE)
         yield Row(f"diff: {SIZE:,} instructions, {kind}", f"{small:.3g} s", "-", "-", "under 1 s", small < 1)
         growth = large / small
         yield Row("diff: 10 times as many", f"{large:.3g} s", "-", f"{growth:.1f}x as long", "15x", growth <= 15)
+    yield ranking(bench, "listings", timed=False)
+    yield ranking(bench, "listings and timed calls", timed=True)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     _Path = Union[str, os.PathLike[str]]
     _Dispatch = Union[int, str, Iterable[int], None]
 
-__all__ = ["DataWarning", "Error", "Run", "__version__", "diff", "library_path", "open"]
+__all__ = ["DataWarning", "Error", "Run", "__version__", "diff", "library_path", "open", "rank"]
 __version__: str = _native.VERSION
 
 
@@ -126,13 +126,31 @@ def diff(
 ) -> dict[str, Any]:
     """What `wavelens diff --json` prints: what changed between two runs, each given as a run or a path.
 
-    `pair` maps a part of a kernel's name before to a part of its name after. With `fail_above`, see `["gate"]`.
+    `pair` maps a part of a kernel's name before to a part of its name after, and only those are compared.
+    With `fail_above`, see `["gate"]`.
     """
     if exact and (pair or tables or fail_above is not None):
         raise ValueError("exact goes with none of pair, tables and fail_above")
     first, second = (side if isinstance(side, Run) else Run(side) for side in (before, after))
     options = {"pairs": list((pair or {}).items()), "tables": tables, "exact": exact, "fail_above": fail_above}
     return _loaded(*_native.diff(first._run, second._run, _query(dispatch, kernel), options))
+
+
+def rank(
+    *variants: Run | _Path | Iterable[Run | _Path],
+    dispatch: _Dispatch = None,
+    kernel: str | None = None,
+    tables: bool = False,
+) -> dict[str, Any]:
+    """What `wavelens rank --json` prints: variants of a kernel, the best first. Give runs or paths, or a list of them.
+
+    A variant that cannot be read or compared is in `["unranked"]`, with a warning.
+    """
+    natives: list[_native.Run | str] = []
+    for given in variants:
+        for variant in [given] if isinstance(given, (Run, str, os.PathLike)) else given:
+            natives.append(variant._run if isinstance(variant, Run) else os.path.expanduser(variant))
+    return _loaded(*_native.rank(natives, _query(dispatch, kernel), tables))
 
 
 def library_path() -> Path:

@@ -25,6 +25,7 @@ __all__ = [
     "hidden_latency",
     "is_formula",
     "paths_in",
+    "rank",
     "read_stats",
     "unpack_clocks",
     "write_snapshots",
@@ -90,6 +91,7 @@ class ViewerWriter:
     def finish(self, symbols: dict[tuple[int, int], str]) -> None: ...
 
 def diff(before: Run, after: Run, query: Query, options: dict[str, Any]) -> _Json: ...
+def rank(variants: list[Run | str], query: Query, tables: bool) -> _Json: ...
 def is_formula(text: str) -> bool: ...
 def hidden_latency(
     records: TraceRecords, text_at: Callable[[Pc], str]

@@ -33,6 +33,7 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(code::unpack_clocks, module)?)?;
     module.add_class::<notebook::Query>()?;
     module.add_function(wrap_pyfunction!(notebook::compare, module)?)?;
+    module.add_function(wrap_pyfunction!(notebook::rank_variants, module)?)?;
     module.add_function(wrap_pyfunction!(files::is_formula, module)?)?;
     module.add_function(wrap_pyfunction!(files::read_stats, module)?)?;
     module.add_function(wrap_pyfunction!(files::write_text, module)?)?;

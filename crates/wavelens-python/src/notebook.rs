@@ -12,6 +12,7 @@ use wavelens::check::{CheckRequest, Mode};
 use wavelens::columns::TableKind;
 use wavelens::diff::{self, DiffRequest, NamedPair};
 use wavelens::explain::ExplainRequest;
+use wavelens::rank::{self, RankRequest, Source};
 use wavelens::summary::SummaryRequest;
 use wavelens::trace::Rules;
 use wavelens::verify::VerifyRequest;
@@ -191,5 +192,40 @@ pub fn compare(py: Python<'_>, before: &Run, after: &Run, query: &Query, options
             return json(&diff::exact::compare(&before, &after, &request.selection)?);
         }
         json(&diff::compare(&before, &after, &request)?)
+    })
+}
+
+/// A variant to rank. A path is opened only then, so that one that cannot be read is listed and raises nothing.
+#[derive(FromPyObject)]
+pub enum Variant {
+    Run(Py<Run>),
+    Path(PathBuf),
+}
+
+impl Variant {
+    fn open(&self, options: &Options) -> Source {
+        match self {
+            Self::Path(path) => Source::open(&[path], options),
+            Self::Run(run) => {
+                let mut own = run.get().options.clone();
+                own.monitor = options.monitor.clone();
+                Source::open(&run.get().paths, &own)
+            }
+        }
+    }
+}
+
+#[pyfunction]
+#[pyo3(name = "rank")]
+pub fn rank_variants(py: Python<'_>, variants: Vec<Variant>, query: &Query, tables: bool) -> PyResult<Json> {
+    let mut request = RankRequest::default();
+    request.selection = query.0.clone();
+    request.tables = tables;
+    interruptible::run(py, |monitor| {
+        let mut options = Options::default();
+        options.rules =
+            Rules::from_env().map_err(|cause| Error::unfit(cause).within(Rules::VARIABLE))?.unwrap_or_default();
+        options.monitor = monitor.clone();
+        json(&rank::rank_sources(variants.iter().map(|variant| variant.open(&options)).collect(), &request)?)
     })
 }

@@ -49,6 +49,7 @@ pub mod explain;
 pub mod export;
 pub mod kernels;
 mod options;
+pub mod rank;
 mod reading;
 pub mod report;
 mod schedule;

@@ -1,4 +1,4 @@
-//! A figure before and after, and whether the difference is more than noise.
+//! A figure before and after, and the spread of its samples.
 
 use serde::Serialize;
 
@@ -17,13 +17,14 @@ pub struct Change {
 
 impl Change {
     /// From the figure before and after.
-    pub fn new([before, after]: [f64; 2]) -> Self {
+    pub fn new(values: [f64; 2]) -> Self {
+        let [before, after] = values;
         let change = after - before;
         Self { before, after, change, percent: (before != 0.0).then(|| 100.0 * change / before.abs()) }
     }
 
-    pub(super) fn if_known([before, after]: [Option<f64>; 2]) -> Option<Self> {
-        Some(Self::new([before?, after?]))
+    pub(super) fn if_known(values: [Option<f64>; 2]) -> Option<Self> {
+        super::both(values).map(Self::new)
     }
 
     /// Whether it grew by more than `percent`. Any growth from 0 is more.
@@ -32,21 +33,21 @@ impl Change {
     }
 }
 
-/// What the samples of a [`Noise`] are.
+/// What the samples of a figure are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Samples {
+pub enum SampleUnit {
     /// Launches of the kernel. The waves of one launch are not independent, so they are never samples.
     Dispatches,
     /// Runs of the program.
     Runs,
 }
 
-/// How a change compares with the variation within each side.
+/// How a change compares with the variation within each side. A verdict goes by its interval, not by this.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Noise {
     /// What varied.
-    pub across: Samples,
+    pub across: SampleUnit,
     /// The standard deviations of the two sides added together, in the figure's unit.
     pub spread: f64,
     /// Whether the change is larger than the spread.
@@ -55,8 +56,8 @@ pub struct Noise {
 
 impl Noise {
     /// `None` unless each side has several samples.
-    pub(super) fn of(change: &Change, [before, after]: [Moments; 2], across: Samples) -> Option<Self> {
-        let spread = before.deviation()? + after.deviation()?;
+    pub(super) fn of(change: &Change, sides: [Moments; 2], across: SampleUnit) -> Option<Self> {
+        let spread = sides[0].deviation()? + sides[1].deviation()?;
         Some(Self { across, spread, exceeded: change.change.abs() > spread })
     }
 }
@@ -83,7 +84,8 @@ impl Moments {
     /// By Chan's formula.
     pub fn add(&mut self, other: Self) {
         if other.count > 0.0 {
-            let (step, share) = (other.mean - self.mean, other.count / (self.count + other.count));
+            let step = other.mean - self.mean;
+            let share = other.count / (self.count + other.count);
             self.squares += other.squares + step * step * self.count * share;
             self.mean += step * share;
             self.count += other.count;
@@ -94,7 +96,7 @@ impl Moments {
         (self.count > 0.0).then_some(self.mean)
     }
 
-    fn deviation(&self) -> Option<f64> {
+    pub fn deviation(&self) -> Option<f64> {
         (self.count > 1.0 && self.squares.is_finite()).then(|| (self.squares / (self.count - 1.0)).sqrt())
     }
 }
@@ -102,7 +104,9 @@ impl Moments {
 impl FromIterator<f64> for Moments {
     fn from_iter<I: IntoIterator<Item = f64>>(samples: I) -> Self {
         let mut all = Self::default();
-        samples.into_iter().for_each(|sample| all.add(Self::one(sample)));
+        for sample in samples {
+            all.add(Self::one(sample));
+        }
         all
     }
 }
@@ -114,7 +118,7 @@ mod tests {
     #[test]
     fn groups_add_up_to_their_samples() {
         let mut all = Moments::several(3, 2.0, Some(1.0));
-        [4.0, 5.0].into_iter().for_each(|value| all.add(Moments::one(value)));
+        all.add(Moments::from_iter([4.0, 5.0]));
         assert_eq!(all.mean(), Some(3.0));
         assert!((all.deviation().unwrap() - 2.5_f64.sqrt()).abs() < 1e-12);
         assert_eq!([Moments::one(1.0).deviation(), Moments::several(9, 1.0, None).deviation()], [None; 2]);

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::Serialize;
-use wavelens_core::{Counts, Listing};
+use wavelens_core::{Counts, Listing, Row};
 use wavelens_sqtt::Pc;
 
 /// How a row differs.
@@ -46,20 +46,12 @@ pub struct Difference {
 /// The rows that differ, by code object and address. Source is ignored, and so are rows with no hits and no latency.
 pub fn compare(sides: [&Listing; 2]) -> Vec<Difference> {
     let has_all = sides.iter().all(|side| side.has_stall_and_idle());
-    let mut places = BTreeMap::<Pc, [Vec<Cells>; 2]>::new();
-    for (side, listing) in sides.into_iter().enumerate() {
-        for row in listing.rows().iter().filter(|row| row.counts.hits != 0 || row.counts.latency != 0) {
-            let counts = if has_all { row.counts } else { Counts { stall: 0, idle: 0, ..row.counts } };
-            places.entry(row.pc).or_default()[side].push(Cells { text: respelled(&row.text).into_owned(), counts });
-        }
-    }
+    let rows = sides.map(|side| side.rows().iter().filter(|row| row.counts.hits != 0 || row.counts.latency != 0));
     let mut differences = Vec::new();
-    for (pc, rows) in places {
-        let [mut earlier, mut later] = rows.map(Vec::into_iter);
-        loop {
-            let (before, after) = (earlier.next(), later.next());
+    for (pc, rows) in by_address(rows, |row| row.pc) {
+        for position in 0..rows[0].len().max(rows[1].len()) {
+            let [before, after] = rows.each_ref().map(|rows| Some(Cells::of(rows.get(position)?, has_all)));
             let status = match (&before, &after) {
-                (None, None) => break,
                 _ if before == after => continue,
                 (_, None) => Kind::Missing,
                 (None, _) => Kind::Extra,
@@ -69,6 +61,27 @@ pub fn compare(sides: [&Listing; 2]) -> Vec<Difference> {
         }
     }
     differences
+}
+
+impl Cells {
+    fn of(row: &Row, with_stall_and_idle: bool) -> Self {
+        let counts = if with_stall_and_idle { row.counts } else { Counts { stall: 0, idle: 0, ..row.counts } };
+        Self { text: respelled(&row.text).into_owned(), counts }
+    }
+}
+
+/// The rows of two sides, by the address that `address` gives each. Those that share one stay in their order.
+pub(crate) fn by_address<'a, A: Ord>(
+    sides: [impl IntoIterator<Item = &'a Row>; 2],
+    address: impl Fn(&Row) -> A,
+) -> BTreeMap<A, [Vec<&'a Row>; 2]> {
+    let mut places = BTreeMap::<A, [Vec<&Row>; 2]>::new();
+    for (side, rows) in sides.into_iter().enumerate() {
+        for row in rows {
+            places.entry(address(row)).or_default()[side].push(row);
+        }
+    }
+    places
 }
 
 /// Text in one spelling of what versions of LLVM print differently: literals, and the scheduling mode register.
@@ -89,7 +102,6 @@ fn without_wrapper(text: &str, opening: &str, value: impl Fn(&str) -> Option<Str
     let mut pieces = text.split(opening);
     let mut result = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
-        let is_hex = |digits: &str| !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
         let literal = piece.split_once(')').filter(|(digits, _)| is_hex(digits));
         match literal.and_then(|(digits, rest)| Some((value(digits)?, rest))) {
             Some((value, rest)) => result.extend([&value, rest]),
@@ -97,6 +109,10 @@ fn without_wrapper(text: &str, opening: &str, value: impl Fn(&str) -> Option<Str
         }
     }
     result
+}
+
+fn is_hex(digits: &str) -> bool {
+    !digits.is_empty() && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
 }
 
 #[cfg(test)]

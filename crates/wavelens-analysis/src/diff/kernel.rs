@@ -8,38 +8,20 @@ use wavelens_sqtt::{Generation, Pc};
 
 use super::align::{Key, Status, align};
 use super::change::Moments;
-use super::side::{Facts, Kernel, Line, Sample};
-use super::{Change, Noise, Samples, remarks};
+use super::evidence::Evidence;
+use super::pairs::Pair;
+use super::traced::{Line, TracedBuild};
+use super::{Change, Figure, Grid, Side, Verdict, both, remarks};
 use crate::class::Group;
 
-/// The figure that a verdict rests on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Figure {
-    /// From an engine's first wave start to its last wave end. It needs whole traces on both sides.
-    Span,
-    /// The cycles of a traced wave.
-    CostPerWave,
-}
-
-/// Whether the kernel got faster.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
-pub struct Verdict {
-    /// What was measured.
-    pub figure: Figure,
-    /// In shader cycles.
-    #[serde(flatten)]
-    pub cycles: Change,
-    /// `None` where it is unknown.
-    pub noise: Option<Noise>,
-}
-
 /// One side of a [`KernelDiff`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Build {
     /// The kernel's name. Empty if nothing gives it.
     pub kernel: String,
-    /// The dispatches that were pooled.
+    /// Its launch, where tables give it.
+    pub grid: Option<Grid>,
+    /// The traced dispatches that were pooled.
     pub dispatches: Vec<String>,
     /// The GPU family: that of the traces, or else the one whose spellings the instructions have.
     pub generation: Option<Generation>,
@@ -88,14 +70,19 @@ pub struct StatusCounts {
 pub struct KernelDiff {
     /// The gravest first.
     pub notes: Vec<Diagnostic>,
-    /// Whether it got faster.
+    /// Whether it got faster, by the best evidence.
     pub verdict: Verdict,
+    /// What the traces alone say, where timed calls give the verdict.
+    pub trace_verdict: Option<Verdict>,
+    /// Whether it is a kernel of the runtime's beside the program's own. It comes last, and a gate does not judge it.
+    pub background: bool,
     /// The first side.
     pub before: Build,
     /// The second side.
     pub after: Build,
     /// The cycles of a wave. The changes of the classes add up to its change, and so do those of the rows.
-    pub cost_per_wave: Change,
+    /// `None` for a kernel that was timed and has no traced wave on some side.
+    pub cost_per_wave: Option<Change>,
     /// The largest change first.
     pub classes: Vec<ClassChange>,
     /// Of its rows.
@@ -146,102 +133,167 @@ impl Row {
     }
 }
 
-/// Compares two kernels that both have samples, and appends their rows as those of pair number `pair`.
-pub(super) fn compare(kernels: [Kernel; 2], pair: usize, rows: &mut Vec<Row>) -> KernelDiff {
-    let with_idle = kernels.iter().flat_map(|kernel| &kernel.samples).all(|sample| sample.idle.is_some());
-    let cost = |sample: &Sample| sample.latency + sample.idle.filter(|_| with_idle).unwrap_or(0.0);
-    let sides = kernels.each_ref();
-    let cost_per_wave = Change::new(sides.map(|kernel| kernel.samples.iter().map(cost).sum::<f64>() / kernel.waves()));
-    let verdict = verdict(sides, cost_per_wave, cost);
-    let [before, after] = sides.map(Build::of);
-    let (mut notes, waves) = (remarks::on_captures(sides, with_idle), sides.map(Kernel::waves));
+impl KernelDiff {
+    /// Compares a pair, and appends its rows as those of pair number `position`. That uses up its listings.
+    pub(super) fn new(sides: &mut [Side; 2], pair: &Pair, position: usize, rows: &mut Vec<Row>) -> Self {
+        let evidence = pair.evidence(sides);
+        let mut diff = Self::without_listings(evidence.each_ref(), pair);
+        if let Some(places) = pair.builds
+            && let Some(builds) = both(evidence.map(|side| side.build))
+        {
+            let waves = builds.map(TracedBuild::waves);
+            let with_idle = builds.iter().all(|build| build.has_idle());
+            let costs = builds.map(|build| build.samples.iter().map(|sample| sample.cost(with_idle)).sum::<f64>());
+            diff.cost_per_wave = Some(Change::new([costs[0] / waves[0], costs[1] / waves[1]]));
+            diff.notes.extend(remarks::on_captures(evidence.each_ref(), with_idle));
 
-    let start = rows.len();
-    append_rows(kernels.map(|kernel| kernel.lines), waves, with_idle, pair, rows);
-    let rows = &rows[start..];
-    notes.extend(remarks::on_figures([&before, &after], &verdict, &cost_per_wave, rows));
-    let count = |status| rows.iter().filter(|row| row.status == status).count();
-    let [matched, moved, added, removed] = [Status::Matched, Status::Moved, Status::Added, Status::Removed].map(count);
-    let instructions = StatusCounts { matched, moved, added, removed };
-    KernelDiff { notes, verdict, before, after, cost_per_wave, classes: classes(rows, waves), instructions }
-}
+            let listings = [0, 1].map(|side| {
+                let build = &mut sides[side].kernels_mut()[pair.kernels[side]].builds[places[side]];
+                SideListing { lines: std::mem::take(&mut build.lines), waves: waves[side], with_idle }
+            });
+            let start = rows.len();
+            append_rows(listings, position, rows);
+            diff.classes = classes(&rows[start..], waves);
+            diff.instructions = StatusCounts::of(&rows[start..]);
+            diff.notes.extend(remarks::on_figures(&diff, &rows[start..]));
+        }
+        diff.notes.sort_by_key(|note| note.kind);
+        diff
+    }
 
-fn verdict(kernels: [&Kernel; 2], cost_per_wave: Change, cost: impl Fn(&Sample) -> f64) -> Verdict {
-    let across = |figure: &dyn Fn(&Sample) -> Option<f64>| {
-        kernels.map(|kernel| kernel.samples.iter().filter_map(figure).collect::<Moments>())
-    };
-    let is_whole = kernels.iter().flat_map(|kernel| kernel.facts()).all(|facts| facts.whole_span().is_some());
-    let spans = across(&|sample| sample.facts.whole_span());
-    let (figure, cycles, samples) = match Change::if_known(spans.map(|spans| spans.mean())) {
-        Some(span) if is_whole => (Figure::Span, span, spans),
-        _ => (Figure::CostPerWave, cost_per_wave, across(&|sample| Some(cost(sample) / sample.waves))),
-    };
-    Verdict { figure, cycles, noise: Noise::of(&cycles, samples, Samples::Dispatches) }
-}
-
-fn append_rows(mut lines: [Vec<Line>; 2], waves: [f64; 2], with_idle: bool, pair: usize, rows: &mut Vec<Row>) {
-    let [before, after] = [0, 1].map(|side| Vec::from_iter(lines[side].iter().map(|line| Key::of(line, waves[side]))));
-    rows.extend(align(&before, &after).into_iter().filter_map(|step| {
-        let operands_changed = step.before.zip(step.after).is_some_and(|(x, y)| before[x].shape != after[y].shape);
-        let mut class = None;
-        let [before, after] = [(0, step.before), (1, step.after)].map(|(side, at)| {
-            let line = &mut lines[side][at?];
-            let wavelens_core::Row { pc, text, source, counts } = std::mem::take(&mut line.row);
-            let cost = counts.latency.saturating_add(if with_idle { counts.idle } else { 0 });
-            class = Some(line.class);
-            let cost_per_wave = cost as f64 / waves[side];
-            Some(Instruction { pc, text, source, executions: line.executions, cost, cost_per_wave })
-        });
-        let cost = |side: &Option<Instruction>| side.as_ref().map_or(0.0, |side| side.cost_per_wave);
-        Some(Row {
-            pair,
-            status: step.status,
-            class: class?,
-            operands_changed,
-            change: cost(&after) - cost(&before),
+    fn without_listings(sides: [&Evidence<'_>; 2], pair: &Pair) -> Self {
+        let verdict = Verdict::of(sides);
+        let mut trace_verdict = None;
+        if verdict.figure == Figure::TimePerCall && pair.builds.is_some() {
+            let traces = sides.map(|side| Evidence { timings: None, ..*side });
+            trace_verdict = Some(Verdict::of(traces.each_ref()));
+        }
+        let mut notes = pair.notes.clone();
+        notes.extend(remarks::on_verdict(&verdict, sides));
+        let [before, after] = sides.map(Build::of);
+        Self {
+            notes,
+            verdict,
+            trace_verdict,
+            background: pair.is_background,
             before,
             after,
-        })
-    }));
+            cost_per_wave: None,
+            classes: Vec::new(),
+            instructions: StatusCounts::default(),
+        }
+    }
+}
+
+impl StatusCounts {
+    fn of(rows: &[Row]) -> Self {
+        let mut counts = Self::default();
+        for row in rows {
+            match row.status {
+                Status::Matched => counts.matched += 1,
+                Status::Moved => counts.moved += 1,
+                Status::Added => counts.added += 1,
+                Status::Removed => counts.removed += 1,
+            }
+        }
+        counts
+    }
+}
+
+/// The lines of one side, and what turns their counts into the cost for a wave.
+struct SideListing {
+    lines: Vec<Line>,
+    waves: f64,
+    with_idle: bool,
+}
+
+impl SideListing {
+    fn keys(&self) -> Vec<Key> {
+        self.lines.iter().map(|line| Key::of(line, self.waves)).collect()
+    }
+
+    fn take(&mut self, at: usize) -> Instruction {
+        let line = &mut self.lines[at];
+        let wavelens_core::Row { pc, text, source, counts } = std::mem::take(&mut line.row);
+        let cost = counts.latency.saturating_add(if self.with_idle { counts.idle } else { 0 });
+        Instruction { pc, text, source, executions: line.executions, cost, cost_per_wave: cost as f64 / self.waves }
+    }
+}
+
+fn append_rows(mut listings: [SideListing; 2], pair: usize, rows: &mut Vec<Row>) {
+    let keys = listings.each_ref().map(SideListing::keys);
+    let steps = align(&keys[0], &keys[1]);
+    rows.reserve(steps.len());
+    for step in steps {
+        let class = match (step.before, step.after) {
+            (_, Some(at)) => listings[1].lines[at].class,
+            (Some(at), None) => listings[0].lines[at].class,
+            (None, None) => continue,
+        };
+        let operands_changed = step.before.zip(step.after).is_some_and(|(x, y)| keys[0][x].shape != keys[1][y].shape);
+        let before = step.before.map(|at| listings[0].take(at));
+        let after = step.after.map(|at| listings[1].take(at));
+        let costs = [&before, &after].map(|side| side.as_ref().map_or(0.0, |side| side.cost_per_wave));
+        rows.push(Row {
+            pair,
+            status: step.status,
+            class,
+            operands_changed,
+            change: costs[1] - costs[0],
+            before,
+            after,
+        });
+    }
+}
+
+/// Of one class on each side. They are whole numbers and are divided once, so that a class whose cycles only shifted
+/// among its rows shows no change at all.
+#[derive(Default, PartialEq)]
+struct ClassTotals {
+    cost: [f64; 2],
+    executions: [f64; 2],
 }
 
 fn classes(rows: &[Row], waves: [f64; 2]) -> Vec<ClassChange> {
-    // Whole numbers, divided once, so that a class whose cycles only shifted among its rows shows no change at all.
-    let mut totals = BTreeMap::<Group, [[f64; 2]; 2]>::new();
+    let mut totals = BTreeMap::<Group, ClassTotals>::new();
     for row in rows {
-        let [cost, executions] = totals.entry(row.class).or_default();
+        let total = totals.entry(row.class).or_default();
         for (side, instruction) in [&row.before, &row.after].into_iter().enumerate() {
             let Some(instruction) = instruction else { continue };
-            cost[side] += instruction.cost as f64;
-            executions[side] += instruction.executions as f64;
+            total.cost[side] += instruction.cost as f64;
+            total.executions[side] += instruction.executions as f64;
         }
     }
-    let class = |(class, totals): (_, [[f64; 2]; 2])| {
-        let [cost_per_wave, executions_per_wave] = totals.map(|[a, b]| Change::new([a / waves[0], b / waves[1]]));
-        ClassChange { class, cost_per_wave, executions_per_wave }
-    };
-    let mut classes: Vec<_> = totals.into_iter().filter(|(_, totals)| *totals != [[0.0; 2]; 2]).map(class).collect();
+    let mut classes = Vec::new();
+    for (class, total) in totals {
+        if total != ClassTotals::default() {
+            let [cost_per_wave, executions_per_wave] =
+                [total.cost, total.executions].map(|sums| Change::new([sums[0] / waves[0], sums[1] / waves[1]]));
+            classes.push(ClassChange { class, cost_per_wave, executions_per_wave });
+        }
+    }
     classes.sort_by(|a, b| b.cost_per_wave.change.abs().total_cmp(&a.cost_per_wave.change.abs()));
     classes
 }
 
 impl Build {
-    fn of(kernel: &Kernel) -> Self {
-        let launch = kernel.facts().find_map(|facts| facts.launch);
-        let processor = kernel.facts().find_map(|facts| facts.processor.clone());
+    fn of(evidence: &Evidence<'_>) -> Self {
+        let kernel = evidence.kernel.name.name.clone();
+        let grid = evidence.grid();
+        let Some(build) = evidence.build else { return Self { kernel, grid, ..Self::default() } };
+        let launch = build.facts().find_map(|facts| facts.launch);
         Self {
-            kernel: kernel.name.name.clone(),
-            dispatches: kernel.facts().map(|Facts { dispatch, .. }| dispatch.clone()).collect(),
-            waves: kernel.waves() as u64,
-            launches_per_engine: kernel.facts().filter_map(|facts| facts.launches).collect::<Moments>().mean(),
-            workgroup_size: launch
-                .map(|launch| launch.threads.into_iter().map(u64::from).fold(1, u64::saturating_mul))
-                .filter(|threads| *threads > 0),
+            kernel,
+            grid,
+            dispatches: build.facts().map(|facts| facts.dispatch.clone()).collect(),
+            generation: Some(build.generation),
+            processor: build.facts().find_map(|facts| Some(facts.gpu.as_ref()?.processor.clone())),
+            waves: build.waves() as u64,
+            launches_per_engine: build.facts().filter_map(|facts| facts.launches).collect::<Moments>().mean(),
+            workgroup_size: build.workgroup_size(),
             vgprs: launch.map(|launch| launch.vgprs),
             lds_bytes: launch.map(|launch| launch.lds_bytes),
-            matrix_cycles_per_wave: kernel.matrix_cycles_per_wave(),
-            generation: kernel.generation,
-            processor,
+            matrix_cycles_per_wave: build.matrix_cycles_per_wave(),
         }
     }
 }

@@ -1,109 +1,137 @@
-//! Which kernel of one side goes with which of the other.
+//! Which name of one side goes with which of the other.
 
-use std::collections::{BTreeSet, VecDeque};
-use std::hash::Hash;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rustc_hash::FxHashMap;
-use wavelens_core::words::some_of;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
 use wavelens_isa::KernelName;
 
 use super::SIDES;
+use super::names::NameParts;
+use super::side::Kernel;
 
-/// The error that a side has nothing to compare. `what` follows "has".
-pub fn empty_side(side: &str, what: &str) -> Error {
-    Error::unfit(format_args!("the {side} side has {what}"))
+/// The most pairs of names with one first word that are held against each other. Beyond that none is taken as renamed.
+const MOST_CANDIDATES: usize = 1 << 18;
+
+/// Two kernels, by their positions on their sides.
+#[derive(Debug, Clone)]
+pub(super) struct NamePair {
+    pub kernels: [usize; 2],
+    /// Why, if their names differ and the user did not choose them.
+    pub note: Option<Diagnostic>,
 }
 
-/// A kernel to be paired.
-pub(super) struct Candidate<'a> {
-    pub name: &'a KernelName,
-    /// Tells apart the builds of a kernel that share its name.
-    pub build: u64,
-    /// Whether it has anything to compare.
-    pub measured: bool,
-}
-
-/// Positions among the candidates of each side.
 pub(super) struct Pairing<'a> {
-    sides: [Vec<Candidate<'a>>; 2],
+    sides: [&'a [Kernel]; 2],
     free: [BTreeSet<usize>; 2],
-    pub pairs: Vec<([usize; 2], Option<Diagnostic>)>,
+    pub pairs: Vec<NamePair>,
 }
 
 impl<'a> Pairing<'a> {
-    /// Pairs the kernels that the user named, then those with one name, then a last one on each side.
-    pub fn new(sides: [Vec<Candidate<'a>>; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
-        let free = sides.each_ref().map(|side| (0..side.len()).collect());
-        let mut pairing = Self { sides, free, pairs: Vec::new() };
+    fn new(sides: [&'a [Kernel]; 2]) -> Self {
+        Self { sides, free: sides.map(|side| (0..side.len()).collect()), pairs: Vec::new() }
+    }
+
+    /// Pairs the kernels with one name, then those that were renamed, then a last one on each side.
+    pub fn by_names(sides: [&'a [Kernel]; 2]) -> Self {
+        let mut pairing = Self::new(sides);
+        pairing.join_equal_names();
+        pairing.join_renamed();
+        pairing.join_last(|kernel| !kernel.builds.is_empty());
+        pairing.join_last(Kernel::has_figures);
+        pairing
+    }
+
+    /// Pairs the kernels that the user named, and no others.
+    pub fn as_named(sides: [&'a [Kernel]; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
+        let mut pairing = Self::new(sides);
         for [before, after] in named {
             pairing.join([pairing.find(0, before)?, pairing.find(1, after)?], None);
         }
-        pairing.join_by(|kernel| (kernel.name.canonical(), kernel.build));
-        pairing.join_by(|kernel| kernel.name.canonical());
-        let left = [0, 1].map(|side| pairing.left(side).map(|(at, _)| at).collect::<Vec<_>>());
-        if let ([before], [after]) = (&left[0][..], &left[1][..]) {
-            let message = "the names differ; these were paired as the only kernel left on each side";
-            pairing.join([*before, *after], Some(Diagnostic::new(DiagnosticKind::Pairing, message)));
-        }
-        if !pairing.pairs.iter().any(|([a, b], _)| pairing.sides[0][*a].measured && pairing.sides[1][*b].measured) {
-            let [before, after] = [0, 1].map(|side| pairing.some_names(side));
-            let message =
-                format!("no kernel has figures on both sides; name a pair as A=B. Before: {before}. After: {after}");
-            return Err(Error::unfit(message).see(&["pair"]));
-        }
+        pairing.free = Default::default();
         Ok(pairing)
     }
 
-    /// The names of a side's kernels that have figures and no partner.
-    pub fn left_over(&self, side: usize) -> Vec<String> {
-        self.left(side).map(|(_, kernel)| kernel.name.name.clone()).collect()
+    /// The positions of a side's kernels that have figures and no partner.
+    pub fn left_over(&self, side: usize) -> impl Iterator<Item = usize> {
+        self.free[side].iter().copied().filter(move |at| self.sides[side][*at].has_figures())
     }
 
-    fn left(&self, side: usize) -> impl Iterator<Item = (usize, &Candidate<'a>)> {
-        self.free[side].iter().map(move |at| (*at, &self.sides[side][*at])).filter(|(_, kernel)| kernel.measured)
-    }
-
-    fn some_names(&self, side: usize) -> String {
-        let measured = self.sides[side].iter().filter(|kernel| kernel.measured);
-        some_of(measured.map(|kernel| kernel.name.name.chars().take(60).collect::<String>()), 5)
-    }
-
-    /// The first build of the kernel with this name, or else of the only one whose name contains it.
+    /// The kernel with this name, or else the only one whose name contains it.
     fn find(&self, side: usize, wanted: &KernelName) -> Result<usize, Error> {
-        if let Some((at, _)) = self.left(side).find(|(_, kernel)| kernel.name.canonical() == wanted.canonical()) {
+        let kernels = self.sides[side];
+        if let Some(at) = self.left_over(side).find(|at| kernels[*at].name.canonical() == wanted.canonical()) {
             return Ok(at);
         }
-        let mut fitting = self.left(side).filter(|(_, kernel)| kernel.name.contains(wanted));
+        let fitting: Vec<usize> = self.left_over(side).filter(|at| kernels[*at].name.contains(wanted)).collect();
         let side = SIDES[side];
-        let Some((at, first)) = fitting.next() else {
-            let message = format!("no unpaired kernel of the {side} side has a name that contains {:?}", wanted.name);
-            return Err(Error::unfit(message).see(&["pair"]));
+        let part = &wanted.name;
+        let message = match fitting[..] {
+            [only] => return Ok(only),
+            [] => format!("no unpaired kernel of the {side} side has a name that contains {part:?}"),
+            _ => format!("several kernels of the {side} side have a name that contains {part:?}; give more of it"),
         };
-        if fitting.any(|(_, other)| other.name.canonical() != first.name.canonical()) {
-            let message = format!("several kernels of the {side} side have a name that contains {:?}", wanted.name);
-            return Err(Error::unfit(message + "; give more of it").see(&["pair"]));
-        }
-        Ok(at)
+        Err(Error::unfit(message).see(&["pair"]))
     }
 
-    fn join(&mut self, pair: [usize; 2], note: Option<Diagnostic>) {
-        self.free.iter_mut().zip(pair).for_each(|(free, at)| _ = free.remove(&at));
-        self.pairs.push((pair, note));
+    fn join(&mut self, kernels: [usize; 2], why: Option<&str>) {
+        self.free[0].remove(&kernels[0]);
+        self.free[1].remove(&kernels[1]);
+        self.pairs.push(NamePair { kernels, note: why.map(|why| Diagnostic::new(DiagnosticKind::Pairing, why)) });
     }
 
-    /// Joins kernels with equal keys, in their order.
-    fn join_by<K: Hash + Eq>(&mut self, key: impl Fn(&Candidate<'a>) -> K) {
-        let mut alike = FxHashMap::<K, [VecDeque<usize>; 2]>::default();
-        for (side, free) in self.free.iter().enumerate() {
-            free.iter().for_each(|at| alike.entry(key(&self.sides[side][*at])).or_default()[side].push_back(*at));
+    fn join_equal_names(&mut self) {
+        let [before, after] = self.sides;
+        let places: FxHashMap<&str, usize> = after.iter().map(|kernel| kernel.name.canonical()).zip(0..).collect();
+        for (at, kernel) in before.iter().enumerate() {
+            if let Some(partner) = places.get(kernel.name.canonical()) {
+                self.join([at, *partner], None);
+            }
         }
-        let mut groups: Vec<_> = alike.into_values().collect();
-        groups.sort_unstable();
-        for [before, after] in groups {
-            let message = "several builds have this name; they were paired in the order of their dispatches";
-            let note = (before.len().max(after.len()) > 1).then(|| Diagnostic::new(DiagnosticKind::Pairing, message));
-            before.into_iter().zip(after).for_each(|pair| self.join(pair.into(), note.clone()));
+    }
+
+    fn join_renamed(&mut self) {
+        let mut families = BTreeMap::<String, [Vec<(usize, NameParts)>; 2]>::new();
+        for side in 0..2 {
+            for &at in self.free[side].iter().filter(|at| !self.sides[side][**at].is_runtime()) {
+                let parts = NameParts::of(&self.sides[side][at].name);
+                families.entry(parts.family().to_owned()).or_default()[side].push((at, parts));
+            }
+        }
+        for [before, after] in families.values() {
+            if before.len() * after.len() <= MOST_CANDIDATES {
+                self.join_most_alike(before, after);
+            }
+        }
+    }
+
+    /// Among names that are equally alike, the order of their first dispatches decides.
+    fn join_most_alike(&mut self, before: &[(usize, NameParts)], after: &[(usize, NameParts)]) {
+        let mut candidates = Vec::new();
+        for (first, first_parts) in before {
+            for (second, second_parts) in after {
+                if let Some(likeness) = first_parts.likeness(second_parts) {
+                    candidates.push((Reverse(likeness), [*first, *second]));
+                }
+            }
+        }
+        candidates.sort_unstable();
+        for (_, kernels) in candidates {
+            if self.free[0].contains(&kernels[0]) && self.free[1].contains(&kernels[1]) {
+                self.join(kernels, Some("the names differ in template arguments or a suffix; paired as renamed"));
+            }
+        }
+    }
+
+    fn join_last(&mut self, counts: impl Fn(&Kernel) -> bool) {
+        let mut left = [Vec::new(), Vec::new()];
+        for (side, kernels) in self.sides.into_iter().enumerate() {
+            left[side].extend(self.left_over(side).filter(|at| !kernels[*at].is_runtime() && counts(&kernels[*at])));
+        }
+        if let [[before], [after]] = left.each_ref().map(Vec::as_slice) {
+            let why = "the names differ; these were paired as the only kernel left on each side";
+            self.join([*before, *after], Some(why));
         }
     }
 }

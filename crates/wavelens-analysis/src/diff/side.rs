@@ -1,192 +1,170 @@
-//! The dispatches of one side, pooled by kernel.
+//! All that one capture says of its kernels: their traces, their timed calls and their counters.
 
-use std::hash::{Hash, Hasher};
+use std::collections::{BTreeMap, BTreeSet};
 
-use rustc_hash::{FxHashMap, FxHasher};
-use wavelens_core::{Counts, Error, Listing, Row};
-use wavelens_core::{Diagnostic, DiagnosticKind};
-use wavelens_isa::Class;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use wavelens_core::{Diagnostic, Error};
 use wavelens_isa::KernelName;
-use wavelens_sqtt::{Dispatch, Generation};
 
-use super::pairing::Candidate;
-use crate::Program;
-use crate::class::Group;
+use super::change::Moments;
+use super::timings::Timings;
+use super::traced::TracedBuild;
+use super::{Facts, GpuModel, Grid, RunCalls, TraceSide, names};
 
-/// What is known of one dispatch.
-#[derive(Debug, Clone, Default)]
-pub struct Facts {
-    /// What tells it from the others of its side.
-    pub dispatch: String,
-    /// The processor, such as `gfx942`.
-    pub processor: Option<String>,
-    /// Traced waves with a matched instruction; `None` for a listing alone.
-    pub waves: Option<u64>,
-    /// Waves launched on a traced engine, on average.
-    pub launches: Option<f64>,
-    /// The span, in cycles.
-    pub span: Option<i64>,
-    /// The launch's registers.
-    pub launch: Option<Dispatch>,
-    /// Reasons for care.
-    pub findings: Vec<Diagnostic>,
-}
-
-impl Facts {
-    /// The span, unless the trace may lack the kernel's first or last wave.
-    pub(super) fn whole_span(&self) -> Option<f64> {
-        let is_spoiled = self.findings.iter().any(|finding| finding.impact.spoils_span());
-        self.span.filter(|span| *span > 0 && !is_spoiled).map(|span| span as f64)
-    }
-}
-
-/// A dispatch with executed instructions.
-#[derive(Debug)]
-pub(super) struct Sample {
-    pub facts: Facts,
-    pub waves: f64,
-    pub latency: f64,
-    pub idle: Option<f64>,
-}
-
-/// An instruction, with its counts over all the dispatches of its kernel.
-#[derive(Debug)]
-pub(super) struct Line {
-    pub row: Row,
-    pub class: Group,
-    pub matrix_cycles: Option<u32>,
-    /// Its hits, with a barrier that is recorded twice counted once.
-    pub executions: i64,
-}
-
-/// One build of a kernel.
+/// What a side has under one name.
 #[derive(Debug, Default)]
 pub(super) struct Kernel {
     pub name: KernelName,
-    build: u64,
-    /// Of its traces, or else of its instructions.
-    pub generation: Option<Generation>,
-    pub lines: Vec<Line>,
-    pub samples: Vec<Sample>,
-    /// Its dispatches with no executed instruction.
+    pub builds: Vec<TracedBuild>,
+    /// Its traced dispatches with no executed instruction.
     pub empty: Vec<Facts>,
+    /// In the order of their first calls.
+    pub launches: IndexMap<Option<Grid>, Timings, FxBuildHasher>,
+    /// Over all its launches.
+    pub counters: BTreeMap<String, Moments>,
 }
 
 impl Kernel {
-    pub fn waves(&self) -> f64 {
-        self.samples.iter().map(|sample| sample.waves).sum()
+    pub fn has_figures(&self) -> bool {
+        !self.builds.is_empty() || !self.launches.is_empty() || !self.counters.is_empty()
     }
 
-    /// `None` if an instruction that ran has no known count.
-    pub fn matrix_cycles_per_wave(&self) -> Option<f64> {
-        let mut cycles = 0.0;
-        for line in &self.lines {
-            if line.class.class == Class::Matrix && line.executions > 0 {
-                cycles += f64::from(line.matrix_cycles?) * line.executions as f64;
-            }
-        }
-        Some(cycles / self.waves())
+    pub fn is_runtime(&self) -> bool {
+        names::is_runtime(&self.name.name)
     }
 
-    pub fn facts(&self) -> impl Iterator<Item = &Facts> {
-        self.samples.iter().map(|sample| &sample.facts)
+    pub fn was_traced(&self) -> bool {
+        !self.builds.is_empty() || !self.empty.is_empty()
+    }
+
+    pub fn calls(&self) -> f64 {
+        self.launches.values().map(Timings::calls).sum()
+    }
+
+    pub fn total_ns(&self) -> Option<f64> {
+        self.launches.values().filter_map(Timings::total_ns).reduce(|a, b| a + b)
+    }
+
+    pub fn traced_cycles(&self) -> f64 {
+        self.builds.iter().map(TracedBuild::cycles).sum()
     }
 }
 
-/// The thread traces of one side.
+/// Kernels in the order in which they came, each once however its name is spelled.
 #[derive(Debug, Default)]
-pub struct TraceSide {
-    pub(super) kernels: Vec<Kernel>,
-    /// By canonical name, the builds.
-    places: FxHashMap<String, Vec<usize>>,
-    /// Dispatches with no executed instruction, of which not even the kernel is known.
-    pub(super) nameless: Vec<Facts>,
-    /// Why some of its files gave nothing.
-    pub errors: Vec<Error>,
+pub(super) struct Kernels {
+    list: Vec<Kernel>,
+    places: FxHashMap<String, usize>,
 }
 
-impl TraceSide {
-    /// Adds a dispatch. Those with one name and the same instructions are samples of one kernel.
-    pub fn add(&mut self, name: KernelName, listing: &Listing, program: &Program, mut facts: Facts) {
-        let rows = executed_functions(listing);
-        let Some(first) = rows.iter().find(|row| row.counts.hits > 0) else {
-            let empty = if name.name.is_empty() { &mut self.nameless } else { &mut self.kernel(name, None).empty };
-            return empty.push(facts);
-        };
-        if facts.waves.is_none() {
-            facts.findings.extend(unended_waves(&rows, first.counts.hits));
+impl Kernels {
+    pub fn entry(&mut self, name: KernelName) -> &mut Kernel {
+        let place = *self.places.entry(name.canonical().to_owned()).or_insert(self.list.len());
+        if place == self.list.len() {
+            self.list.push(Kernel { name, ..Kernel::default() });
         }
-        let mut hasher = FxHasher::default();
-        rows.iter().for_each(|row| row.text.hash(&mut hasher));
-        let kernel = self.kernel(name, Some(hasher.finish()));
-        if kernel.lines.is_empty() {
-            kernel.generation = Some(program.generation());
-            for row in &rows {
-                let typed = program.of_row(row);
-                let row = Row { counts: Counts::default(), ..(*row).clone() };
-                kernel.lines.push(Line { row, class: typed.group, matrix_cycles: typed.matrix_cycles, executions: 0 });
+        &mut self.list[place]
+    }
+
+    /// Lets each kernel be found by its bare name too, which is all that a table of truncated names has.
+    fn add_bare_names(&mut self) {
+        let mut places = BTreeMap::<String, Vec<usize>>::new();
+        for (place, kernel) in self.list.iter().enumerate() {
+            let base = names::base(&kernel.name);
+            places.entry(base.rsplit("::").next().unwrap_or_default().to_owned()).or_default().push(place);
+        }
+        for (name, places) in places {
+            if let [only] = places[..] {
+                self.places.entry(name).or_insert(only);
             }
         }
-        let twice = counts_barriers_twice(&rows);
-        for (line, Row { counts, .. }) in kernel.lines.iter_mut().zip(&rows) {
-            let total = &mut line.row.counts;
-            let sums = [&mut total.hits, &mut total.latency, &mut total.stall, &mut total.idle, &mut line.executions];
-            let executions = if twice && line.row.text == "s_barrier" { (counts.hits + 1) / 2 } else { counts.hits };
-            let parts = [counts.hits, counts.latency, counts.stall, counts.idle, executions];
-            sums.into_iter().zip(parts).for_each(|(sum, part)| *sum = sum.saturating_add(part));
+    }
+}
+
+/// One side of a comparison, or one variant of a ranking.
+#[derive(Debug, Default)]
+pub struct Side {
+    kernels: Kernels,
+    pub(super) nameless: Vec<Facts>,
+    pub(super) trace_errors: Vec<Error>,
+    pub(super) runs: usize,
+    /// Whether its tables come from tracing whose traces are not compared. A traced call is slow and mostly cold.
+    pub has_unused_traces: bool,
+    /// The GPUs that its timed calls ran on.
+    pub gpus: BTreeSet<GpuModel>,
+    /// What was left out of its tables or repaired.
+    pub findings: Vec<Diagnostic>,
+    /// Why some of its runs gave nothing.
+    pub run_errors: Vec<Error>,
+}
+
+impl From<TraceSide> for Side {
+    fn from(traces: TraceSide) -> Self {
+        let mut kernels = traces.kernels;
+        kernels.add_bare_names();
+        Self { kernels, nameless: traces.nameless, trace_errors: traces.errors, ..Self::default() }
+    }
+}
+
+impl Side {
+    /// Adds the kernel calls of one more run.
+    pub fn add_run(&mut self, run: RunCalls) {
+        let launches = run.finish();
+        for (launch, calls) in &launches {
+            let kernel = self.kernels.entry(KernelName::spelled(&launch.kernel));
+            kernel.launches.entry(launch.grid).or_insert_with(|| Timings::new(launch.grid)).add(self.runs, calls);
         }
-        let total: Counts = rows.iter().map(|row| row.counts).sum();
-        kernel.samples.push(Sample {
-            waves: facts.waves.filter(|waves| *waves > 0).map_or(first.counts.hits as f64, |waves| waves as f64),
-            latency: total.latency as f64,
-            idle: listing.has_stall_and_idle().then_some(total.idle as f64),
-            facts,
-        });
-    }
-
-    /// A dispatch in which nothing ran shows no build, so it goes with any of its name.
-    fn kernel(&mut self, name: KernelName, build: Option<u64>) -> &mut Kernel {
-        let places = self.places.entry(name.canonical().to_owned()).or_default();
-        let fits = |kernel: &Kernel| kernel.samples.is_empty() || build.is_none_or(|build| build == kernel.build);
-        let place = places.iter().copied().find(|place| fits(&self.kernels[*place])).unwrap_or(self.kernels.len());
-        if place == self.kernels.len() {
-            places.push(place);
-            self.kernels.push(Kernel { name, ..Kernel::default() });
+        if !launches.is_empty() {
+            self.runs += 1;
         }
-        let kernel = &mut self.kernels[place];
-        kernel.build = build.unwrap_or(kernel.build);
-        kernel
     }
 
-    pub(super) fn candidates(&self) -> Vec<Candidate<'_>> {
-        let kernels = self.kernels.iter();
-        kernels.map(|k| Candidate { name: &k.name, build: k.build, measured: !k.samples.is_empty() }).collect()
+    /// Adds a kernel's counter in one run: its mean over so many dispatches.
+    pub fn add_counter(&mut self, kernel: &KernelName, counter: &str, dispatches: u64, mean: f64) {
+        let counters = &mut self.kernels.entry(kernel.clone()).counters;
+        counters.entry(counter.to_owned()).or_default().add(Moments::several(dispatches, mean, None));
+    }
+
+    pub(super) fn kernels(&self) -> &[Kernel] {
+        &self.kernels.list
+    }
+
+    pub(super) fn kernels_mut(&mut self) -> &mut [Kernel] {
+        &mut self.kernels.list
+    }
+
+    pub(super) fn total_ns(&self) -> Option<f64> {
+        self.kernels().iter().filter_map(Kernel::total_ns).reduce(|a, b| a + b)
+    }
+
+    /// What to divide its totals by, for those of one run.
+    pub(super) fn run_count(&self) -> f64 {
+        self.runs.max(1) as f64
+    }
+
+    pub(super) fn has_figures(&self) -> bool {
+        self.kernels().iter().any(Kernel::has_figures)
+    }
+
+    /// Why its traces have no executed instruction, if anything tells.
+    pub(super) fn why_empty(&self) -> Option<String> {
+        if let Some(error) = self.trace_errors.first() {
+            return Some(error.to_string());
+        }
+        let mut dispatches = self.kernels().iter().flat_map(|kernel| &kernel.empty).chain(&self.nameless);
+        Some(dispatches.next()?.findings.first()?.to_string())
     }
 }
 
-/// The instructions, by address, of the functions that ran. Some tools list whole code objects.
-fn executed_functions(listing: &Listing) -> Vec<&Row> {
-    let mut rows: Vec<&Row> = listing.rows().iter().collect();
-    rows.sort_by_key(|row| (row.pc, !row.is_label()));
-    let functions = rows.chunk_by(|a, b| a.pc.code_object == b.pc.code_object && b.function().is_none());
-    let executed = functions.filter(|function| function.iter().any(|row| row.counts.hits > 0));
-    executed.flatten().copied().filter(|row| !row.is_label()).collect()
-}
-
-/// All that a listing alone can tell of waves that were cut off.
-fn unended_waves(rows: &[&Row], started: i64) -> Option<Diagnostic> {
-    let ended: i64 = rows.iter().filter(|row| row.text.starts_with("s_endpgm")).map(|row| row.counts.hits).sum();
-    let message = format!(
-        "the first executed instruction has {started} hits, which are taken as the waves, but s_endpgm has {ended}"
-    );
-    (ended > 0 && ended != started).then(|| Diagnostic::new(DiagnosticKind::CutWaves, message))
-}
-
-/// Rules 0.2 record a gfx9 barrier twice, and a listing does not say which rules made it. But a barrier is no branch,
-/// so it runs as often as its neighbours unless a jump leads in between.
-fn counts_barriers_twice(rows: &[&Row]) -> bool {
-    rows.windows(3).filter(|rows| rows[1].text == "s_barrier").any(|rows| {
-        let [previous, barrier, next] = [0, 1, 2].map(|at| rows[at].counts.hits);
-        next > 0 && barrier != next && (barrier == 2 * previous || 2 * barrier > 3 * next)
-    })
+/// Statistics do not tell grids apart, so if any side has calls without one, each kernel's calls are pooled on all.
+pub(super) fn pool_grids_if_unknown(sides: &mut [Side]) {
+    if !sides.iter().flat_map(Side::kernels).any(|kernel| kernel.launches.contains_key(&None)) {
+        return;
+    }
+    for kernel in sides.iter_mut().flat_map(Side::kernels_mut) {
+        for timings in std::mem::take(&mut kernel.launches).values() {
+            kernel.launches.entry(None).or_default().merge(timings);
+        }
+    }
 }

@@ -1,95 +1,16 @@
 //! Time and counters for each kernel, before and after.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
 use wavelens_isa::KernelName;
 
-use super::change::Moments;
-use super::pairing::{Candidate, Pairing, empty_side};
-use super::{Change, Noise, SIDES, Samples};
-
-/// The calls of one kernel in one run.
-#[derive(Debug, Clone, Copy)]
-pub struct Calls {
-    /// How many.
-    pub count: u64,
-    /// Their mean time, if they have any.
-    pub mean_ns: Option<f64>,
-    /// The sample standard deviation of their times.
-    pub stddev_ns: Option<f64>,
-}
-
-#[derive(Debug, Default)]
-struct Kernel {
-    name: KernelName,
-    calls: f64,
-    /// By run, since one run can spell a name in two ways.
-    times: BTreeMap<usize, Moments>,
-    counters: BTreeMap<String, Moments>,
-}
-
-impl Kernel {
-    fn time_across(&self, samples: Samples) -> Moments {
-        let mut all = Moments::default();
-        for run in self.times.values() {
-            all.add(run.mean().filter(|_| samples == Samples::Runs).map_or(*run, Moments::one));
-        }
-        all
-    }
-}
-
-/// The runs of one side.
-#[derive(Debug, Default)]
-pub struct TableSide {
-    kernels: Vec<Kernel>,
-    places: FxHashMap<String, usize>,
-    runs: BTreeSet<usize>,
-    /// The GPUs of its hosts, such as `gfx942`.
-    pub gpus: BTreeSet<String>,
-    /// What was left out or repaired.
-    pub findings: Vec<Diagnostic>,
-}
-
-impl TableSide {
-    fn kernel(&mut self, name: KernelName) -> &mut Kernel {
-        let place = *self.places.entry(name.canonical().to_owned()).or_insert(self.kernels.len());
-        if place == self.kernels.len() {
-            self.kernels.push(Kernel { name, ..Kernel::default() });
-        }
-        &mut self.kernels[place]
-    }
-
-    /// Adds a kernel's calls in the run with this number.
-    pub fn add_calls(&mut self, run: usize, name: KernelName, calls: Calls) {
-        self.runs.insert(run);
-        let kernel = self.kernel(name);
-        kernel.calls += calls.count as f64;
-        if let Some(mean) = calls.mean_ns {
-            kernel.times.entry(run).or_default().add(Moments::several(calls.count, mean, calls.stddev_ns));
-        }
-    }
-
-    /// Adds a kernel's counters in one run, each with its number of dispatches and their mean.
-    pub fn add_counters<'a>(&mut self, name: KernelName, counters: impl Iterator<Item = (&'a str, u64, f64)>) {
-        let kernel = self.kernel(name);
-        for (counter, dispatches, mean) in counters {
-            kernel.counters.entry(counter.to_owned()).or_default().add(Moments::several(dispatches, mean, None));
-        }
-    }
-
-    fn candidates(&self) -> Vec<Candidate<'_>> {
-        self.kernels.iter().map(|kernel| Candidate { name: &kernel.name, build: 0, measured: true }).collect()
-    }
-
-    fn time_per_run(&self) -> Option<f64> {
-        let times = self.kernels.iter().flat_map(|kernel| kernel.times.values());
-        let total = times.filter_map(|run| Some(run.mean()? * run.count)).reduce(|a, b| a + b)?;
-        Some(total / self.runs.len() as f64)
-    }
-}
+use super::evidence::{self, Evidence};
+use super::pairs::{Pair, Pairs};
+use super::side::{Kernel, pool_grids_if_unknown};
+use super::timings::Timings;
+use super::{Change, Grid, Noise, SIDES, SampleUnit, Side, Unpaired, Verdict, both, empty_side, remarks};
 
 /// A counter's mean for a dispatch.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -101,7 +22,7 @@ pub struct CounterChange {
     pub mean: Change,
 }
 
-/// A kernel on both sides.
+/// A kernel with one launch, on both sides.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct KernelTimes {
     /// Its name on the first side.
@@ -110,15 +31,24 @@ pub struct KernelTimes {
     pub after: String,
     /// How it was paired, and what it lacks.
     pub notes: Vec<Diagnostic>,
+    /// Whether it got faster.
+    pub verdict: Verdict,
+    /// Whether it is a kernel of the runtime's beside the program's own. It comes last, and a gate does not judge it.
+    pub background: bool,
+    /// Its launch on each side, where the tables give it.
+    pub grids: [Option<Grid>; 2],
     /// Calls in a run.
     pub calls: Change,
-    /// Nanoseconds for a call, if both sides have times.
+    /// The nanoseconds of all its calls in a run, if both sides have times.
+    pub total_ns: Option<Change>,
+    /// The mean nanoseconds of a call, if both sides have times.
     pub time_per_call_ns: Option<Change>,
     /// Its part of [`TableDiff::paired_time_ns`]: the change for a call, times the calls of a run before.
     pub effect_ns: Option<f64>,
     /// Of the time for a call; `None` where it is unknown.
     pub noise: Option<Noise>,
-    /// The counters that both sides have, the largest relative change first.
+    /// The counters that both sides have, the largest relative change first. They are of all the kernel's launches,
+    /// and come with the first of its pairs.
     pub counters: Vec<CounterChange>,
     /// The counters that only one side has.
     pub unpaired_counters: Vec<String>,
@@ -135,89 +65,168 @@ pub struct TableDiff {
     pub paired_time_ns: Option<Change>,
     /// The time of all the kernels of a run, as measured.
     pub total_time_ns: Option<Change>,
-    /// The largest effect first.
+    /// The largest effect first, but for the runtime's kernels. There is at least one.
     pub pairs: Vec<KernelTimes>,
     /// Kernels of the first side with no partner.
     pub only_before: Vec<String>,
     /// Kernels of the second side with no partner.
     pub only_after: Vec<String>,
+    /// Those of both sides, with their shares of the time.
+    pub unpaired: Vec<Unpaired>,
+    /// What a run of the second side has more of each kernel, paired or not. The most time first.
+    pub added: Vec<Addition>,
+}
+
+/// What is left of a kernel's calls, over all its launches, when a run before is taken from a run after.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Addition {
+    /// Its latest name.
+    pub kernel: String,
+    /// Calls.
+    pub calls: f64,
+    /// Nanoseconds, if its calls have times.
+    pub time_ns: Option<f64>,
 }
 
 impl TableDiff {
-    /// Compares two sides. `named` are the pairs that the user chose.
-    pub fn new(sides: [&TableSide; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
-        if let Some(side) = sides.iter().position(|side| side.kernels.is_empty()) {
+    /// Compares the tables of two sides. `named` are the pairs that the user chose; with any, no others are compared.
+    pub fn new(mut sides: [Side; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
+        if let Some(side) = sides.iter().position(|side| !side.has_figures()) {
             return Err(empty_side(SIDES[side], "no kernel dispatch"));
         }
-        let pairing = Pairing::new(sides.map(TableSide::candidates), named)?;
-        let runs = sides.map(|side| side.runs.len().max(1));
-        let pair = |([before, after], note): &([usize; 2], Option<Diagnostic>)| {
-            KernelTimes::new([&sides[0].kernels[*before], &sides[1].kernels[*after]], runs, note.clone())
-        };
-        let mut pairs: Vec<KernelTimes> = pairing.pairs.iter().map(pair).collect();
-        let size = |pair: &KernelTimes| pair.effect_ns.map_or(-1.0, f64::abs);
-        pairs.sort_by(|a, b| size(b).total_cmp(&size(a)));
-        let weighed = pairs.iter().filter_map(|pair| {
-            pair.time_per_call_ns.map(|time| [time.before, time.after].map(|time| time * pair.calls.before))
-        });
+        pool_grids_if_unknown(&mut sides);
+        let found = Pairs::new(&sides, named)?;
+        let pairs = compare_pairs(&sides, &found.pairs);
+        let mut notes = Vec::from_iter(evidence::different_gpus(found.pairs[0].evidence(&sides).each_ref(), SIDES));
+        notes.extend(remarks::on_tables(&sides));
+        notes.extend_from_slice(&found.notes);
         Ok(Self {
-            notes: notes(sides),
-            runs,
-            paired_time_ns: weighed.reduce(|a, b| [a[0] + b[0], a[1] + b[1]]).map(Change::new),
-            total_time_ns: Change::if_known(sides.map(TableSide::time_per_run)),
+            notes,
+            runs: sides.each_ref().map(|side| side.runs.max(1)),
+            paired_time_ns: paired_time(&pairs),
+            total_time_ns: Change::if_known(sides.each_ref().map(|side| Some(side.total_ns()? / side.run_count()))),
             pairs,
-            only_before: pairing.left_over(0),
-            only_after: pairing.left_over(1),
+            only_before: found.only_on(0),
+            only_after: found.only_on(1),
+            added: additions(&sides, &found, named.is_empty()),
+            unpaired: found.unpaired,
         })
     }
 }
 
-fn notes(sides: [&TableSide; 2]) -> Vec<Diagnostic> {
-    let mut notes = Vec::new();
-    if sides.iter().all(|side| !side.gpus.is_empty()) && sides[0].gpus.is_disjoint(&sides[1].gpus) {
-        let names = sides.map(|side| Vec::from_iter(side.gpus.iter().map(String::as_str)).join(", "));
-        notes.push(
-            Diagnostic::new(DiagnosticKind::DifferentGpus, "the sides ran on different GPUs")
-                .quoting(names.join(" and ")),
-        );
+fn compare_pairs(sides: &[Side; 2], pairs: &[Pair]) -> Vec<KernelTimes> {
+    let mut compared: Vec<_> = pairs.iter().map(|pair| (pair, KernelTimes::new(sides, pair))).collect();
+    compared.sort_by(|(_, a), (_, b)| {
+        let by_effect = b.typical_effect_ns().total_cmp(&a.typical_effect_ns());
+        let times = [a, b].map(|pair| pair.total_ns.map_or(0.0, |total| total.before));
+        a.background.cmp(&b.background).then(by_effect).then(times[1].total_cmp(&times[0]))
+    });
+    let mut with_counters = BTreeSet::new();
+    for (pair, times) in &mut compared {
+        if with_counters.insert(pair.kernels) {
+            times.compare_counters(pair.evidence(sides).map(|side| side.kernel));
+        }
     }
-    for (side, name) in sides.into_iter().zip(SIDES) {
-        let note = Diagnostic::new(DiagnosticKind::Incomplete, format!("on the {name} side"));
-        notes.extend(side.findings.iter().map(|finding| note.clone().quoting(finding)));
+    compared.into_iter().map(|(_, times)| times).collect()
+}
+
+fn paired_time(pairs: &[KernelTimes]) -> Option<Change> {
+    let mut sums = None;
+    for pair in pairs {
+        if let Some(time) = pair.time_per_call_ns {
+            let [before, after] = sums.get_or_insert([0.0; 2]);
+            *before += time.before * pair.calls.before;
+            *after += time.after * pair.calls.before;
+        }
     }
-    notes
+    sums.map(Change::new)
+}
+
+fn additions(sides: &[Side; 2], pairs: &Pairs, with_unpaired: bool) -> Vec<Addition> {
+    let mut left = sides.each_ref().map(|side| side.kernels().iter().map(Some).collect::<Vec<_>>());
+    let mut added = Vec::new();
+    for names in &pairs.names {
+        added.push(Addition::new(sides, [0, 1].map(|side| left[side][names.kernels[side]].take())));
+    }
+    if with_unpaired {
+        added.extend(left[0].iter().flatten().map(|kernel| Addition::new(sides, [Some(kernel), None])));
+        added.extend(left[1].iter().flatten().map(|kernel| Addition::new(sides, [None, Some(kernel)])));
+    }
+    added.sort_by(|a, b| b.time_ns.map_or(0.0, f64::abs).total_cmp(&a.time_ns.map_or(0.0, f64::abs)));
+    added
+}
+
+impl Addition {
+    fn new(sides: &[Side; 2], kernels: [Option<&Kernel>; 2]) -> Self {
+        let calls = [0, 1].map(|side| kernels[side].map_or(0.0, Kernel::calls) / sides[side].run_count());
+        let times =
+            [0, 1].map(|side| Some(kernels[side].map_or(Some(0.0), Kernel::total_ns)? / sides[side].run_count()));
+        Self {
+            kernel: kernels[1].or(kernels[0]).map(|kernel| kernel.name.name.clone()).unwrap_or_default(),
+            calls: calls[1] - calls[0],
+            // Sums of whole nanoseconds were rebuilt from means.
+            time_ns: both(times).map(|[before, after]| (after - before).round() + 0.0),
+        }
+    }
 }
 
 impl KernelTimes {
-    fn new(kernels: [&Kernel; 2], runs: [usize; 2], note: Option<Diagnostic>) -> Self {
-        let [before, after] = kernels;
-        let calls = Change::new([before.calls / runs[0] as f64, after.calls / runs[1] as f64]);
-        let time = Change::if_known(kernels.map(|kernel| kernel.time_across(Samples::Dispatches).mean()));
-        // Runs differ by more than the calls within one do, so they are the better samples.
-        let noise = [Samples::Runs, Samples::Dispatches]
-            .into_iter()
-            .find_map(|across| Noise::of(&time?, kernels.map(|kernel| kernel.time_across(across)), across));
-        let (mut counters, mut unpaired_counters) = (Vec::new(), Vec::new());
-        for name in BTreeSet::from_iter(before.counters.keys().chain(after.counters.keys())) {
-            match Change::if_known(kernels.map(|kernel| kernel.counters.get(name)?.mean())) {
-                Some(mean) => counters.push(CounterChange { name: name.clone(), mean }),
-                None => unpaired_counters.push(name.clone()),
-            }
+    fn new(sides: &[Side; 2], pair: &Pair) -> Self {
+        let evidence = pair.evidence(sides);
+        let verdict = Verdict::of(evidence.each_ref());
+        let timings = evidence.map(|side| side.timings);
+        let calls = Change::new(evidence.map(|side| side.timings.map_or(0.0, Timings::calls) / side.side.run_count()));
+        let totals = evidence.map(|side| Some(side.timings?.total_ns()?.round() / side.side.run_count()));
+        let time = Change::if_known(timings.map(|side| side?.moments(SampleUnit::Dispatches).mean()));
+        let mut notes = Vec::new();
+        if totals[0].is_some() != totals[1].is_some() {
+            notes.push(Diagnostic::new(DiagnosticKind::Unmeasured, "only one side has times for this kernel"));
         }
-        let size = |CounterChange { mean, .. }: &CounterChange| (mean.change / mean.before).abs().max(0.0);
-        counters.sort_by(|a, b| size(b).total_cmp(&size(a)));
-        let unmeasured = (before.times.is_empty() != after.times.is_empty())
-            .then(|| Diagnostic::new(DiagnosticKind::Unmeasured, "only one side has times for this kernel"));
+        notes.extend(remarks::different_grids(&verdict, evidence.each_ref()));
+        notes.extend_from_slice(&pair.notes);
+        let [before, after] = evidence.map(|side| side.kernel.name.name.clone());
         Self {
-            before: before.name.name.clone(),
-            after: after.name.name.clone(),
-            notes: unmeasured.into_iter().chain(note).collect(),
+            before,
+            after,
+            notes,
+            verdict,
+            background: pair.is_background,
+            grids: evidence.each_ref().map(Evidence::grid),
             calls,
+            total_ns: Change::if_known(totals),
             time_per_call_ns: time,
             effect_ns: time.map(|time| time.change * calls.before),
-            noise,
-            counters,
-            unpaired_counters,
+            noise: time.zip(both(timings)).and_then(|(time, timings)| noise(&time, timings)),
+            counters: Vec::new(),
+            unpaired_counters: Vec::new(),
         }
     }
+
+    /// The size of its effect on a run, by the verdict's figure, which an outlier does not move.
+    fn typical_effect_ns(&self) -> f64 {
+        self.verdict.change.map_or(-1.0, |time| time.change.abs() * self.calls.before)
+    }
+
+    fn compare_counters(&mut self, kernels: [&Kernel; 2]) {
+        for name in BTreeSet::from_iter(kernels.iter().flat_map(|kernel| kernel.counters.keys())) {
+            match Change::if_known(kernels.map(|kernel| kernel.counters.get(name)?.mean())) {
+                Some(mean) => self.counters.push(CounterChange { name: name.clone(), mean }),
+                None => self.unpaired_counters.push(name.clone()),
+            }
+        }
+        self.counters.sort_by(|a, b| b.relative_size().total_cmp(&a.relative_size()));
+    }
+}
+
+impl CounterChange {
+    /// Infinite for growth from 0, and 0 where both sides are.
+    fn relative_size(&self) -> f64 {
+        (self.mean.change / self.mean.before).abs().max(0.0)
+    }
+}
+
+/// Runs differ by more than the calls within one do, so they are the better samples.
+fn noise(time: &Change, timings: [&Timings; 2]) -> Option<Noise> {
+    let units = [SampleUnit::Runs, SampleUnit::Dispatches];
+    units.into_iter().find_map(|unit| Noise::of(time, timings.map(|side| side.moments(unit)), unit))
 }

@@ -1,77 +1,88 @@
-//! Two sides of thread traces, kernel by kernel.
+//! Two sides of thread traces, with the timed calls beside them, kernel by kernel.
 
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
 use wavelens_isa::KernelName;
 
-use super::pairing::{Pairing, empty_side};
-use super::side::Kernel;
-use super::{KernelDiff, Row, SIDES, TraceSide, kernel};
+use super::pairs::{Pair, Pairs};
+use super::side::pool_grids_if_unknown;
+use super::timings::Timings;
+use super::{KernelDiff, Row, SIDES, Side, Unpaired, empty_side, remarks};
 
 /// Two sets of traced dispatches, compared.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct TraceDiff {
     /// On what belongs to no pair, the gravest first.
     pub notes: Vec<Diagnostic>,
-    /// The kernels of both sides, the costliest first. There is at least one.
+    /// The kernels of both sides: the traced ones, those that were only timed, and the runtime's, each the costliest
+    /// first. There is at least one.
     pub pairs: Vec<KernelDiff>,
     /// Kernels of the first side with no partner.
     pub only_before: Vec<String>,
     /// Kernels of the second side with no partner.
     pub only_after: Vec<String>,
+    /// Those of both sides, with their shares of the time.
+    pub unpaired: Vec<Unpaired>,
     /// Every instruction, pair by pair, in the order of the second side.
     pub rows: Vec<Row>,
 }
 
 impl TraceDiff {
-    /// Compares two sides. `named` are the pairs that the user chose.
-    pub fn new(mut sides: [TraceSide; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
-        let mut diff = Self::default();
+    /// Compares two sides. `named` are the pairs that the user chose; with any, no others are compared.
+    pub fn new(mut sides: [Side; 2], named: &[[KernelName; 2]]) -> Result<Self, Error> {
+        let are_timed = sides.iter().all(|side| side.total_ns().is_some());
         for (side, name) in sides.iter().zip(SIDES) {
-            if side.kernels.iter().all(|kernel| kernel.samples.is_empty()) {
-                let reason = side.errors.first().map(Error::to_string).or_else(|| why_empty(side));
-                let reason = reason.map_or(String::new(), |reason| format!(": {reason}"));
+            if !are_timed && side.kernels().iter().all(|kernel| kernel.builds.is_empty()) {
+                let reason = side.why_empty().map_or(String::new(), |reason| format!(": {reason}"));
                 return Err(empty_side(name, &format!("no executed instruction{reason}")));
             }
-            let unread = Diagnostic::new(DiagnosticKind::Unmeasured, format!("part of the {name} side cannot be read"));
-            diff.notes.extend(side.errors.iter().map(|error| unread.clone().quoting(error)));
         }
-        let pairing = Pairing::new(sides.each_ref().map(TraceSide::candidates), named)?;
-        (diff.only_before, diff.only_after) = (pairing.left_over(0), pairing.left_over(1));
-        let mut pairs = pairing.pairs;
-        let cost = |at: usize| sides[0].kernels[at].samples.iter().map(|sample| sample.latency).sum::<f64>();
-        pairs.sort_by(|(a, _), (b, _)| cost(b[0]).total_cmp(&cost(a[0])));
-        for (places, note) in pairs {
-            diff.add([0, 1].map(|side| std::mem::take(&mut sides[side].kernels[places[side]])), note);
+        pool_grids_if_unknown(&mut sides);
+        let mut found = Pairs::new(&sides, named)?;
+        found.pairs.sort_by(|a, b| {
+            let groups = [a, b].map(|pair| (pair.is_background, pair.builds.is_none()));
+            groups[0].cmp(&groups[1]).then_with(|| cost(&sides, b).total_cmp(&cost(&sides, a)))
+        });
+        let mut diff = Self { only_before: found.only_on(0), only_after: found.only_on(1), ..Self::default() };
+        for (position, pair) in found.pairs.iter().enumerate() {
+            diff.pairs.push(KernelDiff::new(&mut sides, pair, position, &mut diff.rows));
         }
-        for (side, left_over) in [(0, &diff.only_after), (1, &diff.only_before)] {
-            diff.notes.extend(on_nameless(sides[side].nameless.len(), SIDES[side], !left_over.is_empty()));
-        }
-        diff.notes.sort_by_key(|note| note.kind);
+        diff.notes = found.notes;
+        diff.unpaired = found.unpaired;
+        diff.add_notes(&sides, &found.pairs);
         Ok(diff)
     }
 
-    fn add(&mut self, kernels: [Kernel; 2], note: Option<Diagnostic>) {
-        match kernels.each_ref().map(|kernel| kernel.samples.is_empty()) {
-            [false, false] => {
-                let mut pair = kernel::compare(kernels, self.pairs.len(), &mut self.rows);
-                pair.notes.extend(note);
-                pair.notes.sort_by_key(|note| note.kind);
-                self.pairs.push(pair);
-            }
-            [true, true] => {}
-            [_, is_after] => {
-                let message =
-                    format!("a kernel has no executed instruction on the {} side", SIDES[usize::from(is_after)]);
-                self.notes.push(Diagnostic::new(DiagnosticKind::Unmeasured, message).quoting(&kernels[0].name.name));
+    /// Notes what the traces lack. That leaves a kernel unmeasured unless timed calls speak for the traced kernels.
+    fn add_notes(&mut self, sides: &[Side; 2], pairs: &[Pair]) {
+        let mut judged = pairs.iter().filter(|pair| !pair.is_background);
+        let calls_decide = judged.clone().any(|pair| pair.is_decided_by_calls(sides))
+            && judged.all(|pair| pair.builds.is_none() || pair.is_decided_by_calls(sides));
+        for (at, side) in sides.iter().enumerate() {
+            let name = SIDES[at];
+            let kind = if calls_decide { DiagnosticKind::Incomplete } else { DiagnosticKind::Unmeasured };
+            let unread = Diagnostic::new(kind, format!("part of the {name} side cannot be read"));
+            self.notes.extend(side.trace_errors.iter().map(|error| unread.clone().quoting(error)));
+
+            // An empty dispatch may have been the partner of a kernel that is left over on the other side.
+            let lacks_partners = self.unpaired.iter().any(|unpaired| unpaired.side != name && !unpaired.background);
+            let may_matter = lacks_partners && !calls_decide;
+            let kind = if may_matter { DiagnosticKind::Unmeasured } else { DiagnosticKind::EmptyDispatches };
+            let count = side.nameless.len();
+            if count > 0 {
+                let message = format!("dispatches of the {name} side with no executed instruction and no kernel name");
+                self.notes.push(Diagnostic::new(kind, format!("{message}: {count}")));
             }
         }
+        self.notes.extend(remarks::on_tables(sides));
+        self.notes.sort_by_key(|note| note.kind);
     }
 
     /// The rows of the pair at this position.
     pub fn rows_of(&self, pair: usize) -> &[Row] {
-        let start = |pair| self.rows.partition_point(|row| row.pair < pair);
-        &self.rows[start(pair)..start(pair + 1)]
+        let start = self.rows.partition_point(|row| row.pair < pair);
+        let end = self.rows.partition_point(|row| row.pair <= pair);
+        &self.rows[start..end]
     }
 
     /// Up to `most` rows of a pair that saved the most cycles, and as many that lost the most; the largest first.
@@ -85,14 +96,11 @@ impl TraceDiff {
     }
 }
 
-/// An empty dispatch may have been the partner of a kernel that is left over on the other side.
-fn on_nameless(count: usize, side: &str, lacks_partners: bool) -> Option<Diagnostic> {
-    let kind = if lacks_partners { DiagnosticKind::Unmeasured } else { DiagnosticKind::EmptyDispatches };
-    let message = format!("dispatches of the {side} side with no executed instruction and no kernel name: {count}");
-    (count > 0).then(|| Diagnostic::new(kind, message))
-}
-
-fn why_empty(side: &TraceSide) -> Option<String> {
-    let mut dispatches = side.kernels.iter().flat_map(|kernel| &kernel.empty).chain(&side.nameless);
-    Some(dispatches.next()?.findings.first()?.to_string())
+/// What a pair took before: its traced cycles, or else its time.
+fn cost(sides: &[Side; 2], pair: &Pair) -> f64 {
+    let [before, _] = pair.evidence(sides);
+    match before.build {
+        Some(build) => build.samples.iter().map(|sample| sample.latency).sum(),
+        None => before.timings.and_then(Timings::total_ns).unwrap_or(0.0),
+    }
 }

@@ -162,9 +162,15 @@ kinds! {
     Unmeasured: "unmeasured", Warning, Short;
     /// A gate that can neither pass nor fail.
     Undecided: "undecided", Warning, None;
+    /// A variant that cannot be read, or cannot be compared with the rest.
+    Unranked: "unranked", Error, LeftOut;
+    /// The kernel was launched with another grid.
+    DifferentGrids: "different-grids", Note, None;
+    /// Both sides ran the same instructions.
+    SameCode: "same-code", Note, None;
     /// A wave does other work than before.
     DifferentWork: "different-work", Note, None;
-    /// The span and the cost per wave moved in opposite directions.
+    /// Two figures of one kernel contradict each other.
     Disagreement: "disagreement", Note, None;
     /// The kernels were paired by something other than their names alone.
     Pairing: "pairing", Note, None;

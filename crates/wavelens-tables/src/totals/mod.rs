@@ -75,7 +75,7 @@ pub(crate) fn add_agent(agents: &mut Vec<Agent>, agent: Agent) -> Result<(), Hal
 }
 
 /// The GPUs that `id` can mean, in any agent-index mode.
-pub(crate) fn gpus_called(agents: &[Agent], id: AgentId) -> impl Iterator<Item = &Agent> {
+pub fn gpus_called(agents: &[Agent], id: AgentId) -> impl Iterator<Item = &Agent> {
     agents.iter().filter(|agent| agent.kind == AgentKind::Gpu).filter(move |gpu| match id {
         AgentId::Bare(number) => gpu.relative_index == number,
         AgentId::Numbered(number) => gpu.relative_index == number || gpu.absolute_index == number,

@@ -1,12 +1,12 @@
 //! What changed between two runs, and did it get worse?
 //!
-//! [`compare`] pairs kernels across a recompile, by their traces or their tables. [`exact::compare`] holds counts
+//! [`compare`] pairs kernels across a recompile, and gives each a [`Verdict`]. [`exact::compare`] holds counts
 //! against each other address by address. Wherever two of something are given, the first is *before*.
 
 pub mod exact;
 mod gate;
 pub(crate) mod sides;
-mod text;
+pub(crate) mod text;
 
 use std::str::FromStr;
 use std::sync::Arc;
@@ -14,15 +14,16 @@ use std::sync::Arc;
 use serde::Serialize;
 use wavelens_analysis::diff::SIDES;
 pub use wavelens_analysis::diff::{
-    Build, Change, ClassChange, CounterChange, Figure, Instruction, KernelDiff, KernelTimes, Noise, Row, Samples,
-    Status, StatusCounts, TableDiff, TraceDiff, Verdict,
+    Addition, Build, Change, ClassChange, Conclusion, CounterChange, Doubt, Figure, Grid, Instruction, Judgement,
+    KernelDiff, KernelTimes, Noise, Row, SampleUnit, Statistic, Status, StatusCounts, TableDiff, TraceDiff, Unpaired,
+    Verdict,
 };
 use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;
 
-pub use self::gate::Gate;
+pub use self::gate::{Gate, Obstacle};
 use crate::reading::Reading;
-use crate::{Answer, Capture, Diagnostic, DiagnosticKind, Error, KernelName, Selection};
+use crate::{Answer, Capture, Diagnostic, DiagnosticKind, Error, Impact, KernelName, Selection};
 
 /// What to ask of [`compare`].
 #[derive(Debug, Clone, Default)]
@@ -30,7 +31,7 @@ use crate::{Answer, Capture, Diagnostic, DiagnosticKind, Error, KernelName, Sele
 pub struct DiffRequest {
     /// What to compare. Its dispatches are those of both sides.
     pub selection: Selection,
-    /// Kernels to pair whatever their names.
+    /// Kernels to pair whatever their names. With any, no others are compared.
     pub pairs: Vec<NamedPair>,
     /// Compares the tables, even where there are thread traces beside them.
     pub tables: bool,
@@ -73,23 +74,77 @@ pub struct Comparison {
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Changes {
-    /// By thread traces, or their counts.
+    /// By thread traces or their counts, and the timed calls beside them.
     Traces(TraceDiff),
     /// By the times and counters of tables.
     Tables(TableDiff),
 }
 
-impl Changes {
-    /// The notes on the whole and then those on each pair.
-    fn all_notes(&self) -> Box<dyn Iterator<Item = &Diagnostic> + '_> {
-        match self {
-            Self::Traces(diff) => Box::new(diff.notes.iter().chain(diff.pairs.iter().flat_map(|pair| &pair.notes))),
-            Self::Tables(diff) => Box::new(diff.notes.iter().chain(diff.pairs.iter().flat_map(|pair| &pair.notes))),
+/// What the pairs of both kinds have.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PairVerdict<'a> {
+    pub kernels: [&'a str; 2],
+    pub grids: [Option<Grid>; 2],
+    pub calls: Option<Change>,
+    pub verdict: &'a Verdict,
+    pub is_background: bool,
+    pub notes: &'a [Diagnostic],
+}
+
+impl<'a> PairVerdict<'a> {
+    fn of_traces(pair: &'a KernelDiff) -> Self {
+        Self {
+            kernels: [&pair.before.kernel, &pair.after.kernel],
+            grids: [pair.before.grid, pair.after.grid],
+            calls: None,
+            verdict: &pair.verdict,
+            is_background: pair.background,
+            notes: &pair.notes,
+        }
+    }
+
+    fn of_tables(pair: &'a KernelTimes) -> Self {
+        Self {
+            kernels: [&pair.before, &pair.after],
+            grids: pair.grids,
+            calls: Some(pair.calls),
+            verdict: &pair.verdict,
+            is_background: pair.background,
+            notes: &pair.notes,
         }
     }
 }
 
-/// Compares the traces of two captures, or their tables if neither has any.
+impl Changes {
+    fn verdicts(&self) -> Vec<PairVerdict<'_>> {
+        match self {
+            Self::Traces(diff) => diff.pairs.iter().map(PairVerdict::of_traces).collect(),
+            Self::Tables(diff) => diff.pairs.iter().map(PairVerdict::of_tables).collect(),
+        }
+    }
+
+    /// The notes that belong to no pair.
+    fn notes(&self) -> &[Diagnostic] {
+        match self {
+            Self::Traces(diff) => &diff.notes,
+            Self::Tables(diff) => &diff.notes,
+        }
+    }
+
+    fn unpaired(&self) -> &[Unpaired] {
+        match self {
+            Self::Traces(diff) => &diff.unpaired,
+            Self::Tables(diff) => &diff.unpaired,
+        }
+    }
+
+    /// The notes on the whole and then those on each pair.
+    fn all_notes(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.notes().iter().chain(self.verdicts().into_iter().flat_map(|pair| pair.notes))
+    }
+}
+
+/// Compares two captures: their traces and timed calls if both have traces, and else their tables.
 pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Result<Answer<Comparison>, Error> {
     let matcher = Arc::new(Matcher::new(&request.selection));
     let mut readings = [before, after].map(|capture| Reading::new(capture, Arc::clone(&matcher)));
@@ -97,7 +152,7 @@ pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Resu
     let changes = if compares_traces([before, after], request)? {
         Changes::Traces(compare_traces(&mut readings, &named)?)
     } else {
-        Changes::Tables(compare_tables(&mut readings, &named)?)
+        Changes::Tables(compare_tables(&mut readings, &named, request.tables)?)
     };
     before.options().monitor.check()?;
 
@@ -106,7 +161,8 @@ pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Resu
     diagnostics.extend([before, after].iter().flat_map(|capture| capture.traces().findings()).cloned());
     let gate = request.fail_above.map(|limit| Gate::new(&changes, limit));
     if gate.as_ref().is_some_and(Gate::is_undecided) {
-        let undecided = Diagnostic::new(DiagnosticKind::Undecided, "the gate has no figure to judge a kernel by");
+        let undecided =
+            Diagnostic::new(DiagnosticKind::Undecided, "the evidence cannot tell whether the gate is passed");
         diagnostics.push(undecided.see(&["fail-above"]));
     }
     Ok(Answer::new(Comparison { before: paths_text(before), after: paths_text(after), gate, changes }, diagnostics))
@@ -116,10 +172,13 @@ fn paths_text(capture: &Capture) -> String {
     capture.paths().iter().map(path_text).collect::<Vec<_>>().join(", ")
 }
 
+/// Whether a capture was meant to have traces. One that has code objects and no trace has failed.
+fn was_traced(capture: &Capture) -> bool {
+    capture.has_traces() || !capture.trace_inputs().objects.is_empty()
+}
+
 fn compares_traces(captures: [&Capture; 2], request: &DiffRequest) -> Result<bool, Error> {
-    // Code objects without traces are a capture that failed, and its tables are not what was meant.
-    let is_untraced = captures.iter().all(|capture| !capture.has_traces() && capture.trace_inputs().objects.is_empty());
-    if request.tables || is_untraced {
+    if request.tables || !captures.into_iter().any(was_traced) {
         let context =
             if request.tables { "cannot compare tables" } else { "no thread traces to compare, and no tables" };
         for capture in captures {
@@ -127,16 +186,11 @@ fn compares_traces(captures: [&Capture; 2], request: &DiffRequest) -> Result<boo
         }
         return Ok(false);
     }
-    for capture in captures {
-        if let Err(mut error) = capture.check_traces() {
-            if captures.iter().all(|capture| capture.has_tables()) {
-                error.message += ". Both sides have tables, which can be compared instead";
-                error.options = &["tables"];
-            }
-            return Err(error);
-        }
+    match captures[0].check_traces().and_then(|()| captures[1].check_traces()) {
+        Ok(()) => Ok(true),
+        Err(_) if captures.iter().all(|capture| capture.has_tables()) => Ok(false),
+        Err(error) => Err(error),
     }
-    Ok(true)
 }
 
 fn compare_traces(readings: &mut [Reading<'_>; 2], named: &[[KernelName; 2]]) -> Result<TraceDiff, Error> {
@@ -148,15 +202,34 @@ fn compare_traces(readings: &mut [Reading<'_>; 2], named: &[[KernelName; 2]]) ->
     }
     let before = sides::of_traces(&mut readings[0], &dispatches[0])?;
     let after = sides::of_traces(&mut readings[1], &dispatches[1])?;
+    let before = sides::with_calls(before, &mut readings[0])?;
+    let after = sides::with_calls(after, &mut readings[1])?;
     TraceDiff::new([before, after], named).map_err(|error| narrowed(error, &matcher))
 }
 
-fn compare_tables(readings: &mut [Reading<'_>; 2], named: &[[KernelName; 2]]) -> Result<TableDiff, Error> {
-    let before = sides::of_tables(&mut readings[0])?;
-    let after = sides::of_tables(&mut readings[1])?;
-    let matcher = &readings[0].matcher;
-    matcher.check_dispatches([]).map_err(|error| error.within("neither side fits"))?;
-    TableDiff::new([&before, &after], named).map_err(|error| narrowed(error, matcher))
+/// Unless the tables `are_chosen`, traces beside them are missing on a side.
+pub(crate) fn compare_tables(
+    readings: &mut [Reading<'_>; 2],
+    named: &[[KernelName; 2]],
+    are_chosen: bool,
+) -> Result<TableDiff, Error> {
+    let mut sides = [sides::of_tables(&mut readings[0])?, sides::of_tables(&mut readings[1])?];
+    let captures = readings.each_ref().map(|reading| reading.capture);
+    for (side, capture) in sides.iter_mut().zip(captures) {
+        side.has_unused_traces = !are_chosen && was_traced(capture);
+    }
+    let lacks_traces = sides.iter().any(|side| side.has_unused_traces);
+    for reading in &*readings {
+        reading.matcher.check_dispatches([]).map_err(|error| error.within("neither side fits"))?;
+    }
+    let mut diff = TableDiff::new(sides, named).map_err(|error| narrowed(error, &readings[1].matcher))?;
+    for (capture, side) in captures.into_iter().zip(SIDES) {
+        if lacks_traces && !capture.has_traces() {
+            let message = format!("the {side} side has no thread trace, so only the tables are compared");
+            diff.notes.push(Diagnostic::new(DiagnosticKind::MissingTrace, message).with_impact(Impact::None));
+        }
+    }
+    Ok(diff)
 }
 
 fn none_of_the_dispatches(side: usize) -> Error {

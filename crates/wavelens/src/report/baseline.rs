@@ -8,7 +8,7 @@ use wavelens_core::Matcher;
 
 use super::fit;
 use super::page::{Page, room};
-use crate::diff::{TableDiff, TraceDiff, sides};
+use crate::diff::{TraceDiff, compare_tables, sides};
 use crate::reading::Reading;
 use crate::{Capture, Error, Selection};
 
@@ -27,18 +27,18 @@ pub fn add(page: &mut Page, baseline: &Capture, traces: Option<TraceSide>, readi
     let mut of_kernel = Selection::default();
     of_kernel.kernel.clone_from(&reading.matcher.selection().kernel);
     let mut earlier = Reading::new(baseline, Arc::new(Matcher::new(&of_kernel)));
+    let mut later = Reading::new(reading.capture, Arc::clone(&reading.matcher));
     if let Some(after) = traces.filter(|_| baseline.has_traces()) {
         let dispatches = earlier.dispatches();
         let before = sides::of_traces(&mut earlier, &dispatches)?;
-        return add_traces(page, TraceDiff::new([before, after], &[])?);
+        let sides = [sides::with_calls(before, &mut earlier)?, sides::with_calls(after, &mut later)?];
+        return add_traces(page, TraceDiff::new(sides, &[])?);
     }
     if page.runs.is_empty() || !baseline.has_tables() {
         let message = "one side has only thread traces and the other only tables, so there is nothing to compare";
         return Err(Error::unfit(message));
     }
-    let before = sides::of_tables(&mut earlier)?;
-    let after = sides::of_tables(&mut Reading::new(reading.capture, Arc::clone(&reading.matcher)))?;
-    let mut diff = TableDiff::new([&before, &after], &[])?;
+    let mut diff = compare_tables(&mut [earlier, later], &[], false)?;
     page.diff = json!({ "result": fit::ranked(&mut diff, 1..=MOST_RANKED, room::DIFF, &mut page.left_out.of(OF))? });
     Ok(())
 }

@@ -42,6 +42,8 @@ impl Shorten for TraceDiff {
     fn keep_first(&mut self, most: usize) -> usize {
         let mut cut = self.notes.keep_first(most) + self.pairs.keep_first(most);
         cut += self.only_before.keep_first(most) + self.only_after.keep_first(most);
+        // It repeats those two lists, so it adds nothing to the count.
+        self.unpaired.truncate(most);
         cut
     }
 }
@@ -50,6 +52,9 @@ impl Shorten for TableDiff {
     fn keep_first(&mut self, most: usize) -> usize {
         let mut cut = self.notes.keep_first(most) + self.pairs.keep_first(most);
         cut += self.only_before.keep_first(most) + self.only_after.keep_first(most);
+        // It repeats those two lists, so it adds nothing to the count.
+        self.unpaired.truncate(most);
+        cut += self.added.keep_first(most);
         for pair in &mut self.pairs {
             cut += pair.counters.keep_first(most) + pair.unpaired_counters.keep_first(most);
         }

@@ -3,10 +3,10 @@
 use std::hash::{BuildHasher, Hash, Hasher};
 
 use rustc_hash::{FxBuildHasher, FxHasher};
-use wavelens_isa::{Class, mnemonic};
+use wavelens_isa::{Class, SourceLocation, mnemonic};
 
 use crate::diff::exact::respelled;
-use crate::diff::side::Line;
+use crate::diff::traced::Line;
 
 /// What alignment knows of an instruction.
 #[derive(Debug, Clone, Copy)]
@@ -31,7 +31,8 @@ impl Key {
 
     /// The key of a line of a side with this many waves.
     pub fn of(line: &Line, waves: f64) -> Self {
-        let (text, name) = (line.row.text.trim_start(), mnemonic(&line.row.text));
+        let text = line.row.text.trim_start();
+        let name = mnemonic(text);
         // Which encoding the assembler takes depends on the registers.
         let bare = ["_e32", "_e64"].iter().find_map(|encoding| name.strip_suffix(encoding)).unwrap_or(name);
         let opcode = FxBuildHasher.hash_one((line.class, bare));
@@ -40,12 +41,11 @@ impl Key {
         for word in respelled(operands).split([' ', '\t', ',']).filter(|word| !word.is_empty()) {
             register_file(word).unwrap_or(word).hash(&mut shape);
         }
-        let innermost = line.row.source.split(" -> ").next().unwrap_or_default();
         Self {
             opcode,
             shape: shape.finish(),
             text: FxBuildHasher.hash_one((opcode, operands)),
-            source: FxBuildHasher.hash_one(innermost.rsplit(['/', '\\']).next()),
+            source: FxBuildHasher.hash_one(SourceLocation::innermost(&line.row.source).without_folders()),
             heat: (line.executions as f64 / waves).log2().round() as i64 as u64,
         }
     }
@@ -59,4 +59,22 @@ fn register_file(operand: &str) -> Option<&str> {
     }
     let file = &operand[..operand.find(|c: char| c.is_ascii_digit() || c == '[')?];
     matches!(file, "v" | "s" | "a" | "acc" | "ttmp").then_some(file)
+}
+
+/// How many vector and accumulation registers some instructions need, by the highest of each that they name.
+pub fn named_vgprs<'a>(texts: impl Iterator<Item = &'a str>) -> Option<u32> {
+    let mut vector = 0;
+    let mut accumulation = 0;
+    for operand in texts.flat_map(|text| text.split(' ').skip(1)) {
+        let count = match register_file(operand) {
+            Some("v") => &mut vector,
+            Some("a" | "acc") => &mut accumulation,
+            _ => continue,
+        };
+        let last = operand.rsplit(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse::<u16>().ok());
+        *count = last.map_or(0, |last| u32::from(last) + 1).max(*count);
+    }
+    // Accumulation registers follow the others, from a multiple of four.
+    let all = if accumulation == 0 { vector } else { vector.next_multiple_of(4) + accumulation };
+    (all > 0).then_some(all)
 }

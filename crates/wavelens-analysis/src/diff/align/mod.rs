@@ -11,7 +11,8 @@ use std::collections::VecDeque;
 
 use rustc_hash::FxHashMap;
 
-pub use keys::Key;
+pub use keys::{Key, named_vgprs};
+use route::Link;
 
 /// What became of an instruction.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -35,23 +36,36 @@ pub struct Step {
     pub after: Option<usize>,
 }
 
+impl Step {
+    fn key<'a>(&self, before: &'a [Key], after: &'a [Key]) -> Option<&'a Key> {
+        self.before.map(|at| &before[at]).or(self.after.map(|at| &after[at]))
+    }
+}
+
 /// Every instruction of both sides once, in the order of `after`.
 pub fn align(before: &[Key], after: &[Key]) -> Vec<Step> {
-    let column = |field: fn(&Key) -> u64| [before, after].map(|keys| keys.iter().map(field).collect::<Vec<_>>());
-    let (opcodes, shapes) = (column(|key| key.opcode), column(|key| key.shape));
+    let [opcodes, shapes] = [|key: &Key| key.opcode, |key: &Key| key.shape]
+        .map(|field| [before, after].map(|keys| keys.iter().map(field).collect::<Vec<_>>()));
     let route = route::route([&opcodes[0], &opcodes[1]], [&shapes[0], &shapes[1]]);
-    let (mut steps, mut next) = (Vec::with_capacity(after.len()), (0, 0));
-    for (x, y) in refine::refine(before, after, &route).into_iter().chain([(before.len(), after.len())]) {
-        steps.extend((next.0..x).map(|x| Step { status: Status::Removed, before: Some(x), after: None }));
-        steps.extend((next.1..y).map(|y| Step { status: Status::Added, before: None, after: Some(y) }));
-        steps.push(Step { status: Status::Matched, before: Some(x), after: Some(y) });
-        next = (x + 1, y + 1);
+    let mut links = refine::refine(before, after, &route);
+    links.push(Link { before: before.len(), after: after.len() });
+
+    let mut steps = Vec::with_capacity(after.len());
+    let mut next = Link::default();
+    for link in links {
+        for at in next.before..link.before {
+            steps.push(Step { status: Status::Removed, before: Some(at), after: None });
+        }
+        for at in next.after..link.after {
+            steps.push(Step { status: Status::Added, before: None, after: Some(at) });
+        }
+        steps.push(Step { status: Status::Matched, before: Some(link.before), after: Some(link.after) });
+        next = link.advanced(1);
     }
     // The link past both ends.
     steps.pop();
     for (likeness, reach) in MOVES {
-        let key = |step: &Step| step.before.map(|x| &before[x]).or(step.after.map(|y| &after[y])).map(likeness);
-        join_moved(&mut steps, key, reach);
+        join_moved(&mut steps, |step| step.key(before, after).map(likeness), reach);
     }
     steps.retain(|step| step.before.is_some() || step.after.is_some());
     steps
@@ -87,7 +101,7 @@ fn join_moved(steps: &mut [Step], likeness: impl Fn(&Step) -> Option<[u64; 3]>, 
             queue.push_back(at);
             continue;
         };
-        let (removed, added) = if status == Status::Added { (other, at) } else { (at, other) };
+        let [removed, added] = if status == Status::Added { [other, at] } else { [at, other] };
         steps[added].before = steps[removed].before.take();
         steps[added].status = Status::Moved;
     }
@@ -134,15 +148,18 @@ mod tests {
     #[test]
     fn short_lists_get_a_longest_common_subsequence() {
         for seed in 0..400 {
-            let (size, kinds) = (seed as usize, 1 + seed % 7);
-            let (before, after) = (drawn(seed, size % 90, kinds), drawn(seed + 1000, size * 7 % 130, kinds));
+            let size = seed as usize;
+            let kinds = 1 + seed % 7;
+            let before = drawn(seed, size % 90, kinds);
+            let after = drawn(seed + 1000, size * 7 % 130, kinds);
             assert_eq!(matched(&before, &after), longest(&before, &after), "seed {seed}");
         }
     }
 
     #[test]
     fn unrelated_lists_come_close_to_it() {
-        let (before, after) = (drawn(1, 2000, 12), drawn(2, 2000, 12));
+        let before = drawn(1, 2000, 12);
+        let after = drawn(2, 2000, 12);
         assert!(matched(&before, &after) * 100 >= longest(&before, &after) * 97);
         assert_eq!(matched(&[1; 3000], &[2; 2000]), 0);
     }
@@ -156,7 +173,8 @@ mod tests {
 
     #[test]
     fn a_landmark_that_moved_does_not_tear_repetitive_code() {
-        let (block, repeated) = (Vec::from_iter(100..200), Vec::from_iter((0..5000).map(|at| at % 6)));
+        let block = Vec::from_iter(100..200);
+        let repeated = Vec::from_iter((0..5000).map(|at| at % 6));
         let noisy = Vec::from_iter(repeated.chunks(50).flat_map(|chunk| [chunk, &[9]].concat()));
         assert!(matched(&[&block[..], &repeated].concat(), &[&noisy[..], &block, &[8; 1000]].concat()) >= 4900);
     }

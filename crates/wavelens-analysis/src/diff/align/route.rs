@@ -3,13 +3,35 @@
 //! It is a longest one where the lists differ by up to [`MOST_EDITS`]. Beyond that they are cut at stretches that occur
 //! once in each, and Myers' search goes through each piece a bounded number of edits at a time. Every bound counts
 //! steps and not time, so the result depends on the input alone.
+//!
+//! The `similar` crate links as much, but its bound grows with the lists. On unrelated ones it took 2.4 times as long
+//! at 100,000 instructions and 4.3 times at 400,000 (version 3.3), which is not near-linear.
 
 use std::hash::BuildHasher;
 
 use rustc_hash::FxBuildHasher;
 
 /// A position in each list.
-pub type Link = (usize, usize);
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Link {
+    pub before: usize,
+    pub after: usize,
+}
+
+impl Link {
+    /// So many further in both lists.
+    pub fn advanced(self, steps: usize) -> Self {
+        Self { before: self.before + steps, after: self.after + steps }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self { before: self.before + other.before, after: self.after + other.after }
+    }
+
+    fn progress(self) -> usize {
+        self.before + self.after
+    }
+}
 
 const MOST_EDITS: usize = 1024;
 const EDITS_AT_A_TIME: usize = 256;
@@ -19,50 +41,61 @@ const STRETCH: usize = 12;
 /// The linked positions, rising. `shapes` tell the same instructions apart more finely than `opcodes`.
 pub fn route(opcodes: [&[u64]; 2], shapes: [&[u64]; 2]) -> Vec<Link> {
     let [before, after] = opcodes;
-    let (mut search, end) = (Search::default(), (before.len(), after.len()));
-    if search.advance(before, after, (0, 0), MOST_EDITS) == end {
+    let end = Link { before: before.len(), after: after.len() };
+    let mut search = Search::default();
+    if search.advance(before, after, Link::default(), MOST_EDITS) == end {
         return search.links;
     }
     // Landmarks lead over long insertions, but one that moved leads astray in code that has few.
-    let mut plans = vec![Vec::new(), rising(&landmarks(shapes))];
-    plans.dedup();
-    let routes = plans.into_iter().map(|stops| {
-        search.links.clear();
-        let mut at = (0, 0);
-        for stop in stops.into_iter().chain([end]) {
-            while at.0 < stop.0 && at.1 < stop.1 {
-                at = search.advance(&before[..stop.0], &after[..stop.1], at, EDITS_AT_A_TIME);
-            }
-            at = stop;
-        }
-        std::mem::take(&mut search.links)
-    });
-    routes.max_by_key(Vec::len).unwrap_or_default()
+    let direct = search.through(before, after, &[end]);
+    let mut stops = rising(&landmarks(shapes));
+    if stops.is_empty() {
+        return direct;
+    }
+    stops.push(end);
+    let guided = search.through(before, after, &stops);
+    if guided.len() >= direct.len() { guided } else { direct }
+}
+
+/// A run of [`STRETCH`] instructions.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Stretch {
+    hash: u64,
+    side: usize,
+    start: usize,
 }
 
 /// Where the stretches begin that occur exactly once in each list, in the order of the first list.
 fn landmarks(shapes: [&[u64]; 2]) -> Vec<Link> {
     let mut stretches = Vec::new();
     for (side, list) in shapes.into_iter().enumerate() {
-        let hashed = list.windows(STRETCH).map(|stretch| FxBuildHasher.hash_one(stretch)).enumerate();
-        // A sample by content takes the same stretches from both lists.
-        stretches.extend(hashed.filter(|(_, hash)| hash % 4 == 0).map(|(at, hash)| (hash, side, at)));
+        for (start, stretch) in list.windows(STRETCH).enumerate() {
+            let hash = FxBuildHasher.hash_one(stretch);
+            // A sample by content takes the same stretches from both lists.
+            if hash.is_multiple_of(4) {
+                stretches.push(Stretch { hash, side, start });
+            }
+        }
     }
     stretches.sort_unstable();
-    let once_in_each = |alike: &[(u64, usize, usize)]| match *alike {
-        [(_, 0, before), (_, 1, after)] => Some((before, after)),
-        _ => None,
-    };
-    let mut found: Vec<Link> = stretches.chunk_by(|a, b| a.0 == b.0).filter_map(once_in_each).collect();
+    let mut found = Vec::new();
+    for alike in stretches.chunk_by(|a, b| a.hash == b.hash) {
+        if let [first, second] = alike
+            && first.side != second.side
+        {
+            found.push(Link { before: first.start, after: second.start });
+        }
+    }
     found.sort_unstable();
     found
 }
 
 /// The longest chain of `links` that also rises in the second list, by patience sorting.
 fn rising(links: &[Link]) -> Vec<Link> {
-    let (mut tops, mut previous) = (Vec::<usize>::new(), Vec::with_capacity(links.len()));
+    let mut tops = Vec::<usize>::new();
+    let mut previous = Vec::with_capacity(links.len());
     for (index, link) in links.iter().enumerate() {
-        let pile = tops.partition_point(|top| links[*top].1 < link.1);
+        let pile = tops.partition_point(|top| links[*top].after < link.after);
         previous.push(pile.checked_sub(1).map(|below| tops[below]));
         match tops.get_mut(pile) {
             Some(top) => *top = index,
@@ -78,60 +111,106 @@ fn rising(links: &[Link]) -> Vec<Link> {
 #[derive(Default)]
 struct Search {
     links: Vec<Link>,
-    /// A triangle: for each number of edits, and each number of them that are removals, how far the first list gets.
+    /// A triangle: for each [`Cell`], how far the first list gets.
     reach: Vec<Option<u32>>,
 }
 
+/// A number of edits, and how many of them are removals.
+#[derive(Clone, Copy, Default)]
+struct Cell {
+    edits: usize,
+    removals: usize,
+}
+
+/// How a cell is entered.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Entry {
+    /// Just after its last edit.
+    point: Link,
+    /// Before that edit.
+    earlier_removals: usize,
+}
+
 impl Search {
+    /// The links of a route that passes each of `stops`.
+    fn through(&mut self, before: &[u64], after: &[u64], stops: &[Link]) -> Vec<Link> {
+        self.links.clear();
+        let mut at = Link::default();
+        for &stop in stops {
+            while at.before < stop.before && at.after < stop.after {
+                at = self.advance(&before[..stop.before], &after[..stop.after], at, EDITS_AT_A_TIME);
+            }
+            at = stop;
+        }
+        std::mem::take(&mut self.links)
+    }
+
     /// Links as much from `start` as `most` edits allow, and returns where that ends.
     fn advance(&mut self, before: &[u64], after: &[u64], start: Link, most: usize) -> Link {
-        let (before, after) = (&before[start.0..], &after[start.1..]);
-        let size = (before.len(), after.len());
-        let (mut furthest, mut last_cell) = ((0, 0), (0, 0));
+        let before = &before[start.before..];
+        let after = &after[start.after..];
+        let size = Link { before: before.len(), after: after.len() };
+        let mut furthest = Link::default();
+        let mut last_cell = Cell::default();
         self.reach.clear();
         for edits in 0..=most {
             for removals in 0..=edits {
-                let reached = self.entry(edits, removals, size).map(|((x, y), _)| {
-                    let equal = before[x..].iter().zip(&after[y..]).take_while(|(a, b)| a == b).count();
-                    (x + equal, y + equal)
-                });
-                if let Some(point) = reached.filter(|point| point.0 + point.1 > furthest.0 + furthest.1) {
-                    (furthest, last_cell) = (point, (edits, removals));
+                let cell = Cell { edits, removals };
+                let Some(Entry { point, .. }) = self.entry(cell, size) else {
+                    self.reach.push(None);
+                    continue;
+                };
+                let pairs = before[point.before..].iter().zip(&after[point.after..]);
+                let reached = point.advanced(pairs.take_while(|(a, b)| a == b).count());
+                if reached.progress() > furthest.progress() {
+                    furthest = reached;
+                    last_cell = cell;
                 }
-                self.reach.push(reached.map(|(x, _)| x as u32));
+                self.reach.push(Some(reached.before as u32));
             }
             if furthest == size {
                 break;
             }
         }
         self.link_back(last_cell, start, size);
-        (start.0 + furthest.0, start.1 + furthest.1)
+        start.plus(furthest)
     }
 
-    fn point(&self, edits: usize, removals: usize) -> Option<Link> {
-        let x = self.reach[edits * (edits + 1) / 2 + removals]? as usize;
-        Some((x, x + edits - 2 * removals))
+    fn point(&self, cell: Cell) -> Option<Link> {
+        let before = self.reach[cell.edits * (cell.edits + 1) / 2 + cell.removals]? as usize;
+        Some(Link { before, after: before + cell.edits - 2 * cell.removals })
     }
 
-    /// The point just after a cell's last edit, and the removals before that edit.
-    fn entry(&self, edits: usize, removals: usize, size: Link) -> Option<(Link, usize)> {
-        let Some(earlier) = edits.checked_sub(1) else { return Some(((0, 0), 0)) };
-        let by_removal = removals.checked_sub(1).and_then(|fewer| {
-            self.point(earlier, fewer).filter(|(x, _)| *x < size.0).map(|(x, y)| ((x + 1, y), fewer))
-        });
-        let by_addition = (removals < edits).then(|| self.point(earlier, removals)).flatten();
-        by_removal.max(by_addition.filter(|(_, y)| *y < size.1).map(|(x, y)| ((x, y + 1), removals)))
+    /// The further of the two ways into a cell.
+    fn entry(&self, cell: Cell, size: Link) -> Option<Entry> {
+        let Some(edits) = cell.edits.checked_sub(1) else { return Some(Entry::default()) };
+        let mut by_removal = None;
+        if let Some(removals) = cell.removals.checked_sub(1)
+            && let Some(point) = self.point(Cell { edits, removals })
+            && point.before < size.before
+        {
+            by_removal = Some(Entry { point: Link { before: point.before + 1, ..point }, earlier_removals: removals });
+        }
+        let mut by_addition = None;
+        if cell.removals < cell.edits
+            && let Some(point) = self.point(Cell { edits, ..cell })
+            && point.after < size.after
+        {
+            let point = Link { after: point.after + 1, ..point };
+            by_addition = Some(Entry { point, earlier_removals: cell.removals });
+        }
+        by_removal.max(by_addition)
     }
 
-    fn link_back(&mut self, (edits, mut removals): (usize, usize), start: Link, size: Link) {
+    fn link_back(&mut self, last: Cell, start: Link, size: Link) {
         let first = self.links.len();
-        for edits in (0..=edits).rev() {
-            let Some((((x, y), fewer), (end, _))) = self.entry(edits, removals, size).zip(self.point(edits, removals))
-            else {
-                break;
-            };
-            self.links.extend((0..end - x).rev().map(|step| (start.0 + x + step, start.1 + y + step)));
-            removals = fewer;
+        let mut removals = last.removals;
+        for edits in (0..=last.edits).rev() {
+            let cell = Cell { edits, removals };
+            let Some((entry, end)) = self.entry(cell, size).zip(self.point(cell)) else { break };
+            let from = start.plus(entry.point);
+            self.links.extend((0..end.before - entry.point.before).rev().map(|step| from.advanced(step)));
+            removals = entry.earlier_removals;
         }
         self.links[first..].reverse();
     }

@@ -1,5 +1,6 @@
 //! The `wavelens` command. It turns flags into requests of the library, and prints their answers.
 
+mod compare;
 mod flags;
 mod patterns;
 mod progress;
@@ -20,7 +21,7 @@ use crate::terminal::Terminal;
 
 /// Decode, verify, compare and explain AMD GPU thread traces and rocprof tables.
 #[derive(Debug, Parser)]
-#[command(version, after_help = "Exit status: 0 fine, 1 a finding, 2 could not run.")]
+#[command(version, after_help = "Exit status: 0 fine, 1 a finding, 2 could not run or could not tell.")]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -41,7 +42,9 @@ enum Command {
     /// Do these traces give these expected totals?
     Verify(traces::Verify),
     /// What changed between two runs, and did it get worse?
-    Diff(traces::Diff),
+    Diff(compare::Diff),
+    /// Which of these variants of a kernel is the best?
+    Rank(compare::Rank),
     /// Why does this kernel wait?
     Explain(traces::Explain),
     /// All of that as one HTML file
@@ -77,6 +80,7 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<Status, Error> {
         Command::Decode(command) => command.run(terminal),
         Command::Verify(command) => command.run(terminal),
         Command::Diff(command) => command.run(terminal),
+        Command::Rank(command) => command.run(terminal),
         Command::Explain(command) => command.run(terminal),
         Command::Report(command) => command.run(terminal),
         Command::Kernels(command) => command.run(terminal),

@@ -2,11 +2,10 @@
 
 use std::path::PathBuf;
 
-use wavelens::diff::{self, DiffRequest, NamedPair};
 use wavelens::disasm::DisasmRequest;
 use wavelens::explain::{Address, ExplainRequest};
 use wavelens::summary::SummaryRequest;
-use wavelens::text::{Format, warning_lines};
+use wavelens::text::warning_lines;
 use wavelens::trace::Rules;
 use wavelens::verify::VerifyRequest;
 use wavelens::{Capture, Error, Impact, Selection, Status};
@@ -103,68 +102,6 @@ impl Verify {
         terminal
             .tell(warning_lines(answer.warnings().filter(|warning| !is_quiet || warning.impact == Impact::LeftOut)));
         terminal.print_result(&answer, &view(self.top))
-    }
-}
-
-#[derive(Debug, clap::Args)]
-pub struct Diff {
-    /// A stats CSV, a viewer folder, a raw run or a folder of tables; or a folder of several runs
-    before: PathBuf,
-    /// The same, after the change
-    after: PathBuf,
-    /// Compare counts address by address; print nothing if they are equal, and exit 1 if not
-    #[arg(long, conflicts_with_all = ["pair", "fail_above", "tables", "kernel"])]
-    exact: bool,
-    /// Exit 1 if a kernel's span, cost per wave or time per call, whichever is its verdict, grew by more
-    #[arg(long, value_name = "PERCENT", value_parser = percentage, allow_negative_numbers = true)]
-    fail_above: Option<f64>,
-    /// Compare the kernel whose name contains A with the one whose name contains B
-    #[arg(long, value_name = "A=B")]
-    pair: Vec<NamedPair>,
-    /// Compare the tables, even where there are thread traces beside them
-    #[arg(long)]
-    tables: bool,
-    /// Show everything, with the aligned listings side by side
-    #[arg(long)]
-    full: bool,
-    /// Print Markdown that fits a pull request comment
-    #[arg(long)]
-    markdown: bool,
-    /// How many instructions, kernels, counters or differences to list [default: a screenful]
-    #[arg(long, value_name = "N")]
-    top: Option<usize>,
-    #[command(flatten)]
-    selection: SelectionFlags,
-    #[command(flatten)]
-    decoding: DecodingFlags,
-}
-
-fn percentage(text: &str) -> Result<f64, &'static str> {
-    let number = text.trim().trim_end_matches('%').trim_end().parse().ok();
-    number.filter(|number: &f64| number.is_finite()).ok_or("expected a percentage, such as 5 or 2.5")
-}
-
-impl Diff {
-    pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
-        if self.markdown && terminal.is_json() {
-            return Err(Error::unfit("--markdown and --json are two forms of the result; choose one"));
-        }
-        let options = self.decoding.options(terminal)?;
-        let before = Capture::open(&[self.before], &options)?;
-        let after = Capture::open(&[self.after], &options)?;
-        self.decoding.check(&[&before, &after])?;
-        let mut view = view(self.top);
-        view.full = self.full;
-        view.format = if self.markdown { Format::Markdown } else { Format::Text };
-        if self.exact {
-            return terminal.print(&diff::exact::compare(&before, &after, &self.selection.selection())?, &view);
-        }
-        let mut request = DiffRequest::default();
-        request.selection = self.selection.selection();
-        request.pairs = self.pair;
-        request.tables = self.tables;
-        request.fail_above = self.fail_above;
-        terminal.print(&diff::compare(&before, &after, &request)?, &view)
     }
 }
 

@@ -89,7 +89,8 @@ struct PairOutcome {
     diagnostics: Vec<Diagnostic>,
 }
 
-fn compare_pair([before, after]: &[Origin; 2]) -> Result<PairOutcome, Error> {
+fn compare_pair(origins: &[Origin; 2]) -> Result<PairOutcome, Error> {
+    let [before, after] = origins;
     let mut diagnostics = Vec::new();
     let listings = [&before.read(&mut diagnostics)?, &after.read(&mut diagnostics)?];
     let differences = exact::compare(listings);

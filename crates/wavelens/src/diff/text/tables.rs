@@ -4,58 +4,53 @@ use wavelens_core::words::{counted, duration};
 use wavelens_render::text::clip;
 use wavelens_render::{Document, Table, quote};
 
-use super::words::{self, arrow, number, once_or_both, percent, signed};
+use super::verdict;
+use super::words::{self, arrow, number, percent, signed};
 use crate::Severity;
-use crate::diff::{Change, CounterChange, KernelTimes, TableDiff};
+use crate::diff::{CounterChange, KernelTimes, PairVerdict, TableDiff};
 use crate::text::View;
 
-pub fn lay_out(document: &mut Document, diff: &TableDiff, view: &View) {
-    let of_pairs = diff.pairs.iter().flat_map(|pair| pair.notes.iter().map(|note| (Some(&*pair.after), note)));
+pub fn lay_out(document: &mut Document, diff: &TableDiff, pairs: &[PairVerdict<'_>], view: &View) {
+    let Some(first) = pairs.first() else { return };
+    let of_pairs = pairs.iter().flat_map(|pair| pair.notes.iter().map(|note| (Some(pair.kernels[1]), note)));
     let notes = words::on_the_whole(&diff.notes).chain(of_pairs);
     document.paragraph().lines(words::note_lines(notes.clone(), Severity::Warning));
-    document.paragraph().lines(verdict(diff)).lines(words::note_lines(notes, Severity::Note));
-    lay_out_times(document, diff, view.top_or(12));
-    lay_out_counters(document, diff, view.top_or(12));
-    words::lay_out_left_over(document, [&diff.only_before, &diff.only_after]);
-}
 
-fn headline(figure: &str, change: &Change) -> String {
-    format!("{}, {}", words::headline(figure, change), arrow(change, duration))
-}
-
-fn verdict(diff: &TableDiff) -> Vec<String> {
-    let mut lines = match (&diff.pairs[..], &diff.paired_time_ns) {
-        ([KernelTimes { time_per_call_ns: Some(change), noise, .. }], _) => {
-            vec![headline("time per call", change), words::noise_line(*noise, duration)]
-        }
-        (pairs, Some(change)) => {
-            let figure = format!("time of {}", counted(pairs.len(), "paired kernel"));
-            vec![headline(&figure, change) + " for a run with the calls made before"]
-        }
-        (_, None) => vec!["Time: unknown; no kernel has times on both sides".to_owned()],
-    };
-    if let Some(total) = &diff.total_time_ns
-        && diff.paired_time_ns.is_none_or(|paired| arrow(&paired, duration) != arrow(total, duration))
-    {
-        lines.push(format!("All kernels, as called: {}, {}", percent(total), arrow(total, duration)));
+    document.paragraph().lines(verdict::lines(first.verdict));
+    if pairs.len() > 1 {
+        document.line(format!("Kernel: {}", words::kernels(first.kernels, 64)));
     }
-    lines.push(format!("Runs: {} before, {} after", diff.runs[0], diff.runs[1]));
-    lines
+    if pairs.iter().filter(|pair| !pair.is_background).count() > 1 {
+        document.line(verdict::tally(pairs));
+    }
+    if let Some(total) = &diff.total_time_ns {
+        document.line(format!("All kernels, as called: {}, {}", percent(total), arrow(total, duration)));
+    }
+    document.line(format!("Runs: {} before, {} after", diff.runs[0], diff.runs[1]));
+    document.lines(words::note_lines(notes, Severity::Note));
+
+    verdict::lay_out_overview(document, pairs, view.top_or(12));
+    lay_out_additions(document, diff, view.top_or(12));
+    lay_out_counters(document, diff, view.top_or(12));
 }
 
-fn lay_out_times(document: &mut Document, diff: &TableDiff, top: usize) {
-    let mut table = Table::new([">Per call", ">Before", ">After", ">Per run", "Noise", ">Calls", "Kernel"]);
-    for pair in diff.pairs.iter().take(top) {
-        let times = pair.time_per_call_ns.zip(pair.effect_ns).map(|(call, effect)| {
-            let noise = words::noise_word(pair.noise);
-            [percent(&call), duration(call.before), duration(call.after), signed(effect, duration), noise]
-        });
-        let calls = once_or_both([pair.calls.before, pair.calls.after].map(number));
-        table
-            .row(times.unwrap_or_default().into_iter().chain([calls, words::kernels([&pair.before, &pair.after], 48)]));
+/// What a run after has more than a run before, if the calls differ.
+fn lay_out_additions(document: &mut Document, diff: &TableDiff, top: usize) {
+    if diff.added.iter().all(|added| added.calls == 0.0) {
+        return;
+    }
+    let mut table = Table::new([">Added calls", ">Added time", ">Per added call", "Kernel"]);
+    for added in diff.added.iter().take(top) {
+        let each = added.time_ns.map(|time| time / added.calls).filter(|each| each.is_finite() && *each > 0.0);
+        table.row([
+            signed(added.calls, number),
+            added.time_ns.map_or(String::new(), |time| signed(time, duration)),
+            each.map_or(String::new(), duration),
+            words::kernel(&added.kernel, 48),
+        ]);
     }
     document.paragraph().table(table);
-    document.paragraph().lines(words::not_shown(diff.pairs.len().saturating_sub(top), "kernel"));
+    document.paragraph().lines(words::not_shown(diff.added.len().saturating_sub(top), "kernel"));
 }
 
 fn changed_counters(pair: &KernelTimes) -> impl Iterator<Item = &CounterChange> {

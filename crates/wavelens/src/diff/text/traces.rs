@@ -1,83 +1,82 @@
 //! How a comparison of thread traces reads.
 
-use wavelens_core::words::{counted, grouped};
+use wavelens_core::words::{counted, grouped, some_of};
 use wavelens_isa::Class;
 use wavelens_render::text::{clip, short_source};
 use wavelens_render::{Document, Table, quote};
 
+use super::verdict;
 use super::words::{self, arrow, number, once_or_both, percent, signed};
 use crate::Severity;
-use crate::diff::{Build, Change, Figure, Instruction, KernelDiff, Row, Status, TraceDiff};
+use crate::diff::{Build, Change, Figure, Instruction, KernelDiff, PairVerdict, Row, Status, TraceDiff};
 use crate::text::View;
 
 /// How many pairs get more than a line, and how many instructions are listed each way.
 const DETAILED: usize = 2;
 const EXTREMES: usize = 5;
 
-pub fn lay_out(document: &mut Document, diff: &TraceDiff, view: &View) {
-    let several = diff.pairs.len() > 1;
+pub fn lay_out(document: &mut Document, diff: &TraceDiff, pairs: &[PairVerdict<'_>], view: &View) {
+    let several = pairs.iter().filter(|pair| !pair.is_background).count() > 1;
     let mut notes = Vec::from_iter(words::on_the_whole(&diff.notes));
-    for pair in &diff.pairs {
-        notes.extend(pair.notes.iter().map(|note| (several.then_some(&*pair.after.kernel), note)));
+    for pair in pairs.iter().filter(|pair| view.full || !pair.is_background) {
+        notes.extend(pair.notes.iter().map(|note| ((several || pair.is_background).then_some(pair.kernels[1]), note)));
     }
     document.paragraph().lines(words::note_lines(notes, Severity::Warning));
     if several {
-        lay_out_overview(document, diff, view.top_or(15));
+        verdict::lay_out_overview(document, pairs, view.top_or(15));
     }
-    let detailed = if view.full { usize::MAX } else { DETAILED };
-    for (position, pair) in diff.pairs.iter().enumerate().take(detailed) {
-        document.heading(words::kernels([&pair.before.kernel, &pair.after.kernel], 100));
-        lay_out_verdict(document, pair);
-        document.paragraph().table(classes(pair));
-        document.paragraph().table(extremes(diff, position, view.top.unwrap_or(EXTREMES)));
-        if view.full {
-            document.paragraph().table(listing(diff.rows_of(position)));
+    let mut detailed = 0;
+    for (position, pair) in diff.pairs.iter().enumerate() {
+        let is_telling = position == 0 || (position < DETAILED && !pair.background && pair.cost_per_wave.is_some());
+        if view.full || is_telling {
+            lay_out_pair(document, diff, position, view);
+            detailed += 1;
         }
     }
     document.paragraph().lines(words::note_lines(words::on_the_whole(&diff.notes), Severity::Note));
-    if diff.pairs.len() > detailed {
+    if detailed < pairs.len() && several {
         document.paragraph().line("For another kernel, give --kernel TEXT.");
-    }
-    words::lay_out_left_over(document, [&diff.only_before, &diff.only_after]);
-}
-
-fn figure_name(pair: &KernelDiff) -> &'static str {
-    match pair.verdict.figure {
-        Figure::Span => "span",
-        Figure::CostPerWave => "cost per wave",
+    } else if detailed < pairs.len() {
+        let names = pairs[detailed..].iter().map(|pair| words::kernel(pair.kernels[1], 48));
+        document.paragraph().line(format!("Not shown, as the runtime's own: {}", some_of(names, words::LISTED)));
     }
 }
 
-fn lay_out_overview(document: &mut Document, diff: &TraceDiff, top: usize) {
-    let mut table = Table::new([">Change", "Cycles of", ">Before", ">After", "Noise", "Kernel"]);
-    for pair in diff.pairs.iter().take(top) {
-        let cycles = &pair.verdict.cycles;
-        table.row([
-            percent(cycles),
-            figure_name(pair).to_owned(),
-            number(cycles.before),
-            number(cycles.after),
-            words::noise_word(pair.verdict.noise),
-            words::kernels([&pair.before.kernel, &pair.after.kernel], 48),
-        ]);
+fn lay_out_pair(document: &mut Document, diff: &TraceDiff, position: usize, view: &View) {
+    let pair = &diff.pairs[position];
+    document.heading(words::kernels([&pair.before.kernel, &pair.after.kernel], 100));
+    document.lines(verdict::lines(&pair.verdict));
+    if let Some(cost) = &pair.cost_per_wave {
+        lay_out_traces(document, pair, cost);
+    } else {
+        document.line("Traced: no wave on at least one side, so nothing shows where the cycles went");
     }
-    document.paragraph().table(table);
-    document.paragraph().lines(words::not_shown(diff.pairs.len().saturating_sub(top), "kernel"));
+    document.lines(words::note_lines(words::on_the_whole(&pair.notes), Severity::Note));
+    if let Some(cost) = &pair.cost_per_wave {
+        document.paragraph().table(classes(pair, cost));
+        document.paragraph().table(extremes(diff, position, cost, view.top.unwrap_or(EXTREMES)));
+    }
+    if view.full {
+        document.paragraph().table(listing(diff.rows_of(position)));
+    }
 }
 
 fn traced(build: &Build) -> String {
     format!("{} in {}", counted(build.waves, "wave"), counted(build.dispatches.len(), "dispatch"))
 }
 
-fn lay_out_verdict(document: &mut Document, pair: &KernelDiff) {
-    let KernelDiff { before, after, verdict, cost_per_wave: cost, .. } = pair;
-    let headline = words::headline(figure_name(pair), &verdict.cycles);
-    document.line(format!("{headline}, {} cycles", arrow(&verdict.cycles, number)));
-    document.line(match verdict.figure {
-        Figure::Span => format!("Cost per wave: {}, {} cycles", percent(cost), arrow(cost, number)),
-        Figure::CostPerWave => "Span: unknown; that takes whole traces on both sides".to_owned(),
-    });
-    document.line(words::noise_line(verdict.noise, |spread| number(spread) + " cycles"));
+/// The figures of the traces that the verdict does not give, and what was traced.
+fn lay_out_traces(document: &mut Document, pair: &KernelDiff, cost: &Change) {
+    let KernelDiff { before, after, .. } = pair;
+    let of_trace = pair.trace_verdict.unwrap_or(pair.verdict);
+    if of_trace.figure != Figure::Span {
+        document.line("Span: unknown; that takes whole traces on both sides");
+    } else if let Some(span) = pair.trace_verdict.and_then(|verdict| verdict.change) {
+        document.line(format!("Span: {}, {} cycles", percent(&span), arrow(&span, number)));
+    }
+    if pair.verdict.figure != Figure::CostPerWave {
+        document.line(format!("Cost per wave: {}, {} cycles", percent(cost), arrow(cost, number)));
+    }
     document.line(format!("Traced: {} before, {} after", traced(before), traced(after)));
     let counts = pair.instructions;
     let [matched, moved, added, removed] = [counts.matched, counts.moved, counts.added, counts.removed].map(grouped);
@@ -91,7 +90,6 @@ fn lay_out_verdict(document: &mut Document, pair: &KernelDiff) {
             document.line(format!("{name}: {} -> {}", grouped(before), grouped(after)));
         }
     }
-    document.lines(words::note_lines(words::on_the_whole(&pair.notes), Severity::Note));
 }
 
 fn class_cells(name: String, cost: &Change, executions: [f64; 2]) -> [String; 5] {
@@ -99,7 +97,7 @@ fn class_cells(name: String, cost: &Change, executions: [f64; 2]) -> [String; 5]
     [name, number(cost.before), number(cost.after), signed(cost.change, number), executions]
 }
 
-fn classes(pair: &KernelDiff) -> Table {
+fn classes(pair: &KernelDiff, cost: &Change) -> Table {
     let mut table = Table::new(["Cycles per wave", ">Before", ">After", ">Change", ">Executed"]);
     let mut all = [0.0; 2];
     for class in &pair.classes {
@@ -107,7 +105,7 @@ fn classes(pair: &KernelDiff) -> Table {
         table.row(class_cells(class.class.to_string(), &class.cost_per_wave, [before, after]));
         all = [all[0] + before, all[1] + after];
     }
-    table.row(class_cells("all".to_owned(), &pair.cost_per_wave, all));
+    table.row(class_cells("all".to_owned(), cost, all));
     table
 }
 
@@ -137,7 +135,7 @@ fn source(row: &Row) -> String {
     known.map_or(String::new(), |side| quote(&short_source(&side.source)))
 }
 
-fn extremes(diff: &TraceDiff, pair: usize, most: usize) -> Table {
+fn extremes(diff: &TraceDiff, pair: usize, total: &Change, most: usize) -> Table {
     let mut table = Table::new([">Change", ">Before", ">After", "Status", ">Address", "Instruction", "Source"]);
     let extremes = diff.extremes(pair, most).concat();
     for row in &extremes {
@@ -158,7 +156,7 @@ fn extremes(diff: &TraceDiff, pair: usize, most: usize) -> Table {
     }
     let others = diff.rows_of(pair).iter().filter(|row| row.change != 0.0).count() - extremes.len();
     if others > 0 {
-        let rest = diff.pairs[pair].cost_per_wave.change - extremes.iter().map(|row| row.change).sum::<f64>();
+        let rest = total.change - extremes.iter().map(|row| row.change).sum::<f64>();
         table.row([&signed(rest, number), "", "", "", "", &counted(others, "other instruction")]);
     }
     table

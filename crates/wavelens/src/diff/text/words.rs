@@ -5,7 +5,7 @@ use wavelens_core::words::{counted, some_of, trimmed};
 use wavelens_render::text::{clip, kernel_label};
 use wavelens_render::{Document, quote, strong};
 
-use crate::diff::{Change, Noise, Samples};
+use crate::diff::{Change, Unpaired};
 use crate::text::rest_line;
 use crate::{Diagnostic, Severity};
 
@@ -37,18 +37,9 @@ pub fn arrow(change: &Change, spell: impl Fn(f64) -> String) -> String {
 }
 
 /// One text if the two are the same.
-pub fn once_or_both([before, after]: [String; 2]) -> String {
+pub fn once_or_both(texts: [String; 2]) -> String {
+    let [before, after] = texts;
     if before == after { before } else { format!("{before} -> {after}") }
-}
-
-/// Such as `Faster: span -4.0%`, made strong.
-pub fn headline(figure: &str, change: &Change) -> String {
-    let direction = match change.change {
-        0.0 => "No change",
-        ..0.0 => "Faster",
-        _ => "Slower",
-    };
-    strong(&format!("{direction}: {figure} {}", percent(change)))
 }
 
 pub fn kernel(name: &str, width: usize) -> String {
@@ -57,21 +48,11 @@ pub fn kernel(name: &str, width: usize) -> String {
 }
 
 pub fn kernels(names: [&str; 2], width: usize) -> String {
-    once_or_both(names.map(|name| kernel(name, width)))
-}
-
-/// For a table's cell.
-pub fn noise_word(noise: Option<Noise>) -> String {
-    noise.map_or("unknown", |noise| if noise.exceeded { "exceeded" } else { "within" }).to_owned()
-}
-
-pub fn noise_line(noise: Option<Noise>, spell: impl Fn(f64) -> String) -> String {
-    let Some(Noise { across, spread, exceeded }) = noise else {
-        return "Noise: unknown; that takes several dispatches or runs a side".to_owned();
-    };
-    let relation = if exceeded { "exceeds" } else { "is within" };
-    let across = if across == Samples::Runs { "runs" } else { "dispatches" };
-    format!("Noise: the change {relation} the spread of the {across}, which is {}", spell(spread))
+    let labels = names.map(|name| kernel(name, width));
+    if labels[0] == labels[1] && kernel(names[0], usize::MAX) != kernel(names[1], usize::MAX) {
+        return format!("{} (renamed)", labels[1]);
+    }
+    once_or_both(labels)
 }
 
 /// A note, with its kernel where that needs saying.
@@ -84,13 +65,20 @@ pub fn on_the_whole(notes: &[Diagnostic]) -> impl Iterator<Item = KernelNote<'_>
 
 /// The lines of those notes that have this severity.
 pub fn note_lines<'a>(notes: impl IntoIterator<Item = KernelNote<'a>>, severity: Severity) -> Vec<String> {
-    let label = if severity == Severity::Note { "Note:".to_owned() } else { strong("Warning:") };
-    let mut lines = Vec::new();
-    for (about, note) in notes.into_iter().filter(|(_, note)| note.severity == severity) {
-        let about = about.map_or(String::new(), |name| kernel(name, 40) + ": ");
-        let detail = note.detail.as_ref().map_or(String::new(), |text| format!(": {}", quote(&clip(text, 400))));
-        lines.push(format!("{label} {about}{}{detail}", note.message));
-    }
+    let notes = notes.into_iter().filter(|(_, note)| note.severity == severity);
+    first_lines(notes.map(|(about, note)| note_line(about.map(|name| kernel(name, 40)), note)).collect())
+}
+
+/// A note, after what it is `about` if that needs saying.
+pub fn note_line(about: Option<String>, note: &Diagnostic) -> String {
+    let label = if note.severity == Severity::Note { "Note:".to_owned() } else { strong("Warning:") };
+    let about = about.map_or(String::new(), |about| about + ": ");
+    let detail = note.detail.as_ref().map_or(String::new(), |text| format!(": {}", quote(&clip(text, 400))));
+    format!("{label} {about}{}{detail}", note.message)
+}
+
+/// As many lines as a list may have, and how many more there are.
+pub fn first_lines(mut lines: Vec<String>) -> Vec<String> {
     let rest = rest_line(lines.len().saturating_sub(LISTED), "--json");
     lines.truncate(LISTED);
     lines.extend(rest);
@@ -103,14 +91,26 @@ pub fn not_shown(rest: usize, noun: &str) -> Option<String> {
 }
 
 /// Names the kernels of each side that have no partner.
-pub fn lay_out_left_over(document: &mut Document, sides: [&[String]; 2]) {
+pub fn lay_out_left_over(document: &mut Document, unpaired: &[Unpaired]) {
     document.paragraph();
-    for (names, side) in sides.into_iter().zip(SIDES) {
-        if !names.is_empty() {
-            document.line(format!("Only {side}: {}", some_of(names.iter().map(|name| kernel(name, 48)), LISTED)));
+    let mut sides_with_kernels = 0;
+    for side in SIDES {
+        let own: Vec<&Unpaired> = unpaired.iter().filter(|unpaired| unpaired.side == side).collect();
+        if !own.is_empty() {
+            document.line(format!("Only {side}: {}", some_of(own.iter().copied().map(left_over), LISTED)));
         }
+        sides_with_kernels += usize::from(own.iter().any(|unpaired| unpaired.grids.is_empty()));
     }
-    if sides.iter().all(|names| !names.is_empty()) {
+    if sides_with_kernels == SIDES.len() {
         document.line("To compare two of these, give --pair A=B.");
+    }
+}
+
+fn left_over(unpaired: &Unpaired) -> String {
+    let name = kernel(&unpaired.kernel, 48);
+    match &unpaired.grids[..] {
+        [] => name,
+        [grid] => format!("{name} with grid {grid}"),
+        grids => format!("{name} with {}", counted(grids.len(), "other grid")),
     }
 }

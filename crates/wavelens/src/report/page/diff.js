@@ -13,16 +13,48 @@ function changeColumns(changeOf, spell) {
   ];
 }
 
-function noiseText(noise) {
-  if (!noise) return "Noise is unknown: that takes several dispatches or runs a side.";
-  return `The change ${noise.exceeded ? "exceeds" : "is within"} the spread of the ${noise.across}.`;
+const FIGURE_NAMES = { time_per_call: "time per call", span: "span", cost_per_wave: "cost per wave" };
+const HEADLINES = { faster: "Faster", slower: "Slower", same: "No change", unknown: "Unknown" };
+const figureText = (verdict) => (verdict.figure === "time_per_call" ? duration : real);
+const outcomeTone = ({ outcome }) => ({ faster: -1, slower: 1 })[outcome] ?? 0;
+const plainPercent = (share) => signed(percent)(share / 100);
+const intervalText = (verdict) => verdict.interval_percent?.map(plainPercent).join(" to ") ?? "";
+const gridText = (grids) => [...new Set(grids.filter(Boolean).map((grid) => int(grid.size)))].join(" to ");
+
+function evidenceText(verdict) {
+  const calls = verdict.figure === "time_per_call" ? "timed calls" : "traced dispatches";
+  const samples = `${verdict.samples.map(int).join(" and ")} ${verdict.across === "runs" ? "runs" : calls}`;
+  if (!verdict.interval_percent) return `From ${samples}, whose noise is unknown.`;
+  return `From the ${verdict.statistic}s of ${samples}. The 95% interval is ${intervalText(verdict)}.`;
 }
 
-function verdictPanel(title, what, change, spell, paragraphs) {
-  const word = change.change < 0 ? "Faster" : change.change > 0 ? "Slower" : "No change";
-  const figures = ` in ${what}, from ${spell(change.before)} to ${spell(change.after)}`;
-  const verdict = h("p.verdict", h("b", toned(change.change, word)), ": ", relative(change.percent), figures);
-  return h("section.panel.wide", toolbar(h("span.mono", title.slice(0, 160))), verdict, paragraphs.map((text) => h("p", text)));
+function verdictPanel(title, verdict, paragraphs) {
+  const isSameWork = verdict.outcome === "same" && verdict.same_code && !verdict.different_grids && verdict.figure !== "time_per_call";
+  const headline = [h("b", toned(outcomeTone(verdict), isSameWork ? "Same code" : HEADLINES[verdict.outcome])), ": "];
+  const lines = [];
+  if (verdict.percent === null) {
+    headline.push(`a side has no ${FIGURE_NAMES[verdict.figure]}`);
+  } else {
+    const [before, after] = [verdict.before, verdict.after].map((value) => figureText(verdict)(value));
+    headline.push(toned(outcomeTone(verdict), plainPercent(verdict.percent)), ` in ${FIGURE_NAMES[verdict.figure]}, from ${before} to ${after}`);
+    lines.push(evidenceText(verdict));
+  }
+  if (verdict.doubt) lines.push(`Why: ${verdict.doubt.message}. To settle it, ${verdict.doubt.advice}.`);
+  const body = [...lines, ...paragraphs].map((text) => h("p", text));
+  return h("section.panel.wide", toolbar(h("span.mono", title.slice(0, 160))), h("p.verdict", headline), body);
+}
+
+/** The columns of a list of pairs, whose figures may have different units. */
+function verdictColumns() {
+  const figure = (value, { verdict }) => figureText(verdict)(value);
+  return [
+    textual("Outcome", ({ verdict }) => verdict.outcome),
+    numeric("Relative", ({ verdict }) => verdict.percent, (share, { verdict }) => toned(outcomeTone(verdict), plainPercent(share))),
+    textual("95% interval", ({ verdict }) => intervalText(verdict)),
+    textual("Figure", ({ verdict }) => FIGURE_NAMES[verdict.figure]),
+    numeric("Baseline", ({ verdict }) => verdict.before, figure),
+    numeric("Now", ({ verdict }) => verdict.after, figure),
+  ];
 }
 
 /** Both listings side by side, with the change in cycles for a wave. */
@@ -53,6 +85,9 @@ function alignedPanel(rows) {
 
 function pairSheets(pair, rows) {
   const { verdict, before, after, cost_per_wave: cost, instructions } = pair;
+  const title = after.kernel || "Kernel";
+  const notes = pair.notes.map((note) => h("b", noteText(note)));
+  if (!cost) return [verdictPanel(title, verdict, [...notes, "No wave was traced on at least one side."])];
   const aligned = alignedPanel(rows);
   const changed = rows.filter((row) => row.change).sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
   if (changed.length) aligned.reveal(changed[0]);
@@ -63,13 +98,12 @@ function pairSheets(pair, rows) {
   };
   const perWave = (row) => ({ before: row.before?.cost_per_wave, after: row.after?.cost_per_wave, change: row.change });
   return [
-    verdictPanel(after.kernel || "Kernel", verdict.figure === "span" ? "the span" : "cycles for a wave", verdict, real, [
-      ...pair.notes.map((note) => h("b", noteText(note))),
+    verdictPanel(title, verdict, [
+      ...notes,
       [
         "A wave's cycles: ", relative(cost.percent), `, from ${real(cost.before)} to ${real(cost.after)}, `,
         `over ${int(before.waves)} and ${int(after.waves)} traced waves. `,
-        `Instructions: ${Object.entries(instructions).map(([status, count]) => `${int(count)} ${status}`).join(", ")}. `,
-        noiseText(verdict.noise),
+        `Instructions: ${Object.entries(instructions).map(([status, count]) => `${int(count)} ${status}`).join(", ")}.`,
       ],
     ]),
     sheet("By class", "cycles for a wave", pair.classes, [
@@ -88,9 +122,9 @@ function traceDiffSheets(diff, rows) {
   const body = h("", { style: { display: "contents" } });
   const show = (pair) => fill(body, pairSheets(pair, rows.filter((row) => diff.pairs[row.pair] === pair)));
   diff.pairs.slice(0, 1).forEach(show);
-  const index = sheet("Kernels", "cycles of the span, or else for a wave", diff.pairs.length > 1 ? diff.pairs : [], [
+  const index = sheet("Kernels", "each by its best evidence", diff.pairs.length > 1 ? diff.pairs : [], [
     long("Kernel", (pair) => pair.after.kernel, (name, pair) => h("a.place", { onclick: () => show(pair) }, name || "(not named)")),
-    ...changeColumns((pair) => pair.verdict, real),
+    ...verdictColumns(),
   ]);
   return [wide(index), body];
 }
@@ -98,12 +132,13 @@ function traceDiffSheets(diff, rows) {
 function tableDiffSheets(diff) {
   const counters = diff.pairs.flatMap((pair) => pair.counters.map((counter) => ({ ...counter, kernel: pair.after })));
   return [
-    diff.paired_time_ns && verdictPanel("Kernels of both sides", "their time", diff.paired_time_ns, duration, []),
-    wide(sheet("Kernels", "time for a call", diff.pairs, [
+    diff.pairs.slice(0, 1).map((pair) => verdictPanel(pair.after, pair.verdict, pair.notes.map((note) => h("b", noteText(note))))),
+    wide(sheet("Kernels", "the largest effect first", diff.pairs, [
       long("Kernel", (pair) => pair.after),
-      ...changeColumns((pair) => pair.time_per_call_ns, duration),
-      numeric("Effect on a run", (pair) => pair.effect_ns, signed(duration)),
-      textual("Noise", ({ noise }) => (noise ? (noise.exceeded ? "exceeded" : "within") : "unknown")),
+      ...verdictColumns(),
+      textual("Grid", (pair) => gridText(pair.grids)),
+      numeric("Added calls", (pair) => pair.calls.change, signed(real)),
+      numeric("Added time", (pair) => pair.total_ns?.change, signed(duration)),
       textual("Notes", (pair) => pair.notes.map(noteText).join("; ")),
     ])),
     wide(sheet("Counters", "the mean of a dispatch", counters, [

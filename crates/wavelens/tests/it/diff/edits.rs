@@ -27,23 +27,22 @@ fn drawn(random: &mut Random, line: usize) -> Row {
     Row { source: format!("k.hip:{line}"), ..row(&text, WAVES, WAVES * (4 + line as i64)) }
 }
 
+fn side(address: u64, rows: Vec<Row>) -> TraceSide {
+    let mut side = TraceSide::default();
+    let listing = Arc::new(function("k", address, rows));
+    side.add(KernelName::spelled("k"), &listing, &Program::new(listing.clone(), Generation::Gfx9), Facts::default());
+    side
+}
+
 fn compare(before: &[Row], after: &[Row]) -> TraceDiff {
-    let side = |(address, rows): (u64, Vec<Row>)| {
-        let mut side = TraceSide::default();
-        let listing = Arc::new(function("k", address, rows));
-        side.add(
-            KernelName::spelled("k"),
-            &listing,
-            &Program::new(listing.clone(), Generation::Gfx9),
-            Facts::default(),
-        );
-        side
-    };
-    let sides = [(0x100, before.to_vec()), (0x9000, after.iter().map(rebuilt).collect())];
-    let result = TraceDiff::new(sides.map(side), &[]).unwrap();
+    let sides = [side(0x100, before.to_vec()), side(0x9000, after.iter().map(rebuilt).collect())];
+    let result = TraceDiff::new(sides.map(Into::into), &[]).unwrap();
     let pair = &result.pairs[0];
-    assert_eq!(result.rows.iter().map(|row| row.change).sum::<f64>(), pair.cost_per_wave.change);
-    assert_eq!(pair.classes.iter().map(|class| class.cost_per_wave.change).sum::<f64>(), pair.cost_per_wave.change);
+    assert_eq!(result.rows.iter().map(|row| row.change).sum::<f64>(), pair.cost_per_wave.unwrap().change);
+    assert_eq!(
+        pair.classes.iter().map(|class| class.cost_per_wave.change).sum::<f64>(),
+        pair.cost_per_wave.unwrap().change
+    );
     result
 }
 

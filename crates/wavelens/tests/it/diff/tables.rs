@@ -26,9 +26,12 @@ fn names_meet_across_spellings_and_the_parts_add_up() {
     let result = folder.diff_json("a b");
     assert_eq!(column(&result["pairs"], "effect_ns"), [-300.0, 100.0]);
     assert_eq!((&result["paired_time_ns"]["change"], &result["only_after"]), (&json!(-200.0), &json!(["new"])));
-    folder.diff("a b --fail-above 25", 0).begins("Faster: time of 2 paired kernels -14.3%");
+    folder
+        .diff("a b --fail-above 25", 0)
+        .begins("Faster: time per call -30.0%")
+        .says("All outcomes: 1 slower, 1 faster");
     folder.diff("a b --fail-above 24", 1).says("add +25.0%");
-    folder.diff("a b --kernel add", 0).begins("Slower: time per call +25.0%").says("Noise: unknown");
+    folder.diff("a b --kernel add", 0).begins("Slower: time per call +25.0%").says("the noise is unknown");
 }
 
 #[test]
@@ -64,6 +67,7 @@ fn an_empty_or_unlike_side_cannot_be_compared() {
     folder.diff("a b", 2).says("the after side has no kernel dispatch");
     folder.write("b/1_kernel_trace.csv", trace(&[("k", 5)]));
     folder.write("b/stats_k.csv", "CodeObj,Vaddr,Instruction,Hitcount,Latency\n1,0,s_endpgm,1,4\n");
-    folder.diff("a b", 2).says("--tables");
+    folder.diff("a b", 0).says("the before side has no thread trace");
+    folder.diff("a b --fail-above 3", 2).says("under ten timed calls");
     folder.diff("a b --tables", 0).begins("No change");
 }

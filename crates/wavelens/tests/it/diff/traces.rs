@@ -2,41 +2,10 @@
 
 use serde_json::json;
 use wavelens::trace::{Generation, Listing, Rules};
-use wavelens_synth::{Launch, Program, tiled_matmul};
+use wavelens_synth::{Launch, tiled_matmul};
 
-use super::support::{column, function, row, statuses};
+use super::support::{column, function, launch, row, statuses, waiting};
 use crate::harness::{Folder, stats_path, trace_path};
-
-fn launch() -> Launch {
-    Launch { workgroups: 2, waves_per_workgroup: 4, ..Launch::default() }
-}
-
-/// Waits for a load of this latency in each of 10 iterations.
-fn waiting(name: &str, latency: u32) -> Program {
-    let mut program = Program::new(Generation::Gfx9, name);
-    program.push("s_mov_b32 s0, 0");
-    program.repeat(10, |body| {
-        body.source("k.hip:7").push("global_load_dword v1, v0, s[0:1]").latency(latency);
-        body.push("s_waitcnt vmcnt(0)");
-        body.source("k.hip:8").push("s_barrier");
-        body.push("v_add_f32_e32 v2, v1, v2");
-    });
-    program.push("s_endpgm");
-    program
-}
-
-impl Folder {
-    /// Runs `a` and `b`, each with a dispatch for every name and latency.
-    fn with_runs(runs: [&[(&str, u32)]; 2]) -> Self {
-        let folder = Self::new();
-        for (run, kernels) in ["a", "b"].into_iter().zip(runs) {
-            for (dispatch, (name, latency)) in (1..).zip(kernels) {
-                folder.write_dispatch(run, dispatch, &waiting(name, *latency), &launch());
-            }
-        }
-        folder
-    }
-}
 
 #[test]
 fn a_slower_load_is_found_at_its_wait() {
@@ -49,7 +18,7 @@ fn a_slower_load_is_found_at_its_wait() {
         (&pair["cost_per_wave"]["change"], &pair["classes"][0]["class"]),
         (&json!(4000.0), &json!("wait vmcnt"))
     );
-    let text = folder.diff("a b", 0).begins("k\n\nSlower: span +").says("Noise: unknown").printed();
+    let text = folder.diff("a b", 0).begins("k\n\nSlower: span +").says("the noise is unknown").printed();
     assert!(
         text.lines().any(|line| ["+4,000", "s_waitcnt vmcnt(0)", "k.hip:7"].iter().all(|cell| line.contains(cell)))
     );
@@ -58,11 +27,11 @@ fn a_slower_load_is_found_at_its_wait() {
 
 #[test]
 fn the_gate_judges_the_verdict() {
-    let folder = Folder::with_runs([&[("k", 400)], &[("k", 440)]]);
+    let folder = Folder::with_runs([&[("k", 8000)], &[("k", 8800)]]);
     folder.diff("a b --fail-above 5", 1).says("Gate failed: above the limit of 5%: k +");
     folder.diff("a b --fail-above 15%", 0).says("Gate passed");
     folder.diff("b a --fail-above 0", 0);
-    folder.diff("a a --fail-above 0", 0).says("No change");
+    folder.diff("a a --fail-above 0", 0).says("Same code");
     folder.diff("a b --fail-above nan", 2).says("expected a percentage");
     assert_eq!(folder.diff("a b --fail-above 5 --json", 1).json()["gate"]["exceeded"], json!([0]));
 }
@@ -92,9 +61,9 @@ fn kernels_are_paired_by_name_then_as_the_last_left() {
     folder.diff("a b", 2).says("A=B. Before").says("gemm_a, gemm_b");
     folder.diff("a b --pair gemm=slow", 2).says("several kernels");
     folder.diff("a b --pair gemm_a=absent", 2).says("\"absent\"");
-    folder.diff("a b --pair m_a=slow", 0).says("gemm_a -> slow").says("gemm_b -> fast");
-    folder.write_dispatch("b", 3, &waiting("third", 40), &launch());
-    folder.diff("a b --pair m_a=slow", 0).says("Only before: gemm_b").says("Only after: fast, third");
+    assert_eq!(folder.diff_json("a b --pair m_a=slow")["pairs"].as_array().unwrap().len(), 1);
+    folder.write_dispatch("b", 3, &waiting("third", 40, 0), &launch());
+    folder.diff("a b --pair m_a=slow --pair m_b=third", 0).says("gemm_a -> slow").says("gemm_b -> third");
 }
 
 #[test]
@@ -102,7 +71,7 @@ fn builds_that_share_a_name_are_not_pooled() {
     let (folder, mut other) = (Folder::new(), tiled_matmul(Generation::Gfx9, 2));
     other.name = "k".to_owned();
     for (run, dispatches) in [("a", [1, 2]), ("b", [2, 1])] {
-        folder.write_dispatch(run, dispatches[0], &waiting("k", 400), &launch());
+        folder.write_dispatch(run, dispatches[0], &waiting("k", 400, 0), &launch());
         folder.write_dispatch(run, dispatches[1], &other, &launch());
     }
     let result = folder.diff_json("a b");
@@ -161,7 +130,7 @@ fn a_gate_never_passes_on_an_empty_capture() {
     for arguments in ["a zeros.csv", "header.csv a", "a header.csv --fail-above 5", "zeros.csv zeros.csv --exact"] {
         folder.diff(arguments, 2).says("side has no executed instruction");
     }
-    folder.diff("a b --fail-above 5", 0).says("Only before: other");
+    folder.diff("a b --fail-above 5", 2).says("Only before: other");
     folder.write_listing(&stats_path("b", 2), &Listing::default());
     folder.diff("a b", 0).begins("Warning: dispatches of the after side with no executed instruction");
     folder.diff("a b --fail-above 5", 2).says("Gate not passed");
@@ -174,7 +143,7 @@ fn a_barrier_is_one_execution_under_either_rules() {
     let folder = Folder::new();
     for (run, rules) in [("a", "0.1"), ("b", "0.2")] {
         let rules: Rules = rules.parse().unwrap();
-        let listing = folder.write_dispatch(run, 1, &waiting("k", 400), &Launch { rules, ..launch() });
+        let listing = folder.write_dispatch(run, 1, &waiting("k", 400, 0), &Launch { rules, ..launch() });
         let barrier = listing.rows().iter().find(|row| row.text == "s_barrier").unwrap();
         assert_eq!(barrier.counts.hits, if run == "a" { 80 } else { 160 });
     }
@@ -190,19 +159,19 @@ fn idle_is_left_out_of_both_sides_if_one_lacks_it() {
     let listing = folder.write_dispatch("a", 1, &tiled_matmul(Generation::Gfx9, 2), &launch());
     assert!(listing.total().idle > 0);
     folder.write_listing("early.csv", &listing.without_stall_and_idle());
-    folder.diff("early.csv a --fail-above 0", 0).says("No change: cost per wave").says("latency alone");
+    folder.diff("early.csv a --fail-above 0", 0).says("Same code: cost per wave").says("latency alone");
 }
 
 #[test]
 fn a_sorted_file_and_one_with_other_functions_give_the_same() {
     let folder = Folder::new();
-    let mut rows = folder.write_dispatch("a", 1, &waiting("k", 400), &launch()).rows().to_vec();
+    let mut rows = folder.write_dispatch("a", 1, &waiting("k", 400, 0), &launch()).rows().to_vec();
     let instructions = rows.len() - 1;
     rows.extend_from_slice(function("unused", 1 << 30, [row("s_endpgm", 0, 0)]).rows());
     rows.sort_by_key(|row| -row.counts.latency);
     folder.write_listing("sorted.csv", &Listing::new(rows));
     assert_eq!(statuses(&folder.diff_json("a sorted.csv")), [instructions, 0, 0, 0]);
-    folder.diff("a sorted.csv", 0).says("No change");
+    folder.diff("a sorted.csv", 0).says("Same code");
 }
 
 #[test]
@@ -212,7 +181,7 @@ fn names_stay_text() {
         folder.write_listing(file, &function(name, 0, [row("v_add_f32_e64 v0, |v1|, v2", 1, latency)]));
     }
     let markdown =
-        folder.diff("a.csv b.csv --markdown --fail-above 1", 1).begins("### `@all [x]` -> <code>k&#124;").printed();
+        folder.diff("a.csv b.csv --markdown --fail-above 1", 0).begins("### `@all [x]` -> <code>k&#124;").printed();
     assert!(!markdown.contains("<img") && !markdown.contains("|v1|") && !markdown.contains('\u{1b}'));
     assert!(!folder.diff("a.csv b.csv", 0).printed().contains('\u{1b}'));
 }
