@@ -47,9 +47,7 @@ impl Layout {
             for &(column, _) in &self.counters {
                 match row.real(column) {
                     Ok(None) => false,
-                    Err(_) if row.text(column).contains(char::is_alphabetic) && !is_undefined(&row, column) => {
-                        texts.insert(column)
-                    }
+                    Err(_) if is_text(&row, column) => texts.insert(column),
                     _ => numbers.insert(column),
                 };
             }
@@ -83,6 +81,13 @@ fn counter_columns(header: &Header) -> Vec<(usize, Counter)> {
         }
     }
     counters
+}
+
+/// Whether a cell holds words, and not what people and spreadsheets write for a missing number.
+fn is_text(row: &Row, column: usize) -> bool {
+    let text = row.text(column).to_ascii_lowercase();
+    let is_placeholder = text.starts_with('#') || ["n/a", "na", "null", "none"].contains(&text.as_str());
+    text.contains(char::is_alphabetic) && !is_placeholder && !is_undefined(row, column)
 }
 
 /// A derived counter that divides by zero is written as `nan` or `inf`.

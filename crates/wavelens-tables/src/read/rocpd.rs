@@ -2,15 +2,12 @@
 //!
 //! `rocpd_info_process` holds the process's environment, which may hold secrets. Only its `pid` is ever selected.
 
-use std::sync::Arc;
-
 use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
 use super::sqlite::Database;
 use crate::halt::Halt;
-use crate::identify::Format;
-use crate::model::{Kinds, Record};
+use crate::model::Kinds;
 
 /// The major version of the schema that the queries are for. The next one moves columns.
 const SCHEMA: &str = "3";
@@ -131,7 +128,7 @@ fn quoted(table: &str) -> String {
 
 pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     let mut database = Database::open(input)?;
-    check_version(&mut database)?;
+    check_version(&database)?;
     let suffixes = database.tables.iter().filter_map(|table| table.strip_prefix("rocpd_kernel_dispatch"));
     let suffixes = suffixes.filter(|suffix| database.has(&format!("rocpd_info_agent{suffix}")));
     let suffixes: Vec<String> = suffixes.map(String::from).collect();
@@ -144,8 +141,8 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
 
 fn read_process(database: &mut Database, suffix: &str, sink: &mut Sink) -> Result<(), Halt> {
     let dispatches = format!("rocpd_kernel_dispatch{suffix}").replace('\'', "''");
-    let column =
-        first_text(database, "name", &format!("pragma_table_info('{dispatches}') WHERE name = 'region_name_id'"))?;
+    let column = database
+        .first_text(&format!("SELECT name FROM pragma_table_info('{dispatches}') WHERE name = 'region_name_id'"))?;
     let region_name_id = if column.is_some() { "r.region_name_id" } else { "NULL" };
     for query in queries() {
         let mut query = query.replace("{region_name_id}", region_name_id);
@@ -163,7 +160,7 @@ fn read_process(database: &mut Database, suffix: &str, sink: &mut Sink) -> Resul
     let samples = format!("rocpd_gpu_pc_sample{suffix}");
     if sink.wanted.contains(Kinds::SAMPLE)
         && database.has(&samples)
-        && first_text(database, "'a row'", &quoted(&samples))?.is_some()
+        && database.first_text(&format!("SELECT 'a row' FROM {}", quoted(&samples)))?.is_some()
     {
         let message = "the PC samples in rocpd_gpu_pc_sample are not read; have rocprofv3 write them as CSV or JSON";
         sink.findings.add(DiagnosticKind::UnreadRecords, None, || message.into());
@@ -171,11 +168,12 @@ fn read_process(database: &mut Database, suffix: &str, sink: &mut Sink) -> Resul
     Ok(())
 }
 
-fn check_version(database: &mut Database) -> Result<(), Halt> {
+fn check_version(database: &Database) -> Result<(), Halt> {
     let tables = database.tables.iter().filter(|table| table.starts_with("rocpd_metadata"));
     let tables: Vec<String> = tables.map(|table| quoted(table)).collect();
     for table in tables {
-        if let Some(version) = first_text(database, "value", &format!("{table} WHERE tag = 'schema_version'"))?
+        let query = format!("SELECT CAST(value AS TEXT) FROM {table} WHERE tag = 'schema_version'");
+        if let Some(version) = database.first_text(&query)?
             && version.split('.').next() != Some(SCHEMA)
         {
             let message = format!("its rocpd schema has version {version:.20}, and only version {SCHEMA} is read");
@@ -183,20 +181,4 @@ fn check_version(database: &mut Database) -> Result<(), Halt> {
         }
     }
     Ok(())
-}
-
-/// The first value of `column` in `rows`. It is read as the name of a call, so that the limits on all rows hold for it.
-fn first_text(database: &mut Database, column: &str, rows: &str) -> Result<Option<Arc<str>>, Halt> {
-    let query = format!("SELECT 0, 'text' AS Domain, {column} AS Function FROM {rows} LIMIT 1");
-    let mut text = None;
-    database.read(
-        &query,
-        &mut Sink::new("".as_ref(), Format::Rocpd, Kinds::CALL, &mut |_, record| {
-            if let Record::Call(call) = record {
-                text = Some(call.name);
-            }
-            Ok(())
-        }),
-    )?;
-    Ok(text)
 }

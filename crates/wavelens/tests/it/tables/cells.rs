@@ -61,3 +61,17 @@ fn an_unlisted_counter_in_json_costs_only_its_value() {
     assert_eq!(run["kernels"][0]["values"]["SQ_WAVES"]["sum"], 256.0);
     assert_eq!(places(&run["findings"], "error"), ["damaged-row r.json:1"]);
 }
+
+#[test]
+fn a_counter_is_kept_though_its_first_values_are_missing() {
+    for placeholder in ["n/a", "NULL", "#DIV/0!"] {
+        let mut table = "Index,KernelName,SQ_WAVES,Busy,Remark\n".to_owned();
+        for index in 0..30 {
+            table += &format!("{index},add,64,{},warm\n", if index < 28 { placeholder } else { "12.5" });
+        }
+        let run = Folder::with("pmc.csv", table).first_run("counters");
+        assert_eq!(run["counters"], json!(["Busy", "SQ_WAVES"]), "{placeholder}");
+        assert_eq!(run["kernels"][0]["values"]["Busy"]["sum"], 25.0, "{placeholder}");
+        assert_ne!(run["findings"], json!([]), "{placeholder}");
+    }
+}
