@@ -13,6 +13,7 @@ use wavelens_core::words::grouped;
 
 use super::change::Moments;
 use super::estimate::Estimate;
+use super::evidence::ENOUGH_CALLS;
 use super::{SampleUnit, Statistic};
 
 /// The most kernels that a run may have, each counted once for every grid that it is launched with.
@@ -191,7 +192,14 @@ impl Timings {
     }
 
     pub fn timed_runs(&self) -> usize {
-        self.runs.values().filter(|run| run.moments.count > 0.0).count()
+        self.sampled_runs().count()
+    }
+
+    /// The runs that are samples. One with a few calls beside others with many is mostly the run that took the trace,
+    /// and has only a cold call.
+    fn sampled_runs(&self) -> impl Iterator<Item = &Calls> {
+        let most = self.runs.values().map(|run| run.moments.count).fold(1.0, f64::max);
+        self.runs.values().filter(move |run| run.moments.count >= ENOUGH_CALLS.min(most / 2.0))
     }
 
     pub fn total_ns(&self) -> Option<f64> {
@@ -226,7 +234,7 @@ impl Timings {
     /// The time of a call. The calls of a process share its clocks and memory layout, so runs are the samples where
     /// `unit` says so.
     pub fn estimate(&self, statistic: Statistic, unit: SampleUnit) -> Option<Estimate> {
-        let mut runs = self.runs.values().filter_map(|run| run.estimate(statistic));
+        let mut runs = self.sampled_runs().filter_map(|run| run.estimate(statistic));
         if unit == SampleUnit::Dispatches {
             return runs.next();
         }

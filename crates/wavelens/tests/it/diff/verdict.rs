@@ -193,3 +193,14 @@ fn the_reports_diff_has_the_commands_verdict() {
     let data: Value = serde_json::from_str(data).unwrap();
     assert_eq!(data["diff"]["result"]["pairs"][0]["verdict"], verdict(&folder));
 }
+
+#[test]
+fn the_cold_call_of_the_run_that_took_the_trace_is_no_sample() {
+    let folder = Folder::with_runs([&[("k", 400)], &[("k", 400)]]);
+    folder.write_calls("a", &[Calls::new("k", 1, 90_000)]).write_calls("b", &[Calls::new("k", 1, 40_000)]);
+    for (side, ns) in [("a", 10_000), ("b", 11_000)] {
+        folder.write(&format!("{side}/timed/8_kernel_trace.csv"), kernel_trace(&[Calls::new("k", 30, ns)]));
+    }
+    assert_eq!([&verdict(&folder)["percent"], &verdict(&folder)["samples"]], [&json!(10.0), &json!([30, 30])]);
+    folder.diff("a b --fail-above 3", 1);
+}
