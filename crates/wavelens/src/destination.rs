@@ -109,6 +109,8 @@ pub(crate) fn is_same(one: &Path, other: &Path) -> bool {
 
 fn files_of(capture: &Capture) -> Vec<PathBuf> {
     let mut files: Vec<PathBuf> = capture.traces().dispatches().iter().flat_map(files_of_dispatch).collect();
+    // rocprofv2's traces belong to no dispatch where its viewer folder stands in for them.
+    files.extend(capture.trace_inputs().traces.iter().map(|trace| trace.path().to_owned()));
     files.extend(capture.tables().runs().iter().flat_map(|run| run.files()).map(Path::to_owned));
     files.extend(capture.paths().iter().filter(|path| path.is_file()).cloned());
     files

@@ -99,7 +99,7 @@ impl SourceRange<'_> {
         let locations = std::iter::successors(Some(self.row.location), |inner| Some(self.lines.calls[inner.caller?]));
         let mut text = String::new();
         for (depth, location) in locations.enumerate() {
-            let arrow = if depth == 0 { "" } else { " -> " };
+            let arrow = if depth == 0 { "" } else { crate::SourceLocation::SEPARATOR };
             let path = location.file.map(|file| self.lines.files[file].path(style)).unwrap_or_default();
             // Writing to a string cannot fail.
             let _ = match location.line {

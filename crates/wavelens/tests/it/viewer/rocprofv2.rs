@@ -71,3 +71,8 @@ fn loops_are_those_that_the_waves_ran() {
         assert_eq!(each(&old, field), each(&raw, field), "{field}");
     }
 }
+
+#[test]
+fn the_traces_beside_the_folder_are_still_inputs() {
+    old_run().run("report v2 --force -o v2/matmul_v3_se0.att").exits(2).says("is an input");
+}
