@@ -44,7 +44,7 @@ def report(browser, wavelens, tmp_path):
 @pytest.fixture
 def demo(report, wavelens):
     wavelens("demo", "-o", "demo")
-    return report("demo")
+    return report("demo", "--source-dir", "demo")
 
 
 def open_tab(page, name):

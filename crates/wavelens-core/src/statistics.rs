@@ -9,13 +9,13 @@
 //! assert_eq!(distribution.outliers().map(|outliers| outliers.count), Some(1));
 //! ```
 
-use std::hash::{Hash, Hasher};
-
-use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 /// Up to this many different values are kept exactly, however often each occurs.
 pub const EXACT_VALUES: usize = 2048;
+
+/// Values wait until there are this many, since sorting them together is several times as fast as counting each.
+const MOST_WAITING: usize = 4096;
 
 /// Fewer values than this do not show what is usual.
 const FEWEST_FOR_OUTLIERS: u64 = 5;
@@ -31,9 +31,11 @@ const SIGN: u64 = 1 << 63;
 /// Past [`EXACT_VALUES`] different values, neighbours share a bin: the lowest bits of every value are dropped, as few as
 /// bring the bins down to that number. A median of values that lie within a factor of 1,000 is then right to 0.4%, and
 /// within a factor of 2 to 0.05%. The count, minimum and maximum stay exact.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default)]
 pub struct Samples {
-    counts: FxHashMap<Key, u64>,
+    /// In order, each with how many values it stands for.
+    counts: Vec<(Key, u64)>,
+    waiting: Vec<Key>,
     dropped_bits: u32,
     count: u64,
     min: f64,
@@ -45,6 +47,7 @@ pub struct Samples {
 struct Key(u64);
 
 impl Key {
+    #[inline]
     fn of(value: f64) -> Self {
         let bits = value.to_bits();
         Key(if bits & SIGN == 0 { bits | SIGN } else { !bits })
@@ -59,19 +62,18 @@ impl Key {
     }
 }
 
-impl Hash for Key {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        // The low half of a whole number's bits is zero, which the hasher spreads badly.
-        state.write_u64(self.0 ^ (self.0 >> 32));
-    }
-}
-
 impl Samples {
     /// Adds a value. One that is not finite is left out.
+    #[inline]
     pub fn add(&mut self, value: f64) {
-        if value.is_finite() {
-            self.widen(value, value);
-            self.insert(Key::of(value), 1);
+        if !value.is_finite() {
+            return;
+        }
+        self.widen(value, value);
+        self.count += 1;
+        self.waiting.push(Key::of(value));
+        if self.waiting.len() >= MOST_WAITING {
+            self.settle();
         }
     }
 
@@ -81,12 +83,11 @@ impl Samples {
             return;
         }
         self.widen(other.min, other.max);
-        if other.dropped_bits > self.dropped_bits {
-            self.drop_bits(other.dropped_bits);
-        }
-        for (&key, &count) in &other.counts {
-            self.insert(key, count);
-        }
+        self.count += other.count;
+        self.dropped_bits = self.dropped_bits.max(other.dropped_bits);
+        self.counts.extend_from_slice(&other.counts);
+        self.waiting.extend_from_slice(&other.waiting);
+        self.settle();
     }
 
     /// How many values there are.
@@ -99,17 +100,19 @@ impl Samples {
         if self.count == 0 {
             return None;
         }
-        let low_bits = (1 << self.dropped_bits) - 1;
-        let mut bins = Vec::with_capacity(self.counts.len());
-        for (key, &count) in &self.counts {
+        let mut settled = self.clone();
+        settled.settle();
+        let low_bits = (1 << settled.dropped_bits) - 1;
+        let mut bins = Vec::with_capacity(settled.counts.len());
+        for (key, count) in settled.counts {
             let low = key.value().max(self.min);
             let high = Key(key.0 | low_bits).value().min(self.max);
             bins.push(Bin { low, high, count });
         }
-        bins.sort_unstable_by(|a, b| a.low.total_cmp(&b.low));
         Some(Distribution { bins, count: self.count, min: self.min, max: self.max })
     }
 
+    #[inline]
     fn widen(&mut self, min: f64, max: f64) {
         if self.count == 0 || min < self.min {
             self.min = min;
@@ -119,26 +122,38 @@ impl Samples {
         }
     }
 
-    fn insert(&mut self, key: Key, count: u64) {
-        self.count += count;
-        *self.counts.entry(key.without_low(self.dropped_bits)).or_default() += count;
-        if self.counts.len() > EXACT_VALUES {
-            self.drop_bits(self.bits_that_join_two_bins());
+    /// Counts the waiting values, and joins as few bins as leave [`EXACT_VALUES`].
+    fn settle(&mut self) {
+        self.waiting.sort_unstable();
+        self.counts.extend(self.waiting.drain(..).map(|key| (key, 1)));
+        // It is two runs in order, which a stable sort merges.
+        self.counts.sort_by_key(|(key, _)| *key);
+        self.dropped_bits = self.dropped_bits.max(self.bits_to_drop());
+        for (key, _) in &mut self.counts {
+            *key = key.without_low(self.dropped_bits);
         }
+        self.counts.dedup_by(|(key, count), (kept_key, kept_count)| {
+            if key == kept_key {
+                *kept_count += *count;
+            }
+            key == kept_key
+        });
+        self.counts.shrink_to_fit();
     }
 
-    fn bits_that_join_two_bins(&self) -> u32 {
-        let mut keys: Vec<Key> = self.counts.keys().copied().collect();
-        keys.sort_unstable();
-        let differing = keys.windows(2).map(|pair| u64::BITS - (pair[0].0 ^ pair[1].0).leading_zeros());
-        differing.min().unwrap_or(self.dropped_bits)
-    }
-
-    fn drop_bits(&mut self, bits: u32) {
-        self.dropped_bits = bits;
-        for (key, count) in std::mem::take(&mut self.counts) {
-            *self.counts.entry(key.without_low(bits)).or_default() += count;
+    fn bits_to_drop(&self) -> u32 {
+        // By the number of dropped bits at which two neighbours become one.
+        let mut joins = [0; u64::BITS as usize + 1];
+        for pair in self.counts.windows(2) {
+            joins[(u64::BITS - (pair[0].0.0 ^ pair[1].0.0).leading_zeros()) as usize] += 1;
         }
+        let mut bins = self.counts.len() - joins[0];
+        let mut bits = 0;
+        while bins > EXACT_VALUES {
+            bits += 1;
+            bins -= joins[bits];
+        }
+        bits as u32
     }
 }
 
@@ -268,12 +283,12 @@ mod tests {
     fn many_values_are_close_in_any_order_and_however_they_are_split() {
         let values: Vec<f64> = (1000..=1_000_000).step_by(37).map(f64::from).collect();
         let forwards: Samples = values.iter().copied().collect();
-        assert!(forwards.counts.len() <= EXACT_VALUES);
+        assert!(forwards.counts.len() <= EXACT_VALUES && forwards.waiting.len() < MOST_WAITING);
         let mut merged = Samples::default();
         for part in values.rchunks(5000) {
             merged.merge(&part.iter().rev().copied().collect());
         }
-        assert_eq!(merged, forwards);
+        assert_eq!(merged.distribution(), forwards.distribution());
         let all = distribution(values);
         assert!((all.median() / 500_500.0 - 1.0).abs() < 0.004, "{}", all.median());
         assert_eq!([all.min(), all.max()], [1000.0, 1_000_000.0]);
