@@ -6,11 +6,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use wavelens_core::statistics::{Distribution, Outliers, Samples};
+use wavelens_core::statistics::Outliers;
 use wavelens_core::words::{and_more, grouped};
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Matcher, Selection};
 
 use super::launches::Launches;
+use super::values::{Spread, Values};
 use super::{Interner, within_limit};
 use crate::Run;
 use crate::diagnostics::FileDiagnostics;
@@ -139,7 +140,7 @@ impl Run {
 
 /// [`Run::counters`] within a request.
 pub fn counters(run: &Run, matcher: &Matcher) -> Result<RunCounters, Error> {
-    let mut totals = CounterTotals { wants_medians: true, ..CounterTotals::default() };
+    let mut totals = CounterTotals { values: Some(Values::default()), ..CounterTotals::default() };
     let mut filter = matcher.record_filter();
     let findings = run.stream(Kinds::COUNTERS, &mut |_, record| match record {
         Record::Counters(counters) if filter.takes(counters.dispatch.id, &counters.dispatch.kernel) => {
@@ -168,11 +169,12 @@ impl Identity {
 
 #[derive(Debug)]
 struct Cell {
+    /// Counted from 0, in the order in which the cells came.
+    number: usize,
     sum: f64,
     /// What rounding has dropped from the sum, by Neumaier's method.
     lost: f64,
     count: u64,
-    samples: Samples,
     time_ns: u64,
     /// The pass that it is taken from, or `None` once that pass is over.
     pass: Option<usize>,
@@ -181,12 +183,12 @@ struct Cell {
 }
 
 impl Cell {
-    fn new(pass: usize, first: &Dispatch) -> Self {
+    fn new(number: usize, pass: usize, first: &Dispatch) -> Self {
         Self {
+            number,
             sum: 0.0,
             lost: 0.0,
             count: 0,
-            samples: Samples::default(),
             time_ns: 0,
             pass: Some(pass),
             first_dispatch: Identity::of(first),
@@ -194,20 +196,10 @@ impl Cell {
         }
     }
 
-    fn total(&self) -> CounterTotal {
+    fn total(&self, spread: Spread) -> CounterTotal {
+        let Spread { median, min, max, outliers } = spread;
         let sum = self.sum + self.lost;
-        let mean = sum / self.count as f64;
-        let distribution = self.samples.distribution();
-        let distribution = distribution.as_ref();
-        CounterTotal {
-            sum,
-            mean,
-            median: distribution.map_or(mean, Distribution::median),
-            min: distribution.map_or(mean, Distribution::min),
-            max: distribution.map_or(mean, Distribution::max),
-            outliers: distribution.and_then(Distribution::outliers),
-            dispatches: self.count,
-        }
+        CounterTotal { sum, mean: sum / self.count as f64, median, min, max, outliers, dispatches: self.count }
     }
 
     #[inline]
@@ -236,7 +228,8 @@ struct CounterTotals {
     /// By the numbers of the kernel and the counter.
     cells: FxHashMap<(u32, u32), Cell>,
     launches: Launches,
-    wants_medians: bool,
+    /// `None` if no medians are wanted.
+    values: Option<Values>,
 }
 
 impl CounterTotals {
@@ -245,10 +238,11 @@ impl CounterTotals {
         let kernel = self.kernels.index(&dispatch.kernel)?;
         self.launches.add(pass, kernel, &dispatch);
         for &(counter, value) in self.picker.pick(selection, values)? {
-            let cell = self.cells.entry((kernel, counter)).or_insert_with(|| Cell::new(pass, &dispatch));
+            let next = self.cells.len();
+            let cell = self.cells.entry((kernel, counter)).or_insert_with(|| Cell::new(next, pass, &dispatch));
             cell.add(pass, &dispatch, value);
-            if self.wants_medians && cell.pass.is_some() {
-                cell.samples.add(value);
+            if let Some(values) = self.values.as_mut().filter(|_| cell.pass.is_some()) {
+                values.add(cell.number, value);
             }
         }
         within_limit(self.cells.len(), "kernels times counters, which selecting counters or a kernel narrows")
@@ -261,6 +255,7 @@ impl CounterTotals {
     }
 
     fn finish(self, run: &Run, mut findings: Vec<Diagnostic>) -> RunCounters {
+        let spreads = self.values.unwrap_or_default().spreads(self.cells.len());
         let mut rows = BTreeMap::<u32, KernelCounters>::new();
         let mut times_ns = vec![0; self.kernels.names.len()];
         let mut counters = BTreeSet::new();
@@ -274,7 +269,7 @@ impl CounterTotals {
             times_ns[kernel as usize] = cell.time_ns.max(times_ns[kernel as usize]);
             let name = self.picker.names.name(counter);
             counters.insert(name.clone());
-            row.values.insert(name, cell.total());
+            row.values.insert(name, cell.total(spreads[cell.number]));
         }
         let mut rows: Vec<(u32, KernelCounters)> = rows.into_iter().collect();
         rows.sort_by_key(|(kernel, _)| Reverse(times_ns[*kernel as usize]));

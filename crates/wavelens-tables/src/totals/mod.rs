@@ -6,6 +6,7 @@ mod launches;
 mod overview;
 mod samples;
 mod times;
+mod values;
 
 use std::sync::Arc;
 
