@@ -62,12 +62,12 @@ pub fn generation_of(listing: &Listing) -> Generation {
         (Generation::Gfx11, &["s_delay_alu", "s_load_b", "global_load_b", "ds_load_", "v_dual_", "v_wmma"]),
         (Generation::Gfx10, &["s_waitcnt_vscnt", "s_clause", "v_add_nc_", "s_code_end"]),
     ];
-    for (generation, prefixes) in SPELLINGS {
-        if listing.instructions().any(|row| prefixes.iter().any(|prefix| row.text.starts_with(prefix))) {
-            return generation;
-        }
+    let mut newest = SPELLINGS.len();
+    for row in listing.rows() {
+        let is_used = |prefixes: &[&str]| prefixes.iter().any(|prefix| row.text.starts_with(prefix));
+        newest = SPELLINGS[..newest].iter().position(|(_, prefixes)| is_used(prefixes)).unwrap_or(newest);
     }
-    Generation::Gfx9
+    SPELLINGS.get(newest).map_or(Generation::Gfx9, |(generation, _)| *generation)
 }
 
 #[cfg(test)]

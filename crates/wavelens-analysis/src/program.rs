@@ -82,9 +82,9 @@ impl Program {
         self.known(pc).or_else(|| Some(self.add(self.store.source.row(pc)?)))
     }
 
-    /// Like [`Self::at`], for a row of the dispatch's listing, which has the text at hand.
-    pub fn of_row(&self, row: &Row) -> Arc<TypedInstruction> {
-        self.known(row.pc).filter(|known| known.text == row.text).unwrap_or_else(|| self.add(row.clone()))
+    /// The group and matrix cycles of a row of the dispatch's listing. Nothing is kept, since a listing is read once.
+    pub fn classify(&self, row: &Row) -> (Group, Option<u32>) {
+        (Group::of(&Instruction::parse(&row.text, self.generation)), self.matrix_cycles(row))
     }
 
     /// Each execution in a wave with its instruction, in order. Those that matched no code are left out.
@@ -119,11 +119,14 @@ impl Program {
         self.store.typed.read().unwrap_or_else(PoisonError::into_inner).get(&pc).cloned()
     }
 
+    fn matrix_cycles(&self, row: &Row) -> Option<u32> {
+        matrix_operation(&row.text)?.cycles(self.generation, self.store.source.processor(row.pc.code_object))
+    }
+
     fn add(&self, row: Row) -> Arc<TypedInstruction> {
+        let matrix_cycles = self.matrix_cycles(&row);
         let Row { pc, text, source, .. } = row;
         let instruction = Instruction::parse(&text, self.generation);
-        let matrix_cycles = matrix_operation(&text)
-            .and_then(|operation| operation.cycles(self.generation, self.store.source.processor(pc.code_object)));
         let group = Group::of(&instruction);
         let typed = Arc::new(TypedInstruction { pc, text, source, group, instruction, matrix_cycles });
         self.store.typed.write().unwrap_or_else(PoisonError::into_inner).insert(pc, Arc::clone(&typed));

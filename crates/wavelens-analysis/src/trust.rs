@@ -8,6 +8,7 @@ use wavelens_core::{Diagnostic, DiagnosticKind, Impact, Listing, Row};
 use wavelens_isa::{Class, Instruction};
 use wavelens_sqtt::{Ending, Fault, Generation, TraceReport};
 
+use crate::class::generation_of;
 use crate::tally::DispatchTally;
 
 const COPY_AGAIN: &str = "copy the file again, in binary mode";
@@ -130,7 +131,7 @@ pub fn of_counts_alone(listing: &Listing) -> Diagnostic {
 /// Whether the traced waves left at once: they reached the end by a few of many instructions, with no loop or store.
 ///
 /// A kernel that does little work is no such case, since it stores its result.
-pub fn of_work(listing: &Listing, generation: Generation) -> Option<Diagnostic> {
+pub fn of_work(listing: &Listing) -> Option<Diagnostic> {
     const MOST_EXECUTED: usize = 100;
     const LEAST_UNEXECUTED_FOR_EACH: usize = 10;
     let executed: Vec<&Row> =
@@ -142,6 +143,7 @@ pub fn of_work(listing: &Listing, generation: Generation) -> Option<Diagnostic> 
     let waves = first.counts.hits;
     // Rules 0.2 count a gfx9 barrier twice.
     let has_loop = executed.iter().any(|row| row.counts.hits > waves && !row.text.starts_with("s_barrier"));
+    let generation = generation_of(listing);
     let has_store = executed.iter().any(|row| writes_memory(&row.text, generation));
     let ends: i64 = executed.iter().filter(|row| row.text.starts_with("s_endpgm")).map(|row| row.counts.hits).sum();
     let skipped_most = has_choice && all >= executed.len() * LEAST_UNEXECUTED_FOR_EACH;

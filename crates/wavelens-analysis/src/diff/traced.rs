@@ -171,9 +171,9 @@ impl TracedBuild {
     fn add_to_lines(&mut self, rows: &[&Row], program: &Program) {
         if self.lines.is_empty() {
             for row in rows {
-                let typed = program.of_row(row);
+                let (class, matrix_cycles) = program.classify(row);
                 let row = Row { counts: Counts::default(), ..(*row).clone() };
-                self.lines.push(Line { row, class: typed.group, matrix_cycles: typed.matrix_cycles, executions: 0 });
+                self.lines.push(Line { row, class, matrix_cycles, executions: 0 });
             }
         }
         let has_double_barriers = counts_barriers_twice(rows);

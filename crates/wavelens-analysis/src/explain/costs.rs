@@ -15,7 +15,7 @@ pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Ve
         let hidden = (!engines.is_empty()).then(|| hidden.get(&row.pc).copied().unwrap_or_default());
         instructions.push(InstructionCost {
             place: row.into(),
-            group: dispatch.program.of_row(row).group,
+            group: dispatch.program.classify(row).0,
             cycles: Cost::new(row.counts, dispatch.listing.has_stall_and_idle(), hidden),
             charged: 0,
             loop_head: None,

@@ -69,7 +69,7 @@ fn explain(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Explanation
         instructions,
     };
     // Waves that left at once say nothing of what holds the kernel back.
-    if crate::trust::of_work(dispatch.listing, dispatch.program.generation()).is_none() {
+    if crate::trust::of_work(dispatch.listing).is_none() {
         explanation.bottlenecks = bottlenecks::rank(&explanation);
     }
     explanation

@@ -87,7 +87,7 @@ impl PackedListing {
                 .text
                 .push(clip(if is_label && !row.source.is_empty() { &row.source } else { &row.text }, TEXT_WIDTH));
             columns.source.push(sources.insert_full(if is_label { "" } else { &row.source }).0);
-            columns.class.push((!is_label).then(|| classes.insert_full(program.of_row(row).group).0));
+            columns.class.push((!is_label).then(|| classes.insert_full(program.classify(row).0).0));
             columns.hits.push(row.counts.hits);
             columns.latency.push(row.counts.latency);
             columns.stall.push(row.counts.stall);

@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use wavelens_analysis::class::generation_of;
 use wavelens_analysis::tally::DispatchTally;
 use wavelens_analysis::trust;
 use wavelens_core::words::some_of;
@@ -70,7 +69,7 @@ impl Profile {
         };
         let mut findings = vec![trust::of_counts_alone(&listing)];
         findings.extend(choice.diagnostics().chain(trust::of_source_lines(&listing)));
-        findings.extend(trust::of_work(&listing, generation_of(&listing)));
+        findings.extend(trust::of_work(&listing));
         let costliest = listing.instructions().max_by_key(|row| row.counts.cost());
         let kernel = costliest.and_then(|row| listed_kernel(&listing, row.pc));
         Ok(Self { kernel, listing, code_files: choice.paths().collect(), findings, ..Self::default() })
@@ -127,7 +126,7 @@ impl Profile {
         findings.extend(trust::of_waves(&merged, reports.first().filter(|_| is_raw)));
         let listing = code.counted(std::mem::take(&mut merged.counts));
         findings.extend(trust::of_source_lines(&listing));
-        findings.extend(reports.first().and_then(|report| trust::of_work(&listing, report.generation)));
+        findings.extend(trust::of_work(&listing));
         let with_code = merged.entries.iter().filter(|(_, entry)| entry.matched > 0);
         let kernels = kernels::group(with_code.map(|(pc, _)| (*pc, kernel_at(*pc, code, &listing))));
         findings.extend(several_kernels(dispatch, &kernels));
