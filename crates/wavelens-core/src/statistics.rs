@@ -72,8 +72,11 @@ impl Samples {
         self.widen(value, value);
         self.count += 1;
         self.waiting.push(Key::of(value));
-        if self.waiting.len() >= MOST_WAITING {
-            self.settle();
+        match self.waiting.len() {
+            // More are likely to follow, and growing step by step would leave the heap full of holes.
+            128 => self.waiting.reserve_exact(MOST_WAITING - 128),
+            MOST_WAITING.. => self.settle(),
+            _ => {}
         }
     }
 

@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 use wavelens_core::statistics::Outliers;
 use wavelens_core::words::{and_more, grouped};
@@ -23,7 +24,7 @@ use crate::model::{AgentId, Counter, Counters, Dispatch, Kinds, Record, Span};
 pub(super) struct Picker {
     pub names: Interner,
     /// For each name and instance, the numbers of the counters that it adds to.
-    targets: FxHashMap<(Arc<str>, Option<u32>), Vec<u32>>,
+    targets: IndexMap<(Arc<str>, Option<u32>), Vec<u32>, FxBuildHasher>,
     /// By number, the place in `picked` plus one.
     places: Vec<usize>,
     picked: Vec<(u32, f64)>,
@@ -35,9 +36,11 @@ impl Picker {
         for (counter, _) in self.picked.drain(..) {
             self.places[counter as usize] = 0;
         }
-        for Counter { name, instance, value } in values {
+        for (position, Counter { name, instance, value }) in values.into_iter().enumerate() {
             let key = (name, instance);
-            let targets = match self.targets.get(&key) {
+            // Dispatches mostly list their counters as the first one did.
+            let expected = self.targets.get_index(position).filter(|(known, _)| **known == key);
+            let targets = match expected.map(|(_, targets)| targets).or_else(|| self.targets.get(&key)) {
                 Some(targets) => targets,
                 None => {
                     within_limit(self.targets.len(), "distinct counters")?;
