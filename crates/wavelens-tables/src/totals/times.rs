@@ -129,7 +129,8 @@ struct Durations {
     max: u64,
     mean: f64,
     squares: f64,
-    samples: Samples,
+    /// Boxed, since a run may have a million names, each in a table that grows by doubling.
+    samples: Option<Box<Samples>>,
 }
 
 impl Durations {
@@ -143,12 +144,12 @@ impl Durations {
         let step = duration as f64 - self.mean;
         self.mean += step / self.timed as f64;
         self.squares += step * (duration as f64 - self.mean);
-        self.samples.add(duration as f64);
+        self.samples.get_or_insert_default().add(duration as f64);
     }
 
     fn timing(self, name: Arc<str>) -> Timing {
         let is_timed = self.timed > 0;
-        let distribution = self.samples.distribution();
+        let distribution = self.samples.and_then(|samples| samples.distribution());
         Timing {
             name,
             calls: self.calls,
