@@ -10,6 +10,7 @@ use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor
 use crate::group::{V3_ENDINGS, prefix_of, runs};
 use crate::halt::Halt;
 use crate::identify::{Format, Identity, identify};
+use crate::machine::is_machine_file;
 use crate::package;
 use crate::run::{Pass, Run, TableFile};
 use crate::workload::is_of_workload;
@@ -22,6 +23,8 @@ const PROSE_AND_CODE: &[&str] = &["md", "rst", "html", "ipynb", "py", "sh", "rs"
 pub struct Tables {
     pub(crate) runs: Vec<Run>,
     pub(crate) findings: Vec<Diagnostic>,
+    /// The files that describe a machine, and hold no records.
+    pub(crate) machine_files: Vec<Input>,
 }
 
 impl Tables {
@@ -97,6 +100,7 @@ impl Survey {
         for (input, identity) in inputs.iter().zip(identities) {
             match identity {
                 Ok(Identity::Unknown) if package::may_be_index(input) => indices.push(input),
+                Ok(Identity::Unknown) if is_machine_file(input) => survey.tables.machine_files.push(input.clone()),
                 Ok(Identity::Table(format)) => files.push(TableFile { input: input.clone(), format }),
                 Ok(Identity::Trace) => survey.has_trace = true,
                 Ok(Identity::LookAlike(what)) => survey.add_look_alike(input, what),
@@ -115,6 +119,11 @@ impl Survey {
             survey.follow_indices(&indices, &mut files);
         }
         survey.tables.runs = runs(files, &mut survey.tables.findings);
+        if survey.tables.runs.is_empty() {
+            for input in std::mem::take(&mut survey.tables.machine_files) {
+                survey.add_unknown(&input);
+            }
+        }
         survey
     }
 

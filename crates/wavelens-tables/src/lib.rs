@@ -27,6 +27,7 @@ pub mod grid;
 mod group;
 mod halt;
 mod identify;
+pub mod machine;
 mod model;
 mod package;
 mod read;

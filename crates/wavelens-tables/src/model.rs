@@ -195,6 +195,20 @@ pub struct Agent {
     pub simds: Option<u64>,
     /// CPU cores.
     pub cpu_cores: Option<u64>,
+    #[serde(skip)]
+    pub(crate) hardware: Box<Hardware>,
+}
+
+/// What else a file says of a GPU, from which its peaks follow. Only JSON and databases tell of its memory.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Hardware {
+    pub device_id: Option<u64>,
+    pub dies: Option<u64>,
+    pub clock_mhz: Option<u64>,
+    pub wave_slots: Option<u64>,
+    pub shader_engines: Option<u64>,
+    pub memory_bus_bits: Option<u64>,
+    pub memory_clock_mhz: Option<u64>,
 }
 
 /// An agent as a record names it. It is serialized as it is displayed.

@@ -69,7 +69,7 @@ pub struct AgentIndex {
 /// What is known of a pass's host.
 #[derive(Debug, Default)]
 pub(super) struct Host {
-    agents: Vec<Agent>,
+    pub agents: Vec<Agent>,
     /// The GPUs that the pass's own JSON or database puts kernels on. Those files do not depend on the mode.
     used: BTreeSet<AgentId>,
 }

@@ -10,7 +10,7 @@ use crate::halt::Halt;
 use crate::identify::{Format, Profiler};
 use crate::model::*;
 use crate::run::TableFile;
-use crate::totals::{CounterNames, Interner, add_agent};
+use crate::totals::{CounterNames, Interner, add_agent, zero_counters};
 
 /// Ids are compared for this many records of a file. Beyond that the comparisons that need all of them are skipped.
 const ID_LIMIT: usize = 4 << 20;
@@ -214,18 +214,20 @@ impl Facts {
         Ok(())
     }
 
+    /// The warning of a whole file's counters that are zero throughout. `agents` are those of its host.
+    pub fn zero_counters(&self, agents: &[Agent]) -> Option<Diagnostic> {
+        const NAMED: usize = 500;
+        let zero = self.counters.sorted(|is_zero| is_zero);
+        if zero.is_empty() || !self.is_whole {
+            return None;
+        }
+        Some(zero_counters(&zero, self.counters.sorted(|_| true).len(), NAMED, agents))
+    }
+
     pub fn finish(&mut self, findings: &mut FileDiagnostics) {
         self.is_whole = true;
         for ids in [&mut self.dispatches, &mut self.counted, &mut self.calls] {
             ids.0.sort_unstable();
-        }
-        let zero = self.counters.sorted(|is_zero| is_zero);
-        if !zero.is_empty() {
-            let count = zero.len();
-            let all = self.counters.sorted(|_| true).len();
-            findings.add(DiagnosticKind::ZeroCounters, None, || {
-                format!("{count} of {all} counters are zero throughout: {}", zero.join(", "))
-            });
         }
         // By chance, one record in a hundred looks rounded.
         if self.timed >= 3 && !self.has_exact_time {

@@ -196,5 +196,7 @@ fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Option
         file_cells.finish();
     }
     all.extend(findings.finish());
+    let agents = if facts.agents.is_empty() { &host.agents } else { &facts.agents };
+    all.extend(facts.zero_counters(agents).map(|warning| warning.at(file.path(), None)));
     facts
 }

@@ -46,6 +46,19 @@ pub(super) struct AgentEntry {
     pub cu_count: Option<u64>,
     pub simd_count: Option<u64>,
     pub cpu_cores_count: Option<u64>,
+    pub device_id: Option<u64>,
+    pub num_xcc: Option<u64>,
+    pub max_engine_clk_fcompute: Option<u64>,
+    pub max_waves_per_cu: Option<u64>,
+    pub num_shader_banks: Option<u64>,
+    #[serde(default)]
+    pub mem_banks: Vec<MemoryBank>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct MemoryBank {
+    pub width: Option<u64>,
+    pub mem_clk_max: Option<u64>,
 }
 
 #[derive(Debug, Deserialize)]

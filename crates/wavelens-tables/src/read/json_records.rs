@@ -115,6 +115,15 @@ impl Process {
             compute_units: entry.cu_count,
             simds: entry.simd_count,
             cpu_cores: entry.cpu_cores_count,
+            hardware: Box::new(Hardware {
+                device_id: entry.device_id,
+                dies: entry.num_xcc,
+                clock_mhz: entry.max_engine_clk_fcompute,
+                wave_slots: entry.max_waves_per_cu,
+                shader_engines: entry.num_shader_banks,
+                memory_bus_bits: entry.mem_banks.first().and_then(|bank| bank.width),
+                memory_clock_mhz: entry.mem_banks.first().and_then(|bank| bank.mem_clk_max),
+            }),
         })))
     }
 

@@ -60,7 +60,15 @@ impl Layout {
                 counter.name = format!("{}_ACCUM", accumulated.trim_end_matches("_accum").to_ascii_uppercase()).into();
             }
         }
+        // Merging the passes repeats those columns, with a number or none in place of what each accumulates.
+        if file_name == "pmc_perf.csv" || self.counters.iter().filter(|(_, c)| is_accumulator(&c.name)).count() > 1 {
+            self.counters.retain(|(_, counter)| !is_accumulator(&counter.name));
+        }
     }
+}
+
+fn is_accumulator(name: &str) -> bool {
+    name.starts_with("SQ_ACCUM_PREV_HIRES")
 }
 
 fn counter_columns(header: &Header) -> Vec<(usize, Counter)> {

@@ -247,6 +247,15 @@ impl Reading<'_> {
             compute_units: self.integer(Field::ComputeUnits),
             simds: self.integer(Field::Simds),
             cpu_cores: self.integer(Field::CpuCores),
+            hardware: Box::new(Hardware {
+                device_id: self.integer(Field::DeviceId),
+                dies: self.integer(Field::Dies),
+                clock_mhz: self.integer(Field::Clock),
+                wave_slots: self.integer(Field::WaveSlots),
+                shader_engines: self.integer(Field::ShaderEngines),
+                memory_bus_bits: self.integer(Field::MemoryBus),
+                memory_clock_mhz: self.integer(Field::MemoryClock),
+            }),
         })
     }
 

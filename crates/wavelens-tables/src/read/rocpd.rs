@@ -35,7 +35,14 @@ const AGENTS: &str = "
         product_name AS Product_Name,
         iif(json_valid(extdata), extdata ->> 'cu_count', NULL) AS Cu_Count,
         iif(json_valid(extdata), extdata ->> 'simd_count', NULL) AS Simd_Count,
-        iif(json_valid(extdata), extdata ->> 'cpu_cores_count', NULL) AS Cpu_Cores_Count
+        iif(json_valid(extdata), extdata ->> 'cpu_cores_count', NULL) AS Cpu_Cores_Count,
+        iif(json_valid(extdata), extdata ->> 'device_id', NULL) AS Device_Id,
+        iif(json_valid(extdata), extdata ->> 'num_xcc', NULL) AS Num_Xcc,
+        iif(json_valid(extdata), extdata ->> 'max_engine_clk_fcompute', NULL) AS Max_Engine_Clk_Fcompute,
+        iif(json_valid(extdata), extdata ->> 'max_waves_per_cu', NULL) AS Max_Waves_Per_Cu,
+        iif(json_valid(extdata), extdata ->> 'num_shader_banks', NULL) AS Num_Shader_Banks,
+        iif(json_valid(extdata), extdata ->> '$.mem_banks[0].width', NULL) AS Mem_Bank_Width,
+        iif(json_valid(extdata), extdata ->> '$.mem_banks[0].mem_clk_max', NULL) AS Mem_Clk_Max
     FROM {info_agent}";
 
 /// Of a record `r`. What the CSVs call the correlation id is the stack id here.

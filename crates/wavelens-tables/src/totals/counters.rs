@@ -4,20 +4,23 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+use glob::{MatchOptions, Pattern};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use serde::Serialize;
 use wavelens_core::statistics::Outliers;
 use wavelens_core::words::{and_more, grouped};
 use wavelens_core::{Diagnostic, DiagnosticKind, Error, Matcher, Selection};
+use wavelens_gpu::CounterUnit;
 
+use super::cell::Cell;
 use super::launches::Launches;
 use super::values::{Spread, Values};
 use super::{Interner, within_limit};
 use crate::Run;
 use crate::diagnostics::FileDiagnostics;
 use crate::halt::Halt;
-use crate::model::{AgentId, Counter, Counters, Dispatch, Kinds, Record, Span};
+use crate::model::{AgentId, Counter, Counters, Dispatch, Kinds, Record};
 
 /// Numbers the selected counters, and adds up their instances.
 #[derive(Debug, Default)]
@@ -83,16 +86,31 @@ fn targets(
 }
 
 fn is_asked(selection: &Selection, name: &str) -> bool {
-    selection.counters.iter().any(|asked| asked.trim().eq_ignore_ascii_case(name))
+    selection.counters.iter().any(|asked| is_counter_called(name, asked))
 }
 
-/// One counter over the dispatches of one kernel. No file says whether its sum has a meaning.
+/// Whether a counter fits a name in any letter case, in which `*` stands for any text. Only a name with `[` takes
+/// single instances.
+pub fn is_counter_called(counter: &str, asked: &str) -> bool {
+    let asked = asked.trim();
+    if !asked.contains('*') {
+        return asked.eq_ignore_ascii_case(counter);
+    }
+    let pieces: Vec<String> = asked.split('*').filter(|piece| !piece.is_empty()).map(Pattern::escape).collect();
+    let start = if asked.starts_with('*') && !pieces.is_empty() { "*" } else { "" };
+    let end = if asked.ends_with('*') { "*" } else { "" };
+    let options = MatchOptions { case_sensitive: false, ..MatchOptions::new() };
+    let pattern = Pattern::new(&format!("{start}{}{end}", pieces.join("*")));
+    counter.contains('[') == asked.contains('[') && pattern.is_ok_and(|pattern| pattern.matches_with(counter, options))
+}
+
+/// One counter over the dispatches of one kernel.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct CounterTotal {
-    /// For counts and sizes.
-    pub sum: f64,
-    /// For percentages and averages.
+    /// `None` for a counter that is known to be a percentage or an average.
+    pub sum: Option<f64>,
+    /// Of a dispatch.
     pub mean: f64,
     /// What one dispatch usually has.
     pub median: f64,
@@ -104,6 +122,16 @@ pub struct CounterTotal {
     pub outliers: Option<Outliers>,
     /// How many dispatches have the counter.
     pub dispatches: u64,
+    /// `None` for a count of events, and for a counter that is not known.
+    pub unit: Option<CounterUnit>,
+}
+
+impl CounterTotal {
+    fn new(cell: &Cell, spread: Spread, unit: Option<CounterUnit>) -> Self {
+        let Spread { median, min, max, outliers } = spread;
+        let sum = if unit.is_none_or(CounterUnit::adds_up) { Some(cell.sum()) } else { None };
+        Self { sum, mean: cell.mean(), median, min, max, outliers, dispatches: cell.count, unit }
+    }
 }
 
 /// The counters of one kernel.
@@ -170,60 +198,6 @@ impl Identity {
     }
 }
 
-#[derive(Debug)]
-struct Cell {
-    /// Counted from 0, in the order in which the cells came.
-    number: usize,
-    sum: f64,
-    /// What rounding has dropped from the sum, by Neumaier's method.
-    lost: f64,
-    count: u64,
-    time_ns: u64,
-    /// The pass that it is taken from, or `None` once that pass is over.
-    pass: Option<usize>,
-    first_dispatch: Identity,
-    first_time: Option<Span>,
-}
-
-impl Cell {
-    fn new(number: usize, pass: usize, first: &Dispatch) -> Self {
-        Self {
-            number,
-            sum: 0.0,
-            lost: 0.0,
-            count: 0,
-            time_ns: 0,
-            pass: Some(pass),
-            first_dispatch: Identity::of(first),
-            first_time: first.time,
-        }
-    }
-
-    fn total(&self, spread: Spread) -> CounterTotal {
-        let Spread { median, min, max, outliers } = spread;
-        let sum = self.sum + self.lost;
-        CounterTotal { sum, mean: sum / self.count as f64, median, min, max, outliers, dispatches: self.count }
-    }
-
-    #[inline]
-    fn add(&mut self, pass: usize, dispatch: &Dispatch, value: f64) {
-        // Where passes are stacked in one file, the first dispatch comes again at another time.
-        let comes_again = dispatch.id == self.first_dispatch.id
-            && dispatch.id.is_some()
-            && Identity::of(dispatch) == self.first_dispatch
-            && dispatch.time != self.first_time;
-        if self.pass != Some(pass) || comes_again {
-            self.pass = None;
-            return;
-        }
-        let sum = self.sum + value;
-        self.lost += if self.sum.abs() >= value.abs() { self.sum - sum + value } else { value - sum + self.sum };
-        self.sum = sum;
-        self.count += 1;
-        self.time_ns = self.time_ns.saturating_add(dispatch.time.map_or(0, Span::duration_ns));
-    }
-}
-
 #[derive(Debug, Default)]
 struct CounterTotals {
     kernels: Interner,
@@ -244,7 +218,7 @@ impl CounterTotals {
             let next = self.cells.len();
             let cell = self.cells.entry((kernel, counter)).or_insert_with(|| Cell::new(next, pass, &dispatch));
             cell.add(pass, &dispatch, value);
-            if let Some(values) = self.values.as_mut().filter(|_| cell.pass.is_some()) {
+            if let Some(values) = self.values.as_mut().filter(|_| cell.is_open()) {
                 values.add(cell.number, value);
             }
         }
@@ -254,11 +228,12 @@ impl CounterTotals {
     /// Whether the latest value of this counter and kernel was added.
     fn is_taken(&self, kernel: &str, counter: &str) -> bool {
         let key = self.kernels.find(kernel).zip(self.picker.names.find(counter));
-        key.and_then(|key| self.cells.get(&key)).is_some_and(|cell| cell.pass.is_some())
+        key.and_then(|key| self.cells.get(&key)).is_some_and(Cell::is_open)
     }
 
     fn finish(self, run: &Run, mut findings: Vec<Diagnostic>) -> RunCounters {
         let spreads = self.values.unwrap_or_default().spreads(self.cells.len());
+        let units: Vec<_> = self.picker.names.names.iter().map(|name| CounterUnit::of(name)).collect();
         let mut rows = BTreeMap::<u32, KernelCounters>::new();
         let mut times_ns = vec![0; self.kernels.names.len()];
         let mut counters = BTreeSet::new();
@@ -272,7 +247,7 @@ impl CounterTotals {
             times_ns[kernel as usize] = cell.time_ns.max(times_ns[kernel as usize]);
             let name = self.picker.names.name(counter);
             counters.insert(name.clone());
-            row.values.insert(name, cell.total(spreads[cell.number]));
+            row.values.insert(name, CounterTotal::new(cell, spreads[cell.number], units[counter as usize]));
         }
         let mut rows: Vec<(u32, KernelCounters)> = rows.into_iter().collect();
         rows.sort_by_key(|(kernel, _)| Reverse(times_ns[*kernel as usize]));

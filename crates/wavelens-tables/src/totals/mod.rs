@@ -1,12 +1,16 @@
 //! Results that are added up from a run's records.
 
+mod calls;
+mod cell;
 mod counters;
 mod dispatches;
 mod launches;
+mod means;
 mod overview;
 mod samples;
 mod times;
 mod values;
+mod zeros;
 
 use std::sync::Arc;
 
@@ -14,11 +18,13 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 pub(crate) use counters::CounterNames;
-pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, counters};
+pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, counters, is_counter_called};
 pub use dispatches::{DispatchCounters, RunDispatchCounters, dispatch_counters};
+pub use means::{CallMeans, GpuMeans, MeansRequest, RunMeans, counter_means};
 pub use overview::{GpuModel, Overview, overview};
 pub use samples::{Ranked, RankedInstruction, SampleRanking};
 pub use times::{GpuTimes, RunTimes, TimeSource, Timing, kernel_times};
+pub use zeros::zero_counters;
 
 use crate::halt::Halt;
 use crate::model::{Agent, AgentId, AgentKind};

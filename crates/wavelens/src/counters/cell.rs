@@ -48,7 +48,7 @@ pub struct CounterCell {
 }
 
 impl Answer<Counters> {
-    /// The sum at one place, or the mean.
+    /// The sum at one place, or the mean. A percentage or an average gives its mean either way.
     pub fn cell(self, address: &CellAddress, wants_mean: bool) -> Result<Answer<CounterCell>, Error> {
         let CellAddress { row: number, column } = address;
         let runs = &self.value.runs;
@@ -59,7 +59,11 @@ impl Answer<Counters> {
         };
         let counter = match column.parse::<usize>() {
             Ok(number) => number.checked_sub(1).and_then(|column| sheet.counters().get(column)),
-            Err(_) => sheet.counters().iter().find(|name| name.eq_ignore_ascii_case(column)),
+            Err(_) => {
+                // Two counters of bank conflicts differ only in letter case.
+                let mut alike = sheet.counters().iter().filter(|name| name.eq_ignore_ascii_case(column));
+                alike.clone().find(|name| ***name == **column).or(alike.next())
+            }
         };
         let Some(counter) = counter.cloned() else {
             let counters = counted(sheet.counters().len(), "counter");
@@ -68,7 +72,7 @@ impl Answer<Counters> {
         let Some((kernel, figures)) = sheet.kernel(row).cloned().zip(sheet.figures(row, &counter)) else {
             return Err(Error::unfit(format_args!("row {number} has no {counter}")));
         };
-        let value = if wants_mean { figures.mean } else { figures.sum };
+        let value = figures.sum.filter(|_| !wants_mean).unwrap_or(figures.mean);
         Ok(Answer::new(CounterCell { run: sheet.run().to_owned(), kernel, counter, figures, value }, self.diagnostics))
     }
 }

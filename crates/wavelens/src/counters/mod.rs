@@ -3,13 +3,15 @@
 mod cell;
 mod text;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use wavelens_tables::totals;
+use wavelens_core::Matcher;
+use wavelens_tables::totals::{self, is_counter_called};
 
 pub use self::cell::{CellAddress, CounterCell};
-use crate::tables::{RunCounters, RunDispatchCounters};
+use crate::tables::{CounterUnit, Run, RunCounters, RunDispatchCounters};
 use crate::{Answer, Diagnostic, Error, Selected};
 
 /// What to ask of [`Selected::counters`].
@@ -32,6 +34,8 @@ pub struct Counters {
     pub runs: Vec<Sheet>,
     /// About the files and runs that could not.
     pub findings: Vec<Diagnostic>,
+    /// The units of the counters that are not plain counts, as far as their names are known.
+    pub units: BTreeMap<Arc<str>, CounterUnit>,
     /// Whether the counters were chosen, so that the text shows them all.
     #[serde(skip)]
     are_chosen: bool,
@@ -50,9 +54,9 @@ pub enum Sheet {
 /// A counter over the dispatches of one row.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 pub struct Figures {
-    /// For counts and sizes.
-    pub sum: f64,
-    /// For percentages and averages.
+    /// `None` for a counter that is known to be a percentage or an average.
+    pub sum: Option<f64>,
+    /// Of a dispatch.
     pub mean: f64,
     /// What one dispatch usually has.
     pub median: f64,
@@ -101,10 +105,59 @@ impl Sheet {
             Self::ByDispatch(run) => {
                 let values = &run.dispatches.get(row)?.values;
                 let (_, value) = values[values.binary_search_by(|(name, _)| (**name).cmp(counter)).ok()?];
-                Some(Figures { sum: value, mean: value, median: value })
+                let sum = if adds_up(counter) { Some(value) } else { None };
+                Some(Figures { sum, mean: value, median: value })
             }
         }
     }
+
+    fn read(run: &Run, matcher: &Matcher, request: &CountersRequest) -> Result<(Self, Vec<Diagnostic>), Error> {
+        let mut sheet = if request.per_dispatch || matcher.narrows_dispatches() {
+            Self::ByDispatch(totals::dispatch_counters(run, matcher)?)
+        } else {
+            Self::ByKernel(totals::counters(run, matcher)?)
+        };
+        let warning = sheet.warning_of_zeros(run);
+        let top = request.top.unwrap_or(usize::MAX);
+        let findings = match &mut sheet {
+            Self::ByKernel(counters) => {
+                counters.kernels.truncate(top);
+                &mut counters.findings
+            }
+            Self::ByDispatch(counters) => {
+                counters.dispatches.truncate(top);
+                &mut counters.findings
+            }
+        };
+        findings.extend(warning);
+        let findings = findings.clone();
+        Ok((sheet, findings))
+    }
+
+    fn is_zero(&self, row: usize, counter: &str) -> bool {
+        match self {
+            Self::ByKernel(run) => {
+                run.kernels[row].values.get(counter).is_none_or(|total| total.min == 0.0 && total.max == 0.0)
+            }
+            Self::ByDispatch(_) => self.figures(row, counter).is_none_or(|figures| figures.mean == 0.0),
+        }
+    }
+
+    fn warning_of_zeros(&self, run: &Run) -> Option<Diagnostic> {
+        const NAMED: usize = 4;
+        let mut zero = self.counters().to_vec();
+        zero.retain(|counter| (0..self.rows()).all(|row| self.is_zero(row, counter)));
+        if zero.is_empty() {
+            return None;
+        }
+        // The agents only add the cause, so the warning does without them if they cannot be read.
+        let agents = run.agents_or_those_beside().unwrap_or_default();
+        Some(totals::zero_counters(&zero, self.counters().len(), NAMED, &agents).at(run.name(), None))
+    }
+}
+
+fn adds_up(counter: &str) -> bool {
+    CounterUnit::of(counter).is_none_or(CounterUnit::adds_up)
 }
 
 impl Selected<'_> {
@@ -112,31 +165,22 @@ impl Selected<'_> {
     pub fn counters(&self, request: &CountersRequest) -> Result<Answer<Counters>, Error> {
         self.capture.check_tables()?;
         let joined = request.join.then(|| self.capture.tables().clone().joined());
-        let top = request.top.unwrap_or(usize::MAX);
         let mut reading = self.reading();
-        let results = reading.map_runs(joined.as_ref().unwrap_or(self.capture.tables()), |run, matcher| {
-            if request.per_dispatch || matcher.narrows_dispatches() {
-                let mut counters = totals::dispatch_counters(run, matcher)?;
-                counters.dispatches.truncate(top);
-                let findings = counters.findings.clone();
-                return Ok((Sheet::ByDispatch(counters), findings));
-            }
-            let mut counters = totals::counters(run, matcher)?;
-            counters.kernels.truncate(top);
-            let findings = counters.findings.clone();
-            Ok((Sheet::ByKernel(counters), findings))
-        })?;
+        let tables = joined.as_ref().unwrap_or(self.capture.tables());
+        let results = reading.map_runs(tables, |run, matcher| Sheet::read(run, matcher, request))?;
         reading.check().map_err(|error| only_with_counters(error, &results.runs))?;
 
         for asked in &self.selection.counters {
-            if !results.runs.iter().flat_map(Sheet::counters).any(|name| name.eq_ignore_ascii_case(asked.trim())) {
+            if !results.runs.iter().flat_map(Sheet::counters).any(|name| is_counter_called(name, asked)) {
                 let scope = if reading.matcher.narrows() { "the selected dispatches" } else { "these files" };
                 let message = format!("there is no counter {asked} in {scope}; without any chosen, all are listed");
                 return Err(reading.fail(Error::unfit(message).see(&["counter"])));
             }
         }
         let are_chosen = !self.selection.counters.is_empty();
-        reading.finish_list(Counters { runs: results.runs, findings: results.findings, are_chosen })
+        let names = results.runs.iter().flat_map(Sheet::counters);
+        let units = names.filter_map(|name| Some((Arc::clone(name), CounterUnit::of(name)?))).collect();
+        reading.finish_list(Counters { runs: results.runs, findings: results.findings, units, are_chosen })
     }
 }
 

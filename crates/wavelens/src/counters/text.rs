@@ -4,8 +4,9 @@ use wavelens_core::words::{counted, grouped, significant};
 use wavelens_render::text::kernel_label;
 use wavelens_render::{Document, Table, quote};
 
-use super::{Counters, Figures, Sheet};
+use super::{Counters, Figures, Sheet, adds_up};
 use crate::Outcome;
+use crate::tables::CounterUnit;
 use crate::text::timings::NAME_WIDTH;
 use crate::text::{View, outliers, rest_line};
 
@@ -70,38 +71,52 @@ fn note_outliers(document: &mut Document, sheet: &Sheet, rows: usize) {
 /// A line of text: one of a row's figures.
 struct Line {
     row: usize,
-    figure: fn(Figures) -> f64,
+    figure: fn(Figures) -> Option<f64>,
     /// The cells before the counters.
     leading: [String; 4],
 }
 
 fn lines(sheet: &Sheet, rows: usize, rows_before: usize) -> Vec<Line> {
     let name_width = if sheet.counters().len() > 3 { NAME_WIDTH * 2 / 3 } else { NAME_WIDTH };
+    let first_figure = if sheet.counters().iter().any(|counter| adds_up(counter)) { "sum" } else { "mean" };
     let mut lines = Vec::new();
     for row in 0..rows {
         let number = (rows_before + row + 1).to_string();
         let kernel = kernel_label(sheet.kernel(row).map(|name| &**name), name_width);
         let [third, fourth] = match sheet {
             Sheet::ByKernel(run) if run.kernels[row].dispatches == 1 => ["1".to_owned(), String::new()],
-            Sheet::ByKernel(run) => [grouped(run.kernels[row].dispatches), "sum".to_owned()],
+            Sheet::ByKernel(run) => [grouped(run.kernels[row].dispatches), first_figure.to_owned()],
             Sheet::ByDispatch(run) => {
                 let dispatch = &run.dispatches[row];
                 let cells = [dispatch.id.map(|id| id.to_string()), dispatch.agent.map(|agent| agent.to_string())];
                 cells.map(Option::unwrap_or_default)
             }
         };
-        let has_several_calls = fourth == "sum";
-        lines.push(Line { row, figure: |figures| figures.sum, leading: [number, kernel, third, fourth] });
-        if has_several_calls {
-            lines.push(Line { row, figure: |figures| figures.mean, leading: ["", "", "", "mean"].map(str::to_owned) });
-            lines.push(Line {
-                row,
-                figure: |figures| figures.median,
-                leading: ["", "", "", "median"].map(str::to_owned),
-            });
+        if fourth == "sum" {
+            lines.push(Line { row, figure: sum, leading: [number, kernel, third, fourth] });
+            lines.push(Line { row, figure: mean, leading: ["", "", "", "mean"].map(str::to_owned) });
+        } else {
+            let has_several_calls = fourth == "mean";
+            lines.push(Line { row, figure: mean, leading: [number, kernel, third, fourth] });
+            if !has_several_calls {
+                continue;
+            }
         }
+        lines.push(Line { row, figure: median, leading: ["", "", "", "median"].map(str::to_owned) });
     }
     lines
+}
+
+fn sum(figures: Figures) -> Option<f64> {
+    figures.sum
+}
+
+fn mean(figures: Figures) -> Option<f64> {
+    Some(figures.mean)
+}
+
+fn median(figures: Figures) -> Option<f64> {
+    Some(figures.median)
 }
 
 struct Column {
@@ -112,10 +127,11 @@ struct Column {
 impl Column {
     fn of_counter(sheet: &Sheet, counter: &str, lines: &[Line]) -> Self {
         let cells = lines.iter().map(|line| match sheet.figures(line.row, counter) {
-            Some(figures) => spell((line.figure)(figures)),
+            Some(figures) => (line.figure)(figures).map_or(String::new(), spell),
             None => "-".to_owned(),
         });
-        Self { heading: format!(">{counter}"), cells: cells.collect() }
+        let unit = CounterUnit::of(counter).map_or(String::new(), |unit| format!(" ({})", unit.symbol()));
+        Self { heading: format!(">{counter}{unit}"), cells: cells.collect() }
     }
 
     fn width(&self) -> usize {

@@ -22,6 +22,7 @@ pub(crate) mod selected;
 pub use csv_table::{Column, CsvTable, split_line};
 pub use wavelens_core::statistics::Outliers;
 pub use wavelens_core::{Error, Selection, Severity};
+pub use wavelens_gpu::CounterUnit;
 pub use wavelens_isa::{canonical_name, short_name};
 pub use wavelens_tables::totals::{
     CounterTotal, DispatchCounters, GpuModel, GpuTimes, KernelCounters, Overview, Ranked, RankedInstruction,

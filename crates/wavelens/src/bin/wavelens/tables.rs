@@ -38,7 +38,7 @@ pub struct Counters {
     /// Files or folders that a profiler wrote
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Only these counters; may be repeated or hold commas
+    /// Only these counters, where * stands for any text; may be repeated or hold commas
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     counter: Vec<String>,
     /// A row for each dispatch instead of each kernel; --dispatch implies it
@@ -53,7 +53,7 @@ pub struct Counters {
     /// Print one value: ROW counts from 1, and COL is a counter's name or its number from 1
     #[arg(long, value_name = "ROW,COL", conflicts_with = "top")]
     cell: Option<CellAddress>,
-    /// With --cell, print the mean instead of the sum
+    /// With --cell, print the mean instead of the sum, as is always done for a percentage
     #[arg(long, requires = "cell")]
     mean: bool,
     #[command(flatten)]

@@ -18,8 +18,8 @@ fn times_and_counters_are_the_same_whatever_the_format_and_file_name() {
         assert_eq!(run["kernels"][0], expected, "{format}");
         let kernels = &folder.json("counters .")["runs"][0]["kernels"];
         let expected = json!([
-            {"sum": 256.0, "mean": 128.0, "median": 128.0, "min": 64.0, "max": 192.0, "outliers": null, "dispatches": 2},
-            {"sum": 128.0, "mean": 128.0, "median": 128.0, "min": 128.0, "max": 128.0, "outliers": null, "dispatches": 1},
+            {"sum": 256.0, "mean": 128.0, "median": 128.0, "min": 64.0, "max": 192.0, "outliers": null, "unit": null, "dispatches": 2},
+            {"sum": 128.0, "mean": 128.0, "median": 128.0, "min": 128.0, "max": 128.0, "outliers": null, "unit": null, "dispatches": 1},
         ]);
         assert_eq!(each(kernels, "/values/SQ_WAVES"), expected, "{format}");
         let dispatches = &folder.json("counters . --per-dispatch")["runs"][0]["dispatches"];
