@@ -11,6 +11,7 @@
 //! assert_eq!(Trust::of([&cut]), Trust::Incomplete);
 //! ```
 
+pub mod activity;
 mod counts;
 mod diagnostic;
 mod error;

@@ -63,6 +63,20 @@ pub fn duration(ns: f64) -> String {
     format!("{ns:.0} ns")
 }
 
+/// A number such as `12.5` in units of its `decimals`-th decimal place, rounded. `None` if it has a sign or an exponent.
+pub fn fixed_point(text: &str, decimals: u32) -> Option<u64> {
+    let (whole, fraction) = text.split_once('.').unwrap_or((text, ""));
+    if whole.len() + fraction.len() == 0 || !whole.bytes().chain(fraction.bytes()).all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let mut fraction = fraction.bytes().chain(std::iter::repeat(b'0'));
+    let mut units: u64 = 0;
+    for digit in whole.bytes().chain(fraction.by_ref().take(decimals as usize)) {
+        units = units.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+    }
+    units.checked_add(u64::from(fraction.next() >= Some(b'5')))
+}
+
 /// Says how many a list leaves out.
 pub fn and_more(rest: impl Display) -> String {
     format!("and {} more", grouped(rest))
@@ -103,6 +117,13 @@ mod tests {
         assert_eq!([grouped(999), grouped(-1000), grouped(12_345_678)], ["999", "-1,000", "12,345,678"]);
         assert_eq!([counted(1, "wave"), counted(2, "dispatch")], ["1 wave", "2 dispatches"]);
         assert_eq!(some_of(1..=1004, 2), "1, 2 and 1,002 more");
+    }
+
+    #[test]
+    fn fixed_point_numbers_are_exact() {
+        let texts = ["1682725898236567.001", "7", ".5", "2.0004", "2.0005", "1e3", "-1", ".", "99999999999999999999"];
+        let units = [Some(1_682_725_898_236_567_001), Some(7000), Some(500), Some(2000), Some(2001)];
+        assert_eq!(texts.map(|text| fixed_point(text, 3))[..], [&units[..], &[None; 4]].concat());
     }
 
     #[test]

@@ -38,7 +38,7 @@ impl Tables {
     }
 
     /// Like [`Tables::open`], but finding no run is an error only when all there is was a damaged table or a
-    /// look-alike, such as a Chrome trace.
+    /// look-alike, such as a Perfetto trace.
     pub fn find(paths: &[impl AsRef<Path>]) -> Result<Self, Error> {
         let survey = Survey::under(paths)?;
         match survey.only_refusal() {
@@ -65,7 +65,7 @@ impl Tables {
         let name = self.runs.iter().map(Run::name).collect::<Vec<_>>().join(" + ");
         let passes = self.runs.into_iter().flat_map(|run| run.passes).zip(1..);
         let passes: Vec<Pass> = passes.map(|(pass, number)| Pass { number, ..pass }).collect();
-        Self { runs: vec![Run { name, passes }], ..self }
+        Self { runs: vec![Run::new(name, passes)], ..self }
     }
 }
 

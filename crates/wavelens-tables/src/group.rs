@@ -166,7 +166,9 @@ fn processes(folder: &Path, files: Vec<TableFile>) -> Vec<Process> {
         let prefix = if is_one_run && is_renamed(&file) { String::new() } else { prefix_of(file.path()).0 };
         // An edited version beside a file must not be added to it.
         let has_twin = processes.get(&prefix).is_some_and(|files| files.iter().any(|other| is_twin(&file, other)));
-        let name = if has_twin { file.path().file_name().unwrap_or_default().to_string_lossy().into() } else { prefix };
+        let stands_alone = has_twin || file.format == Format::Pytorch;
+        let name =
+            if stands_alone { file.path().file_name().unwrap_or_default().to_string_lossy().into() } else { prefix };
         processes.entry(name).or_default().push(file);
     }
     processes.into_iter().map(|(prefix, files)| Process { folder: folder.to_owned(), prefix, files }).collect()
@@ -268,7 +270,7 @@ fn named(found: Vec<RunFiles>) -> Vec<Run> {
     let mut runs = Vec::new();
     for (path, passes) in found {
         let own: PathBuf = path.iter().skip(shared.min(path.iter().count().saturating_sub(1))).collect();
-        runs.push(Run { name: own.display().to_string(), passes });
+        runs.push(Run::new(own.display().to_string(), passes));
     }
     runs.sort_by_cached_key(|run| natural(&run.name));
     let mut uses = BTreeMap::<String, usize>::new();

@@ -8,11 +8,12 @@ use wavelens_core::Input;
 use crate::delimited::{self, Header, Reader};
 use crate::halt::Halt;
 use crate::model::Kinds;
-use crate::read::{Shape, sqlite, text};
+use crate::read::{Shape, pytorch, sqlite, text};
 
 /// How much is looked at to tell JSON, SQLite and binary files from text.
 const HEAD: u64 = 16 << 10;
-/// rocprofv2's first text record must come within this much of a program's own output.
+/// rocprofv2's first text record must come within this much of a program's own output, and a Chrome trace's first
+/// events within this much of its other keys.
 const TEXT_HEAD: u64 = 1 << 20;
 
 /// The tool that wrote a file.
@@ -23,6 +24,7 @@ pub(crate) enum Profiler {
     V3,
     /// rocprofiler-compute's own collector of counters, which leaves the kernels' names to the database.
     ComputeCollector,
+    Pytorch,
 }
 
 /// A format that can be read.
@@ -33,6 +35,7 @@ pub(crate) enum Format {
     Csv(Shape, Profiler),
     Text,
     V1Database,
+    Pytorch,
 }
 
 impl Format {
@@ -42,14 +45,19 @@ impl Format {
             Self::Csv(_, profiler) => profiler,
             Self::Text => Profiler::V2,
             Self::V1Database => Profiler::V1,
+            Self::Pytorch => Profiler::Pytorch,
         }
     }
 
     pub fn may_hold(self) -> Kinds {
         match self {
             Self::Csv(shape, _) => shape.may_hold(),
-            Self::Rocpd | Self::Json => Kinds::all().difference(Kinds::TOTAL),
-            Self::Text | Self::V1Database => Kinds::all().difference(Kinds::TOTAL | Kinds::AGENT | Kinds::SAMPLE),
+            Self::Json => Kinds::all() - Kinds::TOTAL,
+            Self::Rocpd => Kinds::all() - Kinds::TOTAL - Kinds::PROCESS,
+            Self::Text | Self::V1Database => {
+                Kinds::all() - Kinds::TOTAL - Kinds::PROCESS - Kinds::AGENT - Kinds::SAMPLE
+            }
+            Self::Pytorch => Kinds::all() - Kinds::TOTAL - Kinds::COUNTERS - Kinds::ALLOCATION - Kinds::SAMPLE,
         }
     }
 }
@@ -92,6 +100,20 @@ fn holds(text: &[u8], needle: &str) -> bool {
     memmem::find(text, needle.as_bytes()).is_some()
 }
 
+/// Reads on into `head`, since other keys may come before the events.
+fn identify_chrome_trace(head: &mut Vec<u8>, rest: impl Read) -> Option<Identity> {
+    // What can be read of a damaged file tells what it is, and its reader reports the damage.
+    let _ = rest.take(TEXT_HEAD).read_to_end(head);
+    let has_events = holds(head, "\"traceEvents\"") || holds(head, "\"ph\"");
+    if (has_events || holds(head, "\"deviceProperties\"")) && pytorch::is_trace(head) {
+        return Some(Identity::Table(Format::Pytorch));
+    }
+    has_events.then_some(Identity::LookAlike(
+        "a Chrome trace with no GPU events as PyTorch writes them, which wavelens does not read; open it in \
+         ui.perfetto.dev",
+    ))
+}
+
 pub(crate) fn identify(input: &Input) -> Result<Identity, Halt> {
     let mut head = Vec::new();
     let mut rest = delimited::text(input.open_unpacked()?);
@@ -103,8 +125,8 @@ pub(crate) fn identify(input: &Input) -> Result<Identity, Halt> {
         return Ok(Identity::Table(Format::Json));
     }
     let is_json = matches!(head.trim_ascii_start().first(), Some(b'{' | b'['));
-    if is_json && (holds(&head, "\"traceEvents\"") || holds(&head, "\"ph\"")) {
-        return Ok(Identity::LookAlike("a Chrome trace, which wavelens does not read; open it in ui.perfetto.dev"));
+    if is_json && let Some(identity) = identify_chrome_trace(&mut head, &mut rest) {
+        return Ok(identity);
     }
     match input.lower_name().rsplit('.').next() {
         Some("pftrace") => return Ok(Identity::LookAlike("a Perfetto trace, which wavelens does not read")),

@@ -18,6 +18,7 @@
 //! # Ok::<(), wavelens_core::Error>(())
 //! ```
 
+mod activity;
 pub mod check;
 mod copies;
 pub mod delimited;
@@ -37,6 +38,7 @@ pub mod totals;
 mod traced;
 mod workload;
 
+pub use activity::{RunActivity, activity, narrowed};
 pub use find::{Survey, Tables};
 pub use model::*;
 pub use read::read_bytes;

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
+pub use wavelens_core::activity::{Collective, Process, Span};
 
 /// One record of a run.
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -17,10 +18,11 @@ pub enum Record {
     Copy(MemoryCopy),
     Allocation(Allocation),
     Call(Call),
-    /// A ROCTx range, or a mark, which ends when it starts.
+    /// A ROCTx range, or a mark, which ends when it starts; or an annotation or operator of PyTorch's.
     Marker(Call),
     Sample(Sample),
     Total(Total),
+    Process(Process),
 }
 
 /// The variants of [`Record`], for saying which to read.
@@ -37,6 +39,7 @@ pub enum Kind {
     Marker,
     Sample,
     Total,
+    Process,
 }
 
 impl Kind {
@@ -51,6 +54,7 @@ impl Kind {
         Self::Marker,
         Self::Sample,
         Self::Total,
+        Self::Process,
     ];
 }
 
@@ -67,6 +71,7 @@ impl Record {
             Self::Marker(_) => Kind::Marker,
             Self::Sample(_) => Kind::Sample,
             Self::Total(_) => Kind::Total,
+            Self::Process(_) => Kind::Process,
         }
     }
 
@@ -77,7 +82,7 @@ impl Record {
             Self::Copy(copy) => copy.time,
             Self::Allocation(allocation) => allocation.time,
             Self::Call(call) | Self::Marker(call) => call.time,
-            Self::Agent(_) | Self::Sample(_) | Self::Total(_) => None,
+            Self::Agent(_) | Self::Sample(_) | Self::Total(_) | Self::Process(_) => None,
         }
     }
 
@@ -110,6 +115,7 @@ bitflags::bitflags! {
         const MARKER = 1 << Kind::Marker as u16;
         const SAMPLE = 1 << Kind::Sample as u16;
         const TOTAL = 1 << Kind::Total as u16;
+        const PROCESS = 1 << Kind::Process as u16;
     }
 }
 
@@ -131,22 +137,6 @@ impl Kinds {
     /// The kinds that are in both.
     pub fn and(self, other: Self) -> Self {
         self & other
-    }
-}
-
-/// Two times on the host's clock, whose origin is arbitrary.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-pub struct Span {
-    /// In nanoseconds.
-    pub start_ns: u64,
-    /// In nanoseconds, and never before the start.
-    pub end_ns: u64,
-}
-
-impl Span {
-    /// From start to end.
-    pub fn duration_ns(self) -> u64 {
-        self.end_ns.saturating_sub(self.start_ns)
     }
 }
 
@@ -185,7 +175,7 @@ pub struct Agent {
     pub type_index: u64,
     /// CPU or GPU.
     pub kind: AgentKind,
-    /// For a GPU, its target, such as `gfx942`.
+    /// For a GPU, its target, such as `gfx942`. Empty in a PyTorch trace.
     pub name: String,
     /// Such as `AMD Instinct MI300X`.
     pub product_name: String,
@@ -215,7 +205,7 @@ pub(crate) struct Hardware {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 #[non_exhaustive]
 pub enum AgentId {
-    /// `4`: the relative index in rocprofv3 before ROCm 7.0, and a node or device number in older generations.
+    /// `4`: the relative index in rocprofv3 before ROCm 7.0, and a node or device number in other tools.
     Bare(u64),
     /// `Agent 4`: in a CSV the absolute or the relative index, and from JSON or a database the relative one.
     Numbered(u64),
@@ -277,6 +267,8 @@ pub struct Dispatch {
     pub accum_vgprs: Option<u64>,
     /// Scalar registers.
     pub sgprs: Option<u64>,
+    /// What a PyTorch trace says of it as a collective.
+    pub collective: Option<Arc<Collective>>,
 }
 
 /// Counter values of one dispatch. A file that was sorted by counter gives several of these for a dispatch.
@@ -313,12 +305,14 @@ pub struct MemoryCopy {
     pub source: Option<AgentId>,
     /// Where to.
     pub destination: Option<AgentId>,
-    /// Only JSON and rocpd record it.
+    /// The CSVs do not record it.
     pub bytes: Option<u64>,
     /// When it ran.
     pub time: Option<Span>,
     /// The process id.
     pub process: Option<u64>,
+    /// As that of a [`Dispatch`].
+    pub section: u32,
     /// The HIP stream.
     pub stream: Option<u64>,
     /// The id of the call that asked for it.
@@ -357,6 +351,8 @@ pub struct Call {
     pub time: Option<Span>,
     /// The process id.
     pub process: Option<u64>,
+    /// As that of a [`Dispatch`].
+    pub section: u32,
     /// The thread id.
     pub thread: Option<u64>,
     /// The id that its dispatches and copies carry.
@@ -367,6 +363,11 @@ impl Call {
     /// Whether it is something that the kernel driver did, such as migrating pages. The files list those among calls.
     pub fn is_driver_event(&self) -> bool {
         self.domain.starts_with("KFD_") || &*self.domain == "PAGE_MIGRATION"
+    }
+
+    /// Whether it is one of PyTorch's operators, such as `aten::mm`. They are listed among markers.
+    pub fn is_operator(&self) -> bool {
+        matches!(&*self.domain, "cpu_op" | "Operator")
     }
 }
 

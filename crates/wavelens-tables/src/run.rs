@@ -1,9 +1,11 @@
 //! A run, its passes and their files.
 
 use std::path::Path;
+use std::sync::Arc;
 
 use wavelens_core::{Diagnostic, Error, Input};
 
+use crate::activity::{RunActivity, stream_phase};
 use crate::halt::Halt;
 use crate::identify::{Format, Profiler};
 use crate::model::{Agent, Kind, Kinds, Record};
@@ -39,7 +41,7 @@ impl TableFile {
     pub fn rank(&self) -> u8 {
         match self.format {
             Format::Rocpd => 0,
-            Format::Json => 1,
+            Format::Json | Format::Pytorch => 1,
             Format::Csv(Shape::WideCounters, _) => 3,
             Format::Csv(Shape::LongCounters, _) => 4,
             Format::Csv(Shape::Totals, _) => 6,
@@ -63,7 +65,7 @@ impl Pass {
     }
 
     pub fn into_run(self) -> Run {
-        Run { name: String::new(), passes: vec![self] }
+        Run::new(String::new(), vec![self])
     }
 }
 
@@ -72,9 +74,15 @@ impl Pass {
 pub struct Run {
     pub(crate) name: String,
     pub(crate) passes: Vec<Pass>,
+    /// If it is narrowed to a range or a window of time, the activity that tells which records are in that.
+    pub(crate) phase: Option<Arc<RunActivity>>,
 }
 
 impl Run {
+    pub(crate) fn new(name: String, passes: Vec<Pass>) -> Self {
+        Self { name, passes, phase: None }
+    }
+
     /// Its folder and file prefix, without the folders that all runs found with it share.
     pub fn name(&self) -> &str {
         &self.name
@@ -105,6 +113,7 @@ impl Run {
             Some((Format::Csv(Shape::LongCounters, _), Profiler::V2)) => "rocprofiler-compute",
             Some((_, Profiler::V1)) => "rocprof v1",
             Some((_, Profiler::V2)) => "rocprofv2",
+            Some((_, Profiler::Pytorch)) => "PyTorch profiler",
             _ => "rocprofv3",
         }
     }
@@ -129,7 +138,7 @@ impl Run {
         refusal.map_or(Ok(findings), Err)
     }
 
-    /// The CPUs and GPUs of its host. Only rocprofv3 records them.
+    /// The CPUs and GPUs of its host. Only rocprofv3 and PyTorch record them.
     pub fn agents(&self) -> Result<Vec<Agent>, Error> {
         let mut agents = Vec::new();
         self.stream(Kinds::AGENT, &mut |_, record| match record {
@@ -140,6 +149,9 @@ impl Run {
     }
 
     pub(crate) fn stream(&self, wanted: Kinds, visit: &mut Visit) -> Result<Vec<Diagnostic>, Error> {
-        crate::stream::stream(&self.passes, wanted, visit)
+        match &self.phase {
+            Some(phase) => stream_phase(&self.passes, phase, wanted, visit),
+            None => crate::stream::stream(&self.passes, wanted, visit),
+        }
     }
 }

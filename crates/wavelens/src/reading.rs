@@ -6,9 +6,9 @@
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use wavelens_core::{Diagnostic, Error, ErrorKind, Impact, Matcher, Monitor, Progress};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Impact, Matcher, Monitor, Progress};
 use wavelens_isa::KernelName;
-use wavelens_tables::{Run, Tables};
+use wavelens_tables::{Run, Tables, narrowed};
 
 use crate::schedule::{self, Held};
 use crate::trace::{Decoded, Dispatch};
@@ -53,6 +53,13 @@ impl<'a> Reading<'a> {
     /// The dispatches that are selected, as far as can be told without decoding them. There may be none.
     pub fn dispatches(&mut self) -> Vec<Dispatch> {
         let run = self.capture.traces();
+        if self.matcher.selection().has_phase() {
+            if self.capture.has_traces() {
+                let message = "a range or a window of time selects from tables, so the thread traces are left out";
+                self.diagnostics.push(Diagnostic::new(DiagnosticKind::PassedOver, message));
+            }
+            return Vec::new();
+        }
         if self.capture.has_traces() {
             let new = run.findings().iter().filter(|finding| !self.capture.unreachable().contains(finding));
             self.diagnostics.extend(new.cloned());
@@ -155,14 +162,15 @@ impl<'a> Reading<'a> {
         Ok(items)
     }
 
-    /// Reads the runs of `tables` side by side. `read` gives a run's result and what was wrong with its rows, and an
-    /// error of it costs that run.
+    /// Reads the runs of `tables` side by side, each narrowed to the selected phase. `read` gives a run's result and
+    /// what was wrong with its rows, and an error of it costs that run.
     pub fn map_runs<T: Send>(
         &mut self,
         tables: &Tables,
         read: impl Fn(&Run, &Matcher) -> Result<(T, Vec<Diagnostic>), Error> + Sync,
     ) -> Result<RunResults<T>, Error> {
-        let outcomes: Vec<_> = tables.runs().par_iter().map(|run| read(run, &self.matcher)).collect();
+        let matcher = &self.matcher;
+        let outcomes: Vec<_> = tables.runs().par_iter().map(|run| read(&*narrowed(run, matcher)?, matcher)).collect();
         self.monitor().check()?;
         let mut results = RunResults { runs: Vec::new(), findings: tables.findings().to_vec() };
         let mut of_rows = Vec::new();
@@ -192,7 +200,7 @@ impl<'a> Reading<'a> {
     ) -> Result<Vec<Diagnostic>, Error> {
         let mut findings = tables.findings().to_vec();
         for run in tables.runs() {
-            let outcome = read(run, &self.matcher);
+            let outcome = narrowed(run, &self.matcher).and_then(|run| read(&run, &self.matcher));
             self.monitor().check()?;
             findings.extend(outcome?);
             self.results += 1;

@@ -50,7 +50,7 @@ impl Figure {
 /// A kind of GPU.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct GpuModel {
-    /// Such as `gfx942`.
+    /// Such as `gfx942`. Empty if only its product is known.
     pub processor: String,
     /// Such as `AMD Instinct MI300X`.
     pub product: Option<String>,
@@ -59,13 +59,15 @@ pub struct GpuModel {
 impl GpuModel {
     fn could_be(&self, other: &Self) -> bool {
         let products = both([self, other].map(|gpu| gpu.product.as_ref()));
-        self.processor == other.processor && products.is_none_or(|[a, b]| a == b)
+        let is_known = !self.processor.is_empty() && !other.processor.is_empty();
+        (self.processor == other.processor || !is_known) && products.is_none_or(|[a, b]| a == b)
     }
 }
 
 impl fmt::Display for GpuModel {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.product {
+            Some(product) if self.processor.is_empty() => f.write_str(product),
             Some(product) => write!(f, "{} ({product})", self.processor),
             None => f.write_str(&self.processor),
         }

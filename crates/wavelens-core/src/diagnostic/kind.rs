@@ -102,6 +102,26 @@ kinds! {
     PartialCounters: "partial-counters", Warning, Short;
     /// Passes that ran a kernel different numbers of times.
     UnevenPasses: "uneven-passes", Warning, Short;
+    /// A file that ends too soon, and gives what came before.
+    CutTable: "cut-table", Error, Short;
+    /// A PyTorch trace that recorded only the host.
+    NoGpuEvents: "no-gpu-events", Warning, None;
+
+    // Timelines and phases.
+    /// Operations that a range or a window of time may have placed wrongly.
+    UncertainPhase: "uncertain-phase", Warning, None;
+    /// Kernels that the profiler ran one at a time.
+    Serialised: "serialised", Warning, None;
+    /// Operations that ran, and whose time looks idle.
+    AbsentOperations: "absent-operations", Warning, None;
+    /// Launches or copies that were not traced.
+    Untraced: "untraced", Note, None;
+    /// A beginning with most of the idle time and little of the work.
+    StartUp: "start-up", Note, None;
+    /// Collectives that cannot be paired between ranks.
+    UnpairedCollectives: "unpaired-collectives", Note, None;
+    /// Ranks of a job whose traces were not given.
+    AbsentRanks: "absent-ranks", Note, None;
 
     // Consistency of tables.
     /// A table with a header and no rows.

@@ -77,6 +77,8 @@ impl Sums {
 #[derive(Debug, Default)]
 pub(super) struct Facts {
     is_v3: bool,
+    /// Whether its times may end in zeros by nature.
+    may_count_microseconds: bool,
     /// Whether the file was read to its end.
     is_whole: bool,
     pub records: u64,
@@ -104,7 +106,8 @@ pub(super) struct Facts {
 
 impl Facts {
     pub fn new(file: &TableFile) -> Self {
-        Self { is_v3: file.format.profiler() == Profiler::V3, ..Self::default() }
+        let is_v3 = file.format.profiler() == Profiler::V3;
+        Self { is_v3, may_count_microseconds: file.format == Format::Pytorch, ..Self::default() }
     }
 
     pub fn has_kernels(&self) -> bool {
@@ -160,7 +163,7 @@ impl Facts {
                 self.calls.add(call.correlation.filter(|&id| id != 0 && self.is_v3), row, 0);
             }
             Record::Total(total) => self.total(row, &total, findings)?,
-            Record::Allocation(_) | Record::Sample(_) => {}
+            Record::Allocation(_) | Record::Sample(_) | Record::Process(_) => {}
         }
         Ok(())
     }
@@ -230,7 +233,7 @@ impl Facts {
             ids.0.sort_unstable();
         }
         // By chance, one record in a hundred looks rounded.
-        if self.timed >= 3 && !self.has_exact_time {
+        if self.timed >= 3 && !self.has_exact_time && !self.may_count_microseconds {
             let message = "every timestamp ends in zeros after its 15th digit, as a spreadsheet leaves them";
             findings.add(DiagnosticKind::RoundedTimestamps, None, || message.into());
         }

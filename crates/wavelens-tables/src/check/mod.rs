@@ -76,7 +76,7 @@ pub fn run_of(inputs: &[(TraceKind, PathBuf)]) -> Result<Run, Error> {
         }
         files.push(file);
     }
-    Ok(Run { name: "the given files".into(), ..Pass::new(1, files).into_run() })
+    Ok(Run::new("the given files".into(), vec![Pass::new(1, files)]))
 }
 
 /// The agents listed in one file.
@@ -172,11 +172,13 @@ fn check_file(file: &TableFile, host: &Host, cells: &mut Cells, options: &Option
     let mut findings = FileDiagnostics::new(file.path());
     let known_before = all.len();
     let mut file_cells = has_agent_cells(file).then(|| cells.file(host, file.path()));
-    let result = file.read(Kinds::all(), all, &mut |row, record| {
+    let result = file.read(Kinds::all() - Kinds::PROCESS, all, &mut |row, record| {
         match &mut file_cells {
             // A wide table gives each row as a dispatch too.
             Some(_) if record.kind() == Kind::Counters && file.format.may_hold().has(Kind::Dispatch) => {}
             Some(cells) => cells.add(row, &record, &mut findings),
+            // On ROCm, its events number a GPU by its node, which its list of devices does not give.
+            None if file.format == Format::Pytorch => {}
             None => agent_index::check_resolved(&facts.agents, row, &record, &mut findings),
         }
         facts.add(row, record, &mut findings)

@@ -6,14 +6,17 @@ use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
 use memchr::memmem;
+use serde::Deserialize;
+use serde::de::value::MapAccessDeserializer;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
+use super::json_entries::Metadata;
 use super::json_records::{List, Names, Process, UnknownReference};
 use crate::delimited;
 use crate::halt::Halt;
-use crate::model::Record;
+use crate::model::{self, Record, Span};
 
 const CHUNK: usize = 64 << 10;
 /// The longest list element, or value outside a list, in bytes.
@@ -140,6 +143,20 @@ impl Walker<'_, '_> {
         self.current += 1;
         self.processes.resize_with(self.processes.len().max(self.current), Progress::default);
         self.hold(size_of::<Progress>())
+    }
+
+    fn add_metadata<E: de::Error>(&mut self, metadata: Metadata) -> Result<(), E> {
+        self.processes[self.current - 1].process.id = metadata.pid;
+        if self.is_second {
+            return Ok(());
+        }
+        let life = metadata.init_time.zip(metadata.fini_time).map(|(start_ns, end_ns)| Span { start_ns, end_ns });
+        let process = model::Process {
+            host: metadata.node.and_then(|node| node.hostname).map(|name| name.0).filter(|name| !name.is_empty()),
+            life: life.filter(|life| life.start_ns > 0 && life.duration_ns() > 0),
+            ..model::Process::default()
+        };
+        self.sink.record(0, Record::Process(process)).map_err(|halt| self.stop(halt))
     }
 
     /// Frees a process's names once its records are read, so that memory does not grow with the ranks.
@@ -274,18 +291,14 @@ impl<'de> Visitor<'de> for Walk<'_, '_, '_> {
         let place = if self.place == Place::Processes { Place::Process } else { self.place };
         match place {
             Place::Process => walker.enter_process()?,
+            Place::Metadata => return walker.add_metadata(Metadata::deserialize(MapAccessDeserializer::new(map))?),
             Place::Names(_) | Place::Records(_) => return Err(de::Error::invalid_type(de::Unexpected::Map, &"a list")),
             _ => {}
         }
         while let Some(key) = map.next_key::<String>()? {
             walker.unbroken.set(0);
-            match walker.child(place, &key) {
-                _ if place == Place::Metadata && key == "pid" => {
-                    walker.processes[walker.current - 1].process.id = map.next_value()?;
-                }
-                Place::Unread if place == Place::Metadata => _ = map.next_value::<IgnoredAny>()?,
-                place => map.next_value_seed(Walk { walker, place })?,
-            }
+            let child = walker.child(place, &key);
+            map.next_value_seed(Walk { walker, place: child })?;
             if let Some(part) = REFERRED_TO.iter().position(|part| *part == key && place == Place::Process) {
                 walker.processes[walker.current - 1].parts_seen[part] = true;
             }

@@ -61,6 +61,20 @@ pub(super) struct MemoryBank {
     pub mem_clk_max: Option<u64>,
 }
 
+/// What is read of a process's `metadata`.
+#[derive(Debug, Deserialize)]
+pub(super) struct Metadata {
+    pub pid: Option<u64>,
+    pub init_time: Option<u64>,
+    pub fini_time: Option<u64>,
+    pub node: Option<Node>,
+}
+
+#[derive(Debug, Deserialize)]
+pub(super) struct Node {
+    pub hostname: Option<Text>,
+}
+
 #[derive(Debug, Deserialize)]
 pub(super) struct CounterEntry {
     pub id: Handle,

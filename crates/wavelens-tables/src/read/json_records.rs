@@ -195,6 +195,7 @@ impl Process {
             vgprs: kernel.arch_vgpr_count,
             accum_vgprs: kernel.accum_vgpr_count,
             sgprs: kernel.sgpr_count,
+            collective: None,
         })
     }
 
@@ -245,6 +246,7 @@ impl Process {
                 bytes,
                 time,
                 process,
+                section: 0,
                 correlation,
             }),
             List::Allocations => {
@@ -260,8 +262,15 @@ impl Process {
             _ => {
                 let message = correlation.filter(|_| list == List::Markers).and_then(|id| self.markers.get(&id));
                 let name = message.unwrap_or(name).clone();
-                let call =
-                    Call { domain: kind.kind.0.clone(), name, time, process, thread: entry.thread_id, correlation };
+                let call = Call {
+                    domain: kind.kind.0.clone(),
+                    name,
+                    time,
+                    process,
+                    section: 0,
+                    thread: entry.thread_id,
+                    correlation,
+                };
                 if list == List::Markers { Record::Marker(call) } else { Record::Call(call) }
             }
         }))

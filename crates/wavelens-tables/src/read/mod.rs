@@ -1,4 +1,4 @@
-//! The readers. All but the JSON one present their data as rows under rocprofv3's column names, so that one piece of
+//! The readers. All but those of JSON present their data as rows under rocprofv3's column names, so that one piece of
 //! code, in `parse`, turns rows into records.
 
 mod assemble;
@@ -9,6 +9,7 @@ mod json_records;
 mod layout;
 mod parse;
 mod pushes;
+pub(crate) mod pytorch;
 mod rocpd;
 mod sections;
 mod shape;
@@ -29,7 +30,7 @@ use self::window::Window;
 use crate::diagnostics::FileDiagnostics;
 use crate::halt::Halt;
 use crate::identify::{Format, identify};
-use crate::model::{Kinds, Record, Span};
+use crate::model::{Call, Kinds, MemoryCopy, Record, Span};
 
 /// Takes each record with its row.
 pub(crate) type Visit<'a> = dyn FnMut(u64, Record) -> Result<(), Halt> + 'a;
@@ -62,12 +63,18 @@ impl<'a> Sink<'a> {
             return Ok(());
         }
         if let Some(dispatch) = record.dispatch_mut() {
-            self.sections.number(dispatch)?;
+            self.sections.number(&mut dispatch.section)?;
             self.window.push(row, record, &mut self.findings);
             while self.window.is_full() {
                 self.release()?;
             }
             return Ok(());
+        }
+        if let Record::Copy(MemoryCopy { section, .. })
+        | Record::Call(Call { section, .. })
+        | Record::Marker(Call { section, .. }) = &mut record
+        {
+            self.sections.number(section)?;
         }
         match record {
             Record::Marker(edge) if Pushes::takes(&edge) => self.pushes.add(row, edge, &mut self.findings, self.visit),
@@ -127,6 +134,7 @@ pub(crate) fn read(
         Format::Csv(..) => csv::read(input, &mut sink),
         Format::Text => text::read(input, &mut sink),
         Format::V1Database => sqlite::read_v1(input, &mut sink),
+        Format::Pytorch => pytorch::read(input, &mut sink),
     };
     let result = result.and_then(|()| sink.flush());
     findings.extend(sink.findings.finish());

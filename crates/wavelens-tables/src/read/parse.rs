@@ -131,6 +131,7 @@ impl Reading<'_> {
             vgprs: self.integer(Field::Vgprs),
             accum_vgprs: self.integer(Field::AccumVgprs),
             sgprs: self.integer(Field::Sgprs),
+            collective: None,
             time: self.dispatch_time(),
         })
     }
@@ -267,6 +268,7 @@ impl Reading<'_> {
             destination: self.agent(Field::Destination),
             bytes: self.integer(Field::Bytes),
             process: self.integer(Field::Process),
+            section: self.section(),
             stream: self.integer(Field::Stream),
             correlation: self.integer(Field::Correlation),
             time: self.time(Field::Start, Field::End),
@@ -292,6 +294,7 @@ impl Reading<'_> {
             name: if words::is_marker_domain(&domain) { self.name(name) } else { self.required_name(name)? },
             domain,
             process: self.integer(Field::Process),
+            section: self.section(),
             thread: self.integer(Field::Thread),
             correlation: self.integer(Field::Correlation),
             time: self.time(Field::Start, Field::End),
@@ -316,6 +319,7 @@ impl Reading<'_> {
             domain: self.name(Field::Domain),
             name: if id.is_none() && message.is_empty() { POP.into() } else { message },
             process: None,
+            section: 0,
             thread: None,
             correlation: id,
             time: self.time(Field::Timestamp, Field::Timestamp),

@@ -4,10 +4,10 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
 use crate::halt::Halt;
-use crate::model::{Counters, Dispatch, Record};
+use crate::model::{Counters, Record};
 use crate::totals::within_limit;
 
-/// Gives each dispatch of a file its [`Dispatch::section`].
+/// Gives each dispatch, copy and call of a file its [`section`](crate::Dispatch::section).
 #[derive(Debug, Default)]
 pub(super) struct Sections {
     /// The process that a JSON file or a database is at. Their readers set it.
@@ -20,14 +20,14 @@ pub(super) struct Sections {
 }
 
 impl Sections {
-    /// Takes a dispatch whose section is the hash of its `Guid` cell, or 0.
+    /// Takes the section of a record, which so far is the hash of its `Guid` cell, or 0.
     #[inline]
-    pub fn number(&mut self, dispatch: &mut Dispatch) -> Result<(), Halt> {
-        if dispatch.section == 0 {
-            dispatch.section = self.current;
+    pub fn number(&mut self, section: &mut u32) -> Result<(), Halt> {
+        if *section == 0 {
+            *section = self.current;
             return Ok(());
         }
-        dispatch.section = self.guids.insert_full(dispatch.section).0 as u32;
+        *section = self.guids.insert_full(*section).0 as u32;
         within_limit(self.guids.len(), "processes in one file")
     }
 

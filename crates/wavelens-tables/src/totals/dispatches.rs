@@ -57,7 +57,8 @@ pub struct RunDispatchCounters {
 impl Run {
     /// Each dispatch's counters. Passes are joined on the n-th launch of a kernel with a given grid on a given GPU.
     pub fn dispatch_counters(&self, selection: &Selection) -> Result<RunDispatchCounters, Error> {
-        dispatch_counters(self, &Matcher::new(selection))
+        let matcher = Matcher::new(selection);
+        dispatch_counters(&*crate::narrowed(self, &matcher)?, &matcher)
     }
 }
 

@@ -1,9 +1,12 @@
 //! Results that are added up from a run's records.
 
+mod busy;
 mod calls;
 mod cell;
 mod counters;
 mod dispatches;
+mod durations;
+mod groups;
 mod launches;
 mod means;
 mod overview;
@@ -17,9 +20,11 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 
+pub use busy::GpuUse;
 pub(crate) use counters::CounterNames;
 pub use counters::{CounterTotal, FirstPass, KernelCounters, RunCounters, counters, is_counter_called};
 pub use dispatches::{DispatchCounters, RunDispatchCounters, dispatch_counters};
+pub use groups::{GroupTimes, Grouping, KernelGroups, kernel_groups};
 pub use means::{CallMeans, GpuMeans, MeansRequest, RunMeans, counter_means};
 pub use overview::{GpuModel, Overview, overview};
 pub use samples::{Ranked, RankedInstruction, SampleRanking};

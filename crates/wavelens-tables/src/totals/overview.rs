@@ -7,6 +7,7 @@ use serde::Serialize;
 use wavelens_core::{Error, Matcher};
 
 use super::add_agent;
+use super::busy::{BusyTimes, GpuUse};
 use super::counters::CounterNames;
 use super::samples::{self, SampleRanking};
 use super::times::{KernelTimes, RunTimes, Times, Timing, sums};
@@ -37,6 +38,12 @@ pub struct Overview {
     pub files: Vec<String>,
     /// The GPUs that it could see.
     pub gpu_models: Vec<GpuModel>,
+    /// The time in which any kernel or copy ran, if the run used one GPU.
+    pub busy_ns: Option<u64>,
+    /// From the first one's start to the last one's end, likewise.
+    pub span_ns: Option<u64>,
+    /// The same for each GPU and process. Empty if dispatches are selected.
+    pub gpu_use: Vec<GpuUse>,
     /// How many kernels are selected.
     pub kernel_count: usize,
     /// The names of its counters.
@@ -61,6 +68,8 @@ pub struct Overview {
     pub marker_count: u64,
     /// By message.
     pub markers: Vec<Timing>,
+    /// How many of PyTorch's operators ran.
+    pub operator_count: u64,
     /// Its PC samples.
     pub pc_samples: Option<SampleRanking>,
 }
@@ -69,6 +78,7 @@ pub struct Overview {
 struct Totals {
     agents: Vec<Agent>,
     kernels: KernelTimes,
+    busy: BusyTimes,
     counters: CounterNames,
     copies: Times,
     copied_bytes: Option<u64>,
@@ -77,11 +87,13 @@ struct Totals {
     driver_events: Times,
     markers: Times,
     marker_count: u64,
+    operator_count: u64,
     has_samples: bool,
 }
 
 impl Totals {
     fn add(&mut self, record: Record, matcher: &Matcher) -> Result<(), Halt> {
+        self.busy.add(&record);
         match record {
             Record::Agent(agent) => add_agent(&mut self.agents, agent)?,
             Record::Dispatch(dispatch) => self.kernels.add(&dispatch, matcher)?,
@@ -91,13 +103,15 @@ impl Totals {
                 self.copied_bytes = self.copied_bytes.into_iter().chain(copy.bytes).reduce(u64::saturating_add);
             }
             Record::Allocation(_) => self.memory_operations += 1,
-            Record::Call(event) if event.is_driver_event() => _ = self.driver_events.add(&event.name, event.time)?,
-            Record::Call(call) => _ = self.calls.add(&call.name, call.time)?,
+            Record::Call(event) if event.is_driver_event() => self.driver_events.add(&event.name, event.time)?,
+            Record::Call(call) => self.calls.add(&call.name, call.time)?,
+            Record::Marker(operator) if operator.is_operator() => self.operator_count += 1,
             Record::Marker(marker) => {
                 self.marker_count += 1;
                 // Messages may all differ. Those past the limit are counted and not ranked.
                 _ = self.markers.add(&marker.name, marker.time);
             }
+            Record::Process(_) => {}
             Record::Sample(_) => self.has_samples = true,
             Record::Total(total) => match total.subject {
                 Subject::Kernel => self.kernels.add_total(total, matcher)?,
@@ -114,14 +128,23 @@ impl Totals {
 /// Reads a whole run, and keeps the `top` entries of each list. `matcher` narrows its kernels and samples.
 pub fn overview(run: &Run, matcher: &Matcher, top: usize) -> Result<Overview, Error> {
     let mut totals = Totals::default();
-    let findings = run.stream(Kinds::all(), &mut |_, record| totals.add(record, matcher))?;
+    let findings = run.stream(Kinds::all() - Kinds::PROCESS, &mut |_, record| totals.add(record, matcher))?;
     let mut times = totals.kernels.finish(run, matcher, findings);
     let kernel_count = times.kernels.len();
     times.truncate(top);
     let (api_call_count, api_calls) = longest(totals.calls, top);
     let (driver_event_count, driver_events) = longest(totals.driver_events, top);
     let (ranked_markers, markers) = longest(totals.markers, top);
+    let gpu_use = match &run.phase {
+        _ if matcher.narrows_dispatches() => Vec::new(),
+        Some(phase) => phase.activity.gpus.iter().filter_map(GpuUse::of_selected).collect(),
+        None => totals.busy.finish(),
+    };
+    let only_gpu = gpu_use.first().filter(|_| gpu_use.len() == 1);
     Ok(Overview {
+        busy_ns: only_gpu.map(|gpu| gpu.busy_ns),
+        span_ns: only_gpu.map(|gpu| gpu.span_ns),
+        gpu_use,
         kernel_count,
         times,
         profiler: run.profiler(),
@@ -138,6 +161,7 @@ pub fn overview(run: &Run, matcher: &Matcher, top: usize) -> Result<Overview, Er
         driver_events,
         marker_count: totals.marker_count.max(ranked_markers),
         markers,
+        operator_count: totals.operator_count,
         pc_samples: if totals.has_samples { samples::rank(run, matcher, top)? } else { None },
     })
 }

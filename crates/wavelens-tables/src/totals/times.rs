@@ -1,16 +1,18 @@
 //! Calls and time for each kernel, or for anything else that has a name and lasts.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use serde::Serialize;
-use wavelens_core::statistics::{Distribution, Outliers, Samples};
+use wavelens_core::statistics::Outliers;
 use wavelens_core::{Diagnostic, Error, Matcher};
 
+use super::durations::Durations;
+use super::groups::KernelGroups;
 use super::{Interner, within_limit};
 use crate::Run;
+use crate::activity::Place;
 use crate::halt::Halt;
 use crate::model::{AgentId, Dispatch, Kinds, Record, Span, Subject, Total};
 
@@ -69,6 +71,23 @@ pub struct GpuTimes {
     pub kernels: Vec<Timing>,
 }
 
+impl GpuTimes {
+    fn new(place: Place, kernels: Vec<Timing>) -> Self {
+        let Place { agent, process, section } = place;
+        let (dispatches, total_ns) = sums(&kernels);
+        Self { agent, process, section, dispatches, total_ns, kernels: ranked(kernels) }
+    }
+
+    fn place(&self) -> Place {
+        Place { agent: self.agent, process: self.process, section: self.section }
+    }
+
+    /// What tells it from the rest of `all`.
+    pub fn label(&self, all: &[Self]) -> String {
+        self.place().label(all.iter().map(Self::place))
+    }
+}
+
 /// The kernels of one run.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -87,16 +106,25 @@ pub struct RunTimes {
     pub kernels: Vec<Timing>,
     /// The same for each GPU and process, if there are several.
     pub gpus: Vec<GpuTimes>,
+    /// The same by operator or range, if that was asked for and the run has any.
+    #[serde(flatten)]
+    pub grouped: Option<KernelGroups>,
     /// Rows that were left out or repaired.
     pub findings: Vec<Diagnostic>,
 }
 
 impl RunTimes {
-    /// Keeps the `top` longest kernels of the run and of each GPU. Totals and shares stay as they are.
+    /// Keeps the `top` longest kernels of the run, of each GPU and of each group. Totals and shares stay as they are.
     pub fn truncate(&mut self, top: usize) {
         self.kernels.truncate(top);
         for gpu in &mut self.gpus {
             gpu.kernels.truncate(top);
+        }
+        if let Some(grouped) = &mut self.grouped {
+            grouped.groups.truncate(top);
+            for group in &mut grouped.groups {
+                group.kernels.truncate(top);
+            }
         }
     }
 }
@@ -119,52 +147,6 @@ pub fn kernel_times(run: &Run, matcher: &Matcher) -> Result<RunTimes, Error> {
     Ok(kernels.finish(run, matcher, findings))
 }
 
-/// Durations, with their spread kept by Welford's method.
-#[derive(Debug, Clone, Default)]
-struct Durations {
-    calls: u64,
-    timed: u64,
-    total: u64,
-    min: u64,
-    max: u64,
-    mean: f64,
-    squares: f64,
-    /// Boxed, since a run may have a million names, each in a table that grows by doubling.
-    samples: Option<Box<Samples>>,
-}
-
-impl Durations {
-    fn add(&mut self, time: Option<Span>) {
-        self.calls += 1;
-        let Some(duration) = time.map(Span::duration_ns) else { return };
-        self.min = if self.timed == 0 { duration } else { self.min.min(duration) };
-        self.max = self.max.max(duration);
-        self.timed += 1;
-        self.total = self.total.saturating_add(duration);
-        let step = duration as f64 - self.mean;
-        self.mean += step / self.timed as f64;
-        self.squares += step * (duration as f64 - self.mean);
-        self.samples.get_or_insert_default().add(duration as f64);
-    }
-
-    fn timing(self, name: Arc<str>) -> Timing {
-        let is_timed = self.timed > 0;
-        let distribution = self.samples.and_then(|samples| samples.distribution());
-        Timing {
-            name,
-            calls: self.calls,
-            total_ns: is_timed.then_some(self.total),
-            mean_ns: is_timed.then(|| self.total as f64 / self.timed as f64),
-            median_ns: distribution.as_ref().map(Distribution::median),
-            outliers: distribution.as_ref().and_then(Distribution::outliers),
-            min_ns: is_timed.then_some(self.min),
-            max_ns: is_timed.then_some(self.max),
-            stddev_ns: is_timed.then(|| (self.squares / (self.timed - 1).max(1) as f64).sqrt()),
-            percent: None,
-        }
-    }
-}
-
 /// Adds up times by name, from records or else from the profiler's statistics.
 #[derive(Debug, Default)]
 pub(crate) struct Times {
@@ -175,12 +157,11 @@ pub(crate) struct Times {
 }
 
 impl Times {
-    /// Returns the name's number.
-    pub fn add(&mut self, name: &Arc<str>, time: Option<Span>) -> Result<u32, Halt> {
+    pub fn add(&mut self, name: &Arc<str>, time: Option<Span>) -> Result<(), Halt> {
         let index = self.names.index(name)?;
         self.durations.resize_with(self.names.names.len(), Durations::default);
         self.durations[index as usize].add(time);
-        Ok(index)
+        Ok(())
     }
 
     pub fn add_total(&mut self, total: Total) -> Result<(), Halt> {
@@ -204,7 +185,7 @@ impl Times {
     }
 
     fn source(&self) -> TimeSource {
-        let has_times = self.durations.iter().any(|durations| durations.timed > 0);
+        let has_times = self.durations.iter().any(Durations::is_timed);
         if has_times || self.stated.is_empty() { TimeSource::Dispatches } else { TimeSource::Statistics }
     }
 
@@ -232,7 +213,7 @@ fn order(timing: &Timing) -> impl Ord {
     (Reverse((timing.total_ns, timing.calls)), &timing.name)
 }
 
-fn ranked(mut timings: Vec<Timing>) -> Vec<Timing> {
+pub(super) fn ranked(mut timings: Vec<Timing>) -> Vec<Timing> {
     let whole = sums(&timings).1.filter(|&whole| whole > 0);
     for timing in &mut timings {
         timing.percent = timing.total_ns.zip(whole).map(|(part, whole)| 100.0 * (part as f64 / whole as f64));
@@ -241,22 +222,7 @@ fn ranked(mut timings: Vec<Timing>) -> Vec<Timing> {
     timings
 }
 
-/// One process on one GPU.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-struct Place {
-    agent: Option<AgentId>,
-    process: Option<u64>,
-    section: u32,
-}
-
-impl Place {
-    fn with_kernels(self, kernels: Vec<Timing>) -> GpuTimes {
-        let Self { agent, process, section } = self;
-        let (dispatches, total_ns) = sums(&kernels);
-        GpuTimes { agent, process, section, dispatches, total_ns, kernels: ranked(kernels) }
-    }
-}
-
+/// Each duration is kept once, under its GPU. The run's figures are merged from those at the end.
 #[derive(Debug, Default)]
 pub(super) struct KernelTimes {
     all: Times,
@@ -273,21 +239,37 @@ impl KernelTimes {
         if !matcher.takes_dispatch(dispatch.id, None) {
             return Ok(());
         }
-        let kernel = self.all.add(&dispatch.kernel, dispatch.time)?;
-        let place = Place { agent: dispatch.agent, process: dispatch.process, section: dispatch.section };
-        self.by_place.entry((place, kernel)).or_default().add(dispatch.time);
+        let kernel = self.all.names.index(&dispatch.kernel)?;
+        self.by_place.entry((Place::of(dispatch), kernel)).or_default().add(dispatch.time);
         within_limit(self.by_place.len(), "kernels over all GPUs")
     }
 
-    pub fn finish(self, run: &Run, matcher: &Matcher, findings: Vec<Diagnostic>) -> RunTimes {
-        let mut places = BTreeMap::<_, Vec<Timing>>::new();
-        for ((place, kernel), durations) in self.by_place {
-            places.entry(place).or_default().push(durations.timing(self.all.names.name(kernel)));
-        }
+    /// Adds up the GPUs in `all`, and returns the kernels of each if there are several.
+    fn merge_gpus(&mut self) -> Vec<GpuTimes> {
+        let mut keys: Vec<(Place, u32)> = self.by_place.keys().copied().collect();
+        keys.sort_unstable();
+        let has_several = keys.first().map(|(place, _)| place) != keys.last().map(|(place, _)| place);
+        self.all.durations.resize_with(self.all.names.names.len(), Durations::default);
         let mut gpus = Vec::new();
-        if places.len() > 1 {
-            gpus.extend(places.into_iter().map(|(place, kernels)| place.with_kernels(kernels)));
+        for of_gpu in keys.chunk_by(|one, other| one.0 == other.0) {
+            let mut kernels = Vec::new();
+            for key @ (_, kernel) in of_gpu {
+                let durations = self.by_place.remove(key).unwrap_or_default();
+                if has_several {
+                    kernels.push(durations.timing(self.all.names.name(*kernel)));
+                }
+                self.all.durations[*kernel as usize].merge(durations);
+            }
+            if has_several {
+                gpus.push(GpuTimes::new(of_gpu[0].0, kernels));
+            }
         }
+        self.by_place.shrink_to_fit();
+        gpus
+    }
+
+    pub fn finish(mut self, run: &Run, matcher: &Matcher, findings: Vec<Diagnostic>) -> RunTimes {
+        let mut gpus = self.merge_gpus();
         let source = self.all.source();
         let mut kernels = self.all.finish();
         let (dispatches, total_ns) = sums(&kernels);
@@ -296,6 +278,7 @@ impl KernelTimes {
         for gpu in &mut gpus {
             gpu.kernels.retain(|kernel| filter.takes_kernel(&kernel.name));
         }
-        RunTimes { run: run.name.clone(), passes: run.passes(), source, dispatches, total_ns, kernels, gpus, findings }
+        let passes = run.passes();
+        RunTimes { run: run.name.clone(), passes, source, dispatches, total_ns, kernels, gpus, grouped: None, findings }
     }
 }

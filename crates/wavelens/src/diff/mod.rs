@@ -144,6 +144,13 @@ impl Changes {
     }
 }
 
+impl DiffRequest {
+    /// Only tables have phases.
+    fn asks_for_tables(&self) -> bool {
+        self.tables || self.selection.has_phase()
+    }
+}
+
 /// Compares two captures: their traces and timed calls if both have traces, and else their tables.
 pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Result<Answer<Comparison>, Error> {
     let matcher = Arc::new(Matcher::new(&request.selection));
@@ -152,7 +159,7 @@ pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Resu
     let changes = if compares_traces([before, after], request)? {
         Changes::Traces(compare_traces(&mut readings, &named)?)
     } else {
-        Changes::Tables(compare_tables(&mut readings, &named, request.tables)?)
+        Changes::Tables(compare_tables(&mut readings, &named, request.asks_for_tables())?)
     };
     before.options().monitor.check()?;
 
@@ -178,9 +185,12 @@ fn was_traced(capture: &Capture) -> bool {
 }
 
 fn compares_traces(captures: [&Capture; 2], request: &DiffRequest) -> Result<bool, Error> {
-    if request.tables || !captures.into_iter().any(was_traced) {
-        let context =
-            if request.tables { "cannot compare tables" } else { "no thread traces to compare, and no tables" };
+    if request.asks_for_tables() || !captures.into_iter().any(was_traced) {
+        let context = if request.asks_for_tables() {
+            "cannot compare tables"
+        } else {
+            "no thread traces to compare, and no tables"
+        };
         for capture in captures {
             capture.check_tables().map_err(|error| error.within(context))?;
         }
@@ -243,6 +253,9 @@ fn narrowed(error: Error, matcher: &Matcher) -> Error {
     match &matcher.selection().kernel {
         Some(text) => error.within(format_args!("among the kernels whose name contains {text:?}")),
         None if matcher.narrows_dispatches() => error.within("among the selected dispatches"),
-        None => error,
+        None => match matcher.selection().phase_text() {
+            Some(phase) => error.within(format_args!("among the kernels {phase}")),
+            None => error,
+        },
     }
 }

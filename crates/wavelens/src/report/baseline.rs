@@ -10,7 +10,7 @@ use super::fit;
 use super::page::{Page, room};
 use crate::diff::{TraceDiff, compare_tables, sides};
 use crate::reading::Reading;
-use crate::{Capture, Error, Selection};
+use crate::{Capture, Error};
 
 const MOST_ROWS: usize = 100_000;
 const MOST_RANKED: usize = 1000;
@@ -24,9 +24,11 @@ pub fn blame(error: Error) -> Error {
 
 /// `traces` is the side that `reading` made of its dispatches.
 pub fn add(page: &mut Page, baseline: &Capture, traces: Option<TraceSide>, reading: &Reading<'_>) -> Result<(), Error> {
-    let mut of_kernel = Selection::default();
-    of_kernel.kernel.clone_from(&reading.matcher.selection().kernel);
-    let mut earlier = Reading::new(baseline, Arc::new(Matcher::new(&of_kernel)));
+    // The baseline has dispatch numbers of its own.
+    let mut selection = reading.matcher.selection().clone();
+    selection.dispatches.clear();
+    selection.dispatch_name = None;
+    let mut earlier = Reading::new(baseline, Arc::new(Matcher::new(&selection)));
     let mut later = Reading::new(reading.capture, Arc::clone(&reading.matcher));
     if let Some(after) = traces.filter(|_| baseline.has_traces()) {
         let dispatches = earlier.dispatches();
@@ -38,7 +40,7 @@ pub fn add(page: &mut Page, baseline: &Capture, traces: Option<TraceSide>, readi
         let message = "one side has only thread traces and the other only tables, so there is nothing to compare";
         return Err(Error::unfit(message));
     }
-    let mut diff = compare_tables(&mut [earlier, later], &[], false)?;
+    let mut diff = compare_tables(&mut [earlier, later], &[], selection.has_phase())?;
     page.diff = json!({ "result": fit::ranked(&mut diff, 1..=MOST_RANKED, room::DIFF, &mut page.left_out.of(OF))? });
     Ok(())
 }

@@ -54,6 +54,9 @@ pub struct TablesSummary {
     pub runs: Vec<Overview>,
     /// About the files and runs that could not.
     pub findings: Vec<Diagnostic>,
+    /// The selected range and window, in words.
+    #[serde(skip)]
+    phase: Option<String>,
 }
 
 /// One traced dispatch.
@@ -197,7 +200,11 @@ impl Selected<'_> {
             dispatches,
             findings: if self.capture.has_traces() { self.capture.traces().findings().to_vec() } else { Vec::new() },
             errors: reading.errors.clone(),
-            tables: (!tables.runs.is_empty()).then_some(TablesSummary { runs: tables.runs, findings: tables.findings }),
+            tables: (!tables.runs.is_empty()).then_some(TablesSummary {
+                runs: tables.runs,
+                findings: tables.findings,
+                phase: self.selection.phase_text(),
+            }),
         };
         reading.finish(summary)
     }

@@ -1,11 +1,11 @@
 //! The part of a summary's text that covers tables.
 
-use wavelens_core::words::{counted, grouped, percent};
+use wavelens_core::words::{counted, duration, grouped, percent};
 use wavelens_isa::SourceLocation;
 use wavelens_render::text::{clip, kernel_label};
 use wavelens_render::{Document, Table, quote};
 
-use crate::tables::{Overview, Ranked, SampleRanking};
+use crate::tables::{GpuUse, Overview, Ranked, SampleRanking};
 use crate::text::rest_line;
 use crate::text::timings::{self, DETAILED, NAME_WIDTH};
 
@@ -33,6 +33,7 @@ fn contents(run: &Overview) -> Vec<String> {
         (run.api_call_count, "API call"),
         (run.driver_event_count, "driver event"),
         (run.marker_count, "marker"),
+        (run.operator_count, "operator"),
         (run.pc_samples.as_ref().map_or(0, |samples| samples.samples), "PC sample"),
     ];
     counts.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)).collect()
@@ -65,12 +66,16 @@ fn lay_out_run(document: &mut Document, opening: &str, run: &Overview) {
     let files = counted(run.files.len(), "file");
     document.paragraph().line(format!("{opening}Run {}: {}, {files}", quote(&times.run), run.profiler));
     for model in &run.gpu_models {
-        document.line(format!("GPUs: {} x {} {}", model.count, model.gfx, model.product_name));
+        let name = format!("{} {}", model.gfx, model.product_name);
+        if !name.trim().is_empty() {
+            document.line(format!("GPUs: {} x {}", model.count, name.trim()));
+        }
     }
     let contents = contents(run);
     if !contents.is_empty() {
         document.line(format!("Holds: {}", contents.join(", ")));
     }
+    lay_out_use(document, run);
     if times.dispatches == 0 {
         document.line("Kernels: no dispatches were recorded");
     } else {
@@ -101,6 +106,29 @@ fn lay_out_run(document: &mut Document, opening: &str, run: &Overview) {
     }
     if let Some(samples) = &run.pc_samples {
         lay_out_samples(document, samples);
+    }
+}
+
+fn busy_text(gpu: &GpuUse) -> String {
+    let busy = gpu.busy_ns as f64;
+    let span = gpu.span_ns as f64;
+    format!("{} of a {} span ({})", duration(busy), duration(span), percent(busy, span))
+}
+
+fn lay_out_use(document: &mut Document, run: &Overview) {
+    const MOST_GPUS: usize = 8;
+    let remark = if run.counters.is_empty() {
+        "; `wavelens timeline` splits it"
+    } else {
+        ", with the kernels run one at a time to collect counters"
+    };
+    match &run.gpu_use[..] {
+        [gpu] if gpu.span_ns == 0 => {}
+        [gpu] => _ = document.line(format!("Busy: {}{remark}", busy_text(gpu))),
+        gpus => {
+            document.lines(gpus.iter().take(MOST_GPUS).map(|gpu| format!("Busy, {}: {}", gpu.gpu, busy_text(gpu))));
+            document.lines(rest_line(gpus.len().saturating_sub(MOST_GPUS), "`wavelens timeline`"));
+        }
     }
 }
 

@@ -38,6 +38,9 @@ impl Outcome for Summary {
         if let Some(tables) = &self.tables
             && (costliest.is_empty() || tables_text::has_records(&tables.runs))
         {
+            if let Some(phase) = &tables.phase {
+                document.paragraph().line(format!("Only what ran {}:", quote(phase)));
+            }
             tables_text::lay_out(document, &tables.runs);
         }
     }

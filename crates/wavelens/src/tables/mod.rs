@@ -1,4 +1,4 @@
-//! The tables of every rocprof generation: CSV, JSON, SQLite and text.
+//! The tables of every rocprof generation: CSV, JSON, SQLite and text; and PyTorch's traces.
 //!
 //! [`Tables`] finds the runs under some paths. A [`Run`] gives totals for each kernel, or streams its [`Record`]s,
 //! which are the same whichever tool wrote them. [`CsvTable`] reads any one CSV file cell by cell.
@@ -20,15 +20,16 @@ mod csv_table;
 pub(crate) mod selected;
 
 pub use csv_table::{Column, CsvTable, split_line};
+pub use wavelens_core::activity::RunOffset;
 pub use wavelens_core::statistics::Outliers;
 pub use wavelens_core::{Error, Selection, Severity};
 pub use wavelens_gpu::CounterUnit;
 pub use wavelens_isa::{canonical_name, short_name};
 pub use wavelens_tables::totals::{
-    CounterTotal, DispatchCounters, GpuModel, GpuTimes, KernelCounters, Overview, Ranked, RankedInstruction,
-    RunCounters, RunDispatchCounters, RunTimes, SampleRanking, TimeSource, Timing,
+    CounterTotal, DispatchCounters, GpuModel, GpuTimes, GpuUse, GroupTimes, Grouping, KernelCounters, KernelGroups,
+    Overview, Ranked, RankedInstruction, RunCounters, RunDispatchCounters, RunTimes, SampleRanking, TimeSource, Timing,
 };
 pub use wavelens_tables::{
-    Agent, AgentId, AgentKind, Allocation, Call, Counter, Counters, Dispatch, Kind, MemoryCopy, Record, Run, Sample,
-    Span, Subject, Tables, Total, TracedRun, read_bytes,
+    Agent, AgentId, AgentKind, Allocation, Call, Collective, Counter, Counters, Dispatch, Kind, MemoryCopy, Process,
+    Record, Run, Sample, Span, Subject, Tables, Total, TracedRun, read_bytes,
 };

@@ -5,7 +5,7 @@ use wavelens_render::text::{clip, kernel_label};
 use wavelens_render::{Document, Table, quote};
 
 use super::{outliers, rest_line};
-use crate::tables::{AgentId, GpuTimes, RunTimes, TimeSource, Timing};
+use crate::tables::{GpuTimes, RunTimes, TimeSource, Timing};
 
 /// The most characters of a name in a table.
 pub(crate) const NAME_WIDTH: usize = 56;
@@ -81,22 +81,6 @@ pub(crate) fn note_outliers(document: &mut Document, kernels: &[Timing], top: us
     outliers::lay_out(document, &cases);
 }
 
-/// What tells `gpu` from the rest of `all`.
-pub(crate) fn gpu_label(gpu: &GpuTimes, all: &[GpuTimes]) -> String {
-    let agent = match gpu.agent {
-        Some(AgentId::Bare(number)) => format!("GPU id {number}"),
-        Some(agent) => agent.to_string(),
-        None => "No GPU".to_owned(),
-    };
-    let shares_id = all.iter().any(|other| other.process == gpu.process && other.section != gpu.section);
-    match gpu.process {
-        Some(process) if shares_id => format!("{agent}, process {process} in part {} of the file", gpu.section + 1),
-        None if shares_id => format!("{agent}, part {} of the file", gpu.section + 1),
-        Some(process) if all.iter().any(|other| other.process != gpu.process) => format!("{agent}, process {process}"),
-        _ => agent,
-    }
-}
-
 fn top_kernel(kernels: &[Timing]) -> String {
     kernels.first().map_or(String::new(), |kernel| quote(&kernel_label(Some(&kernel.name), NAME_WIDTH)))
 }
@@ -114,7 +98,7 @@ pub(crate) fn runs_table<'a>(runs: impl IntoIterator<Item = &'a RunTimes>) -> Ta
 pub(crate) fn gpus_table(gpus: &[GpuTimes]) -> Table {
     let mut table = Table::new(["GPU", ">Dispatches", ">Total", "Top kernel"]);
     for gpu in gpus {
-        table.row([gpu_label(gpu, gpus), grouped(gpu.dispatches), whole_time(gpu.total_ns), top_kernel(&gpu.kernels)]);
+        table.row([gpu.label(gpus), grouped(gpu.dispatches), whole_time(gpu.total_ns), top_kernel(&gpu.kernels)]);
     }
     table
 }

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use wavelens::tables::RunOffset;
 use wavelens::trace::Rules;
 use wavelens::{Capture, Error, Isa, LoadAddress, Options, Selection, SourceAccess, SourceMap};
 
@@ -10,7 +11,7 @@ use crate::terminal::Terminal;
 /// Which dispatches, of traces and tables alike.
 #[derive(Debug, Clone, Default, clap::Args)]
 #[command(next_help_heading = "Selection")]
-pub struct SelectionFlags {
+pub struct DispatchFlags {
     /// Only the dispatches with these numbers
     #[arg(long, value_name = "N", value_delimiter = ',')]
     dispatch: Vec<u64>,
@@ -19,12 +20,51 @@ pub struct SelectionFlags {
     kernel: Option<String>,
 }
 
-impl SelectionFlags {
+impl DispatchFlags {
     pub fn selection(&self) -> Selection {
         let mut selection = Selection::default();
         selection.dispatches.clone_from(&self.dispatch);
         selection.kernel.clone_from(&self.kernel);
         selection
+    }
+}
+
+/// Which part of a run's time, of tables.
+#[derive(Debug, Clone, Default, clap::Args)]
+#[command(next_help_heading = "Selection")]
+pub struct PhaseFlags {
+    /// Only what was launched in this ROCTx range or PyTorch annotation
+    #[arg(long, value_name = "NAME")]
+    range: Option<String>,
+    /// Only what starts this long after the run's first GPU operation, or later: 1.5s, 20ms, 200us
+    #[arg(long, value_name = "TIME")]
+    from: Option<RunOffset>,
+    /// Only what starts before this time
+    #[arg(long, value_name = "TIME")]
+    to: Option<RunOffset>,
+}
+
+impl PhaseFlags {
+    pub fn narrow(&self, mut selection: Selection) -> Selection {
+        selection.range.clone_from(&self.range);
+        selection.from = self.from;
+        selection.to = self.to;
+        selection
+    }
+}
+
+/// The selection of a command that reads tables.
+#[derive(Debug, Clone, Default, clap::Args)]
+pub struct SelectionFlags {
+    #[command(flatten)]
+    dispatches: DispatchFlags,
+    #[command(flatten)]
+    phase: PhaseFlags,
+}
+
+impl SelectionFlags {
+    pub fn selection(&self) -> Selection {
+        self.phase.narrow(self.dispatches.selection())
     }
 }
 

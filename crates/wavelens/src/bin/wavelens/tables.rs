@@ -6,6 +6,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use wavelens::check::{CheckRequest, Mode};
 use wavelens::counters::{CellAddress, CountersRequest};
 use wavelens::kernels::KernelsRequest;
+use wavelens::tables::Grouping;
 use wavelens::{Capture, Error, Status};
 
 use crate::flags::{SelectionFlags, plain_options};
@@ -20,8 +21,19 @@ pub struct Kernels {
     /// How many kernels to list for each run and GPU [default: a screenful; all in JSON]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
+    /// Group the kernels by what launched them
+    #[arg(long, value_name = "WHAT")]
+    by: Option<GroupingFlag>,
     #[command(flatten)]
     selection: SelectionFlags,
+}
+
+#[derive(Debug, Clone, Copy, clap::ValueEnum)]
+enum GroupingFlag {
+    /// PyTorch's innermost operator, such as aten::mm
+    Operator,
+    /// The innermost ROCTx range or PyTorch annotation
+    Range,
 }
 
 impl Kernels {
@@ -29,6 +41,10 @@ impl Kernels {
         let capture = Capture::open(&self.paths, &plain_options(terminal))?;
         let mut request = KernelsRequest::default();
         request.top = terminal.top_in_json(self.top);
+        request.by = self.by.map(|by| match by {
+            GroupingFlag::Operator => Grouping::Operator,
+            GroupingFlag::Range => Grouping::Range,
+        });
         terminal.print(&capture.select(&self.selection.selection()).kernels(&request)?, &view(self.top))
     }
 }

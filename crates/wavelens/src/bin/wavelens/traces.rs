@@ -10,7 +10,7 @@ use wavelens::trace::Rules;
 use wavelens::verify::VerifyRequest;
 use wavelens::{Capture, Error, Impact, Selection, Status};
 
-use crate::flags::{DecodingFlags, SelectionFlags, plain_options};
+use crate::flags::{DecodingFlags, DispatchFlags, SelectionFlags, plain_options};
 use crate::patterns;
 use crate::terminal::{Terminal, view};
 
@@ -49,7 +49,7 @@ pub struct Explain {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: DispatchFlags,
     #[command(flatten)]
     decoding: DecodingFlags,
 }
@@ -79,7 +79,7 @@ pub struct Verify {
     #[arg(long, value_name = "N")]
     top: Option<usize>,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: DispatchFlags,
     #[command(flatten)]
     decoding: DecodingFlags,
 }

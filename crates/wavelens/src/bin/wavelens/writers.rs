@@ -8,7 +8,7 @@ use wavelens::export::{ExportFormat, ExportRequest};
 use wavelens::report::ReportRequest;
 use wavelens::{Capture, Error, Status};
 
-use crate::flags::{DecodingFlags, SelectionFlags, SourceFlags};
+use crate::flags::{DecodingFlags, DispatchFlags, SelectionFlags, SourceFlags};
 use crate::terminal::{Terminal, view};
 
 #[derive(Debug, Clone, Copy, clap::Args)]
@@ -56,7 +56,7 @@ pub struct Decode {
     #[command(flatten)]
     sources: SourceFlags,
     #[command(flatten)]
-    selection: SelectionFlags,
+    selection: DispatchFlags,
     #[command(flatten)]
     decoding: DecodingFlags,
 }

@@ -47,7 +47,8 @@ fn json_and_rocpd_give_every_kind_of_record_with_exact_times() {
         assert_eq!(each(&records(&bytes, Kind::Dispatch), "/correlation"), json!([1, 2, 3]));
         assert_eq!(each(&records(&bytes, Kind::Agent), "/type_index"), json!([0, 1, 0, 1]));
         let copy = json!({"record": "copy", "direction": "HOST_TO_DEVICE", "source": "Agent 0", "destination": "Agent 3",
-            "bytes": 4096, "time": {"start_ns": 10, "end_ns": 30}, "process": 9, "stream": null, "correlation": 4});
+            "bytes": 4096, "time": {"start_ns": 10, "end_ns": 30}, "process": 9, "section": 0, "stream": null,
+            "correlation": 4});
         assert_eq!(first(&bytes, Kind::Copy), copy);
         let allocation = first(&bytes, Kind::Allocation);
         assert_eq!(json!([allocation["operation"], allocation["address"]]), json!(["ALLOCATE", 4096]));

@@ -1,0 +1,143 @@
+//! A position in a JSON text of any size, of which one value at a time is in memory.
+
+use std::io::Read;
+
+use memchr::memmem;
+use serde::Deserialize;
+
+const CHUNK: usize = 1 << 20;
+/// The longest event, or value outside the list of events, in bytes.
+const VALUE_LIMIT: usize = 64 << 20;
+
+/// Why the text cannot be followed further.
+#[derive(Debug)]
+pub(super) enum Break {
+    /// It ends too soon.
+    Cut,
+    /// A value is not what it should be.
+    Syntax(String),
+    TooLong,
+}
+
+impl Break {
+    pub fn cause(&self) -> String {
+        match self {
+            Self::Cut => "it is cut short".into(),
+            Self::Syntax(cause) => format!("it is not valid JSON ({cause})"),
+            Self::TooLong => format!("a value is longer than the limit of {} MiB", VALUE_LIMIT >> 20),
+        }
+    }
+}
+
+/// The value at the start of `text`, and its length.
+pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<(T, usize), Break> {
+    let mut values = serde_json::Deserializer::from_slice(text).into_iter();
+    match values.next() {
+        // Something must follow, or a number might go on.
+        Some(Ok(_)) if values.byte_offset() == text.len() && text.last() != Some(&b'}') => Err(Break::Cut),
+        Some(Ok(value)) => Ok((value, values.byte_offset())),
+        Some(Err(error)) if !error.is_eof() => {
+            // Its line and column count from the value.
+            let cause = error.to_string();
+            Err(Break::Syntax(cause.rsplit_once(" at line ").map_or(&*cause, |(cause, _)| cause).to_owned()))
+        }
+        _ => Err(Break::Cut),
+    }
+}
+
+pub(super) struct Cursor<R> {
+    source: R,
+    buffer: Vec<u8>,
+    position: usize,
+    /// How many bytes came before the buffer.
+    dropped: u64,
+    /// Why the source ended, if that was not its end. What came before is still good.
+    pub failure: Option<std::io::Error>,
+}
+
+impl<R: Read> Cursor<R> {
+    pub fn new(source: R) -> Self {
+        Self { source, buffer: Vec::new(), position: 0, dropped: 0, failure: None }
+    }
+
+    /// How many bytes it has passed.
+    pub fn offset(&self) -> u64 {
+        self.dropped + self.position as u64
+    }
+
+    /// What is in memory after the position.
+    pub fn rest(&self) -> &[u8] {
+        &self.buffer[self.position..]
+    }
+
+    pub fn advance(&mut self, length: usize) {
+        self.position += length;
+    }
+
+    /// Brings more into memory: at least as much again, so that a long value is not parsed many times.
+    pub fn fill(&mut self) -> Result<(), Break> {
+        self.dropped = self.offset();
+        self.buffer.drain(..std::mem::take(&mut self.position));
+        let known = self.buffer.len();
+        if known > VALUE_LIMIT {
+            return Err(Break::TooLong);
+        }
+        if self.failure.is_none() {
+            self.failure = (&mut self.source).take(CHUNK.max(known) as u64).read_to_end(&mut self.buffer).err();
+        }
+        if self.buffer.len() == known { Err(Break::Cut) } else { Ok(()) }
+    }
+
+    /// The next byte that is neither white space nor a comma, which stays to be read.
+    pub fn peek(&mut self) -> Result<u8, Break> {
+        loop {
+            match self.rest().iter().position(|byte| !byte.is_ascii_whitespace() && *byte != b',') {
+                Some(skipped) => {
+                    self.advance(skipped);
+                    return Ok(self.buffer[self.position]);
+                }
+                None => {
+                    self.position = self.buffer.len();
+                    self.fill()?;
+                }
+            }
+        }
+    }
+
+    /// Passes `byte` if it comes next.
+    pub fn accept(&mut self, byte: u8) -> Result<bool, Break> {
+        let is_next = self.peek()? == byte;
+        self.advance(usize::from(is_next));
+        Ok(is_next)
+    }
+
+    pub fn expect(&mut self, byte: u8) -> Result<(), Break> {
+        if self.accept(byte)? { Ok(()) } else { Err(Break::Syntax(format!("expected `{}`", char::from(byte)))) }
+    }
+
+    /// Passes the next value, and returns it.
+    pub fn value<T: for<'a> Deserialize<'a>>(&mut self) -> Result<T, Break> {
+        loop {
+            match parse(self.rest()) {
+                Ok((value, length)) => {
+                    self.advance(length);
+                    return Ok(value);
+                }
+                Err(Break::Cut) => self.fill()?,
+                Err(other) => return Err(other),
+            }
+        }
+    }
+
+    /// How far it is to the next object whose first key is `first_key`, which is given with its quotes.
+    pub fn distance_to_object(&mut self, first_key: &[u8]) -> Result<usize, Break> {
+        loop {
+            let rest = self.rest();
+            let mut befores = memmem::find_iter(rest, first_key).map(|at| rest[..at].trim_ascii_end());
+            if let Some(before) = befores.find(|before| before.len() > 1 && before.ends_with(b"{")) {
+                return Ok(before.len() - 1);
+            }
+            self.fill()?;
+        }
+    }
+}
