@@ -84,7 +84,8 @@ def run(bench: Bench) -> Iterator[Row]:
     generate(path, SIZE)
     ours = measure([bench.wavelens, "counters", path, "--json"])
     totals = {
-        (kernel["name"], counter): (total["sum"], total["mean"])
+        # A percentage has no sum of its own.
+        (kernel["name"], counter): (total["sum"] or total["mean"] * total["dispatches"], total["mean"])
         for kernel in json.loads(ours.output)["runs"][0]["kernels"]
         for counter, total in kernel["values"].items()
     }

@@ -52,6 +52,13 @@ impl GpuName {
     pub fn processor(self) -> Processor {
         self.processor
     }
+
+    /// Whether nothing that is known of `device` speaks against this name.
+    pub fn can_be(self, device: &Device) -> bool {
+        let own = device.product.as_deref().and_then(Product::from_name);
+        let is_other_product = own.zip(self.product).is_some_and(|(own, named)| own != named);
+        Family::of(self.processor) == device.family && !is_other_product
+    }
 }
 
 impl FromStr for GpuName {
@@ -130,6 +137,11 @@ impl StatedDevice {
 }
 
 impl Device {
+    /// The GPU of this name, whole.
+    pub fn named(name: GpuName) -> Self {
+        Self::new(&StatedDevice::default(), Some(name))
+    }
+
     /// The GPU that the files describe. `named` fills in what they leave out.
     pub fn new(stated: &StatedDevice, named: Option<GpuName>) -> Self {
         let named_product = named.and_then(|named| named.product);

@@ -68,9 +68,14 @@ impl Family {
         }
     }
 
-    /// Whether it is of the Radeon line, whose counters tell nothing of arithmetic.
+    /// Whether it is of the Radeon line.
     pub fn is_rdna(self) -> bool {
         matches!(self, Self::Gfx11 | Self::Gfx1151 | Self::Gfx12)
+    }
+
+    /// Whether its counters tell the operations of each type.
+    pub fn counts_arithmetic(self) -> bool {
+        matches!(self, Self::Gfx90a | Self::Gfx942 | Self::Gfx950)
     }
 
     /// Whether one GPU is made of several compute dies, each with its own L2.

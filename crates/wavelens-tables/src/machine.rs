@@ -1,6 +1,7 @@
 //! What the files of a run say of its GPU: its agents, and rocprofiler-compute's `sysinfo.csv` and `roofline.csv`.
 
 use std::io;
+use std::path::Path;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::folder_of;
@@ -36,6 +37,11 @@ pub struct Machine {
 }
 
 impl Tables {
+    /// The files that describe a machine, and hold no records.
+    pub fn machine_files(&self) -> impl Iterator<Item = &Path> {
+        self.machine_files.iter().map(Input::path)
+    }
+
     /// Reads the nearest of those files in or above the run's folder. `ceilings` are columns of `roofline.csv`.
     pub fn machine_of(&self, run: &Run, ceilings: &[&'static str]) -> Machine {
         let mut machine = Machine::default();
@@ -52,12 +58,14 @@ impl Tables {
     fn machine_file(&self, run: &Run, name: &str) -> Option<Input> {
         let first = &run.passes.first()?.files.first()?.input;
         let folder = folder_of(first.path());
-        let mut inputs = self.machine_files.clone();
-        if is_named_on_disk(first) {
-            inputs.extend(files_in(folder, first.monitor()));
+        let candidates = self.machine_files.iter().filter(|input| input.lower_name() == name);
+        let above = candidates.filter(|input| folder.starts_with(folder_of(input.path())));
+        match above.max_by_key(|input| input.path().iter().count()) {
+            None if is_named_on_disk(first) => {
+                files_in(folder, first.monitor()).into_iter().find(|input| input.lower_name() == name)
+            }
+            nearest => nearest.cloned(),
         }
-        inputs.retain(|input| input.lower_name() == name && folder.starts_with(folder_of(input.path())));
-        inputs.into_iter().max_by_key(|input| input.path().iter().count())
     }
 }
 
@@ -182,6 +190,11 @@ fn device_of(gpu: &Agent) -> StatedDevice {
 }
 
 impl Run {
+    /// What its agents say of its GPUs. That is nothing if they are of several models.
+    pub fn stated_gpu(&self) -> Result<StatedDevice, Error> {
+        Ok(model_called(&self.agents_or_those_beside()?, None))
+    }
+
     /// Its agents, or if its file was given by itself, those of the files beside that.
     pub fn agents_or_those_beside(&self) -> Result<Vec<Agent>, Error> {
         let agents = self.agents()?;

@@ -1,6 +1,7 @@
 //! The records that every generation's files are read into. What a file does not tell is `None`.
 
 use std::fmt;
+use std::num::NonZeroU64;
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
@@ -267,6 +268,9 @@ pub struct Dispatch {
     pub accum_vgprs: Option<u64>,
     /// Scalar registers.
     pub sgprs: Option<u64>,
+    /// Of a record that stands for several passes, the median of their times. `time` is that of the first.
+    #[serde(skip)]
+    pub(crate) median_ns: Option<NonZeroU64>,
     /// What a PyTorch trace says of it as a collective.
     pub collective: Option<Arc<Collective>>,
 }

@@ -192,6 +192,7 @@ impl Process {
             workgroup_size: info.workgroup_size.map(Size::volume),
             lds_bytes: info.group_segment_size,
             scratch_bytes: info.private_segment_size,
+            median_ns: None,
             vgprs: kernel.arch_vgpr_count,
             accum_vgprs: kernel.accum_vgpr_count,
             sgprs: kernel.sgpr_count,

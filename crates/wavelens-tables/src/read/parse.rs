@@ -133,6 +133,7 @@ impl Reading<'_> {
             sgprs: self.integer(Field::Sgprs),
             collective: None,
             time: self.dispatch_time(),
+            median_ns: None,
         })
     }
 

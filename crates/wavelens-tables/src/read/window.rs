@@ -1,6 +1,7 @@
 //! What shows only beside the neighbouring dispatches of a queue: kernel replay, and times that cannot be true.
 
 use std::collections::VecDeque;
+use std::num::NonZeroU64;
 
 use rustc_hash::FxHashSet;
 use wavelens_core::DiagnosticKind;
@@ -10,6 +11,7 @@ use super::Shape;
 use crate::diagnostics::FileDiagnostics;
 use crate::identify::{Format, Profiler};
 use crate::model::{Counter, Dispatch, Record};
+use crate::totals::calls::{PassTime, median_ns};
 
 /// How many records are held back, which is enough for the queues of eight GPUs to take turns.
 const LENGTH: usize = 64;
@@ -29,6 +31,8 @@ struct Entry {
     record: Record,
     /// How many records of the file it stands for.
     passes: u32,
+    /// Of counters from several passes, the time of each.
+    pass_times: Vec<PassTime>,
     /// Whether the next dispatch of its queue started long before its end.
     is_overlapped: bool,
 }
@@ -77,16 +81,21 @@ impl Window {
             }
         }
         self.values += values(&record).len();
-        self.entries.push_back(Entry { row, record, passes: 1, is_overlapped: false });
+        self.entries.push_back(Entry { row, record, passes: 1, pass_times: Vec::new(), is_overlapped: false });
     }
 
     /// The oldest record, with its row.
     #[inline]
     pub fn pop(&mut self, findings: &mut FileDiagnostics) -> Option<(u64, Record)> {
-        let Entry { row, mut record, is_overlapped, .. } = self.entries.pop_front()?;
+        let Entry { row, mut record, is_overlapped, pass_times, .. } = self.entries.pop_front()?;
         self.values -= values(&record).len();
         if is_overlapped && is_overtaken(&record, self.entries.iter()) {
             self.leave_time_out(row, &mut record, findings);
+        }
+        if !pass_times.is_empty()
+            && let Some(dispatch) = record.dispatch_mut()
+        {
+            dispatch.median_ns = median_ns(pass_times).and_then(|median| NonZeroU64::new(median as u64));
         }
         Some((row, record))
     }
@@ -163,6 +172,10 @@ fn add_pass(entry: &mut Entry, record: Record) -> usize {
     entry.passes += 1;
     let Record::Counters(first) = &mut entry.record else { return 0 };
     let Record::Counters(mut later) = record else { return 0 };
+    if entry.pass_times.is_empty() {
+        entry.pass_times.push(PassTime::of(first));
+    }
+    entry.pass_times.push(PassTime::of(&later));
     let known: FxHashSet<_> = first.values.iter().map(|counter| (&counter.name, counter.instance)).collect();
     later.values.retain(|counter| !known.contains(&(&counter.name, counter.instance)));
     let added = later.values.len();

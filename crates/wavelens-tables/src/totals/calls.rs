@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::within_limit;
 use crate::halt::Halt;
-use crate::model::{AgentId, Dispatch, Span};
+use crate::model::{AgentId, Counters, Dispatch, Span};
 
 /// What the dispatches that are paired between passes have in common.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -74,7 +74,8 @@ impl Calls {
             within_limit(launch, "distinct kernels and grids")?;
             self.sightings.push(Vec::new());
         }
-        let duration_ns = dispatch.time.filter(|_| place.weight > 0).map_or(0, Span::duration_ns);
+        let duration_ns = dispatch.median_ns.map(u64::from).or(dispatch.time.map(Span::duration_ns));
+        let duration_ns = duration_ns.filter(|_| place.weight > 0).unwrap_or(0);
         self.has_times |= duration_ns > 0;
         self.sightings[launch].push(Sighting {
             id: dispatch.id.unwrap_or(place.row),
@@ -132,20 +133,41 @@ fn dispatch_of(sighting: &Sighting) -> (u32, u64) {
     (sighting.origin, sighting.id)
 }
 
-/// The median time of a call over its passes, each of which weighs as much as it has counters.
-pub(super) fn median_ns(call: &[Sighting]) -> Option<f64> {
+/// The time of a call in one pass.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct PassTime {
+    /// 0 if it is not known.
+    duration_ns: u64,
+    /// How many counters the pass has.
+    weight: u64,
+}
+
+impl PassTime {
+    pub fn of(counters: &Counters) -> Self {
+        let duration_ns = counters.dispatch.time.map_or(0, Span::duration_ns);
+        Self { duration_ns, weight: counters.values.len().max(1) as u64 }
+    }
+}
+
+/// The time of a call with these records.
+pub(super) fn time_of_call(call: &[Sighting]) -> Option<f64> {
     if let [only] = call {
         return if only.duration_ns > 0 { Some(only.duration_ns as f64) } else { None };
     }
-    let mut timed: Vec<&Sighting> = call.iter().filter(|sighting| sighting.duration_ns > 0).collect();
-    timed.sort_by_key(|sighting| sighting.duration_ns);
-    let total: u64 = timed.iter().map(|sighting| u64::from(sighting.weight)).sum();
+    median_ns(call.iter().map(|one| PassTime { duration_ns: one.duration_ns, weight: one.weight.into() }).collect())
+}
+
+/// The median time of a call over its passes, each of which weighs as much as it has counters.
+pub(crate) fn median_ns(mut passes: Vec<PassTime>) -> Option<f64> {
+    passes.retain(|pass| pass.duration_ns > 0);
+    passes.sort_by_key(|pass| pass.duration_ns);
+    let total: u64 = passes.iter().map(|pass| pass.weight).sum();
     let mut passed = 0;
-    for (at, sighting) in timed.iter().enumerate() {
-        passed += u64::from(sighting.weight);
+    for (at, pass) in passes.iter().enumerate() {
+        passed += pass.weight;
         if 2 * passed >= total {
-            let upper = if 2 * passed == total { timed.get(at + 1)? } else { sighting };
-            return Some((sighting.duration_ns as f64 + upper.duration_ns as f64) / 2.0);
+            let upper = if 2 * passed == total { passes.get(at + 1)? } else { pass };
+            return Some((pass.duration_ns as f64 + upper.duration_ns as f64) / 2.0);
         }
     }
     None

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 use wavelens_gpu::{CounterUnit, StatedDevice};
 
-use super::calls::{Calls, Launch, RecordPlace, Sighting, median_ns};
+use super::calls::{Calls, Launch, RecordPlace, Sighting, time_of_call};
 use super::cell::Cell;
 use super::counters::Picker;
 use super::launches::Launches;
@@ -24,9 +24,8 @@ const RECORD_LIMIT: usize = 1 << 21;
 /// The most values that are held for single calls.
 const VALUE_LIMIT: usize = 10_000_000;
 
-/// Each accumulated level, with the counter that it is divided by and the name for that counter's copy in its pass.
-const DIVISORS: [[&str; 3]; 5] = [
-    ["SQ_LEVEL_WAVES_ACCUM", "GRBM_GUI_ACTIVE", "GRBM_GUI_ACTIVE_BESIDE_ACCUM"],
+/// Each accumulated level of a latency, with the counter that it is divided by and the name for that counter's copy in its pass.
+const DIVISORS: [[&str; 3]; 4] = [
     ["SQ_INST_LEVEL_LDS_ACCUM", "SQ_INSTS_LDS", "SQ_INSTS_LDS_BESIDE_ACCUM"],
     ["SQ_INST_LEVEL_VMEM_ACCUM", "SQ_INSTS_VMEM", "SQ_INSTS_VMEM_BESIDE_ACCUM"],
     ["SQ_INST_LEVEL_SMEM_ACCUM", "SQ_INSTS_SMEM", "SQ_INSTS_SMEM_BESIDE_ACCUM"],
@@ -66,7 +65,7 @@ pub struct GpuMeans {
     pub device: StatedDevice,
     /// Every counter that they have, wanted or not, sorted.
     pub counters: Vec<Arc<str>>,
-    /// The wanted counters that are zero throughout.
+    /// Those that are zero throughout.
     pub zero_counters: Vec<Arc<str>>,
     /// Kernels with the longest-running first, or calls in the order of the file.
     pub rows: Vec<CallMeans>,
@@ -220,10 +219,10 @@ impl Tally {
                 self.add_columns(request);
             }
         }
-        self.wanted.retain(|(counter, _)| self.columns[*counter as usize].is_wanted);
         for &(counter, value) in &self.wanted {
             self.columns[counter as usize].is_zero &= value == 0.0;
         }
+        self.wanted.retain(|(counter, _)| self.columns[*counter as usize].is_wanted);
         Ok(())
     }
 
@@ -268,10 +267,11 @@ impl Tally {
         let mut counters = Vec::new();
         let mut zero_counters = Vec::new();
         for (name, column) in self.picker.names.names.iter().zip(&self.columns) {
-            if DIVISORS.iter().all(|row| row[2] != &**name) {
-                counters.push(Arc::clone(name));
+            if DIVISORS.iter().any(|row| row[2] == &**name) {
+                continue;
             }
-            if column.is_wanted && column.is_zero {
+            counters.push(Arc::clone(name));
+            if column.is_zero {
                 zero_counters.push(Arc::clone(name));
             }
         }
@@ -298,14 +298,14 @@ impl Tally {
             id: self.records[call[0].record as usize].id,
             agent: launch.agent,
             calls: 1,
-            time_ns: median_ns(call),
+            time_ns: time_of_call(call),
             values: values.into_iter().map(|(counter, value)| (self.picker.names.name(counter), value)).collect(),
         }
     }
 
     fn kernel_rows(&self, calls: Calls) -> Vec<CallMeans> {
         let mut times = vec![KernelTime::default(); self.kernels.names.len()];
-        calls.visit(|launch, call| times[launch.kernel as usize].add_call(median_ns(call)));
+        calls.visit(|launch, call| times[launch.kernel as usize].add_call(time_of_call(call)));
         let mut cells: Vec<(&(u32, u32), &TimedCell)> = self.cells.iter().collect();
         cells.sort_unstable_by_key(|(key, _)| **key);
         if self.has_too_many_records {

@@ -1,7 +1,7 @@
 //! Results that are added up from a run's records.
 
 mod busy;
-mod calls;
+pub(crate) mod calls;
 mod cell;
 mod counters;
 mod dispatches;
