@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use wavelens_core::Listing;
+use wavelens_core::{Diagnostic, Listing};
 use wavelens_isa::{KernelName, Processor};
 use wavelens_sqtt::{Batch, Pc, Sink, Wants};
 
@@ -93,6 +93,8 @@ pub struct DispatchInfo<'a> {
     pub entry: Option<Pc>,
     /// What its kernel needs to run.
     pub resources: Resources<'a>,
+    /// What limits trust in its traces.
+    pub diagnostics: &'a [Diagnostic],
 }
 
 /// Lets the decoder feed an [`Analysis`].

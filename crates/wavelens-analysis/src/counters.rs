@@ -29,6 +29,7 @@ const MOST_OUTSTANDING: usize = 64;
 pub struct CounterQueues<T> {
     queues: [Queue<T>; Counter::ALL.len()],
     candidates: Vec<T>,
+    finished: Vec<T>,
 }
 
 /// What one wait retired.
@@ -38,12 +39,14 @@ pub struct Retirement<'a, T> {
     pub count: usize,
     /// Those that may have been the last to finish, oldest first. Empty if the wait had nothing to wait for.
     pub candidates: &'a [T],
+    /// Those that are sure to have finished, once for each count that they had on a counter.
+    pub finished: &'a [T],
 }
 
 impl<T> Default for CounterQueues<T> {
     fn default() -> Self {
         let queues = std::array::from_fn(|_| Queue { entries: VecDeque::new(), unordered: 0 });
-        Self { queues, candidates: Vec::new() }
+        Self { queues, candidates: Vec::new(), finished: Vec::new() }
     }
 }
 
@@ -51,20 +54,27 @@ impl<T: Copy + Ord> CounterQueues<T> {
     /// Adds an operation to the counters that it increments.
     #[inline]
     pub fn issue(&mut self, operation: T, increments: impl IntoIterator<Item = Increment>) {
-        for Increment { counter, amount, in_order } in increments {
-            for _ in 0..amount {
-                self.queues[counter as usize].push(Entry { operation, in_order });
+        for increment in increments {
+            for _ in 0..increment.amount {
+                self.add(operation, increment);
             }
         }
+    }
+
+    /// Adds one count to the counter of `increment`. If that was full, its oldest operation has finished and is returned.
+    #[inline]
+    pub fn add(&mut self, operation: T, increment: Increment) -> Option<T> {
+        self.queues[increment.counter as usize].push(Entry { operation, in_order: increment.in_order })
     }
 
     /// Waits until each of some counters has no more than so many operations outstanding.
     #[inline]
     pub fn wait(&mut self, waits: impl IntoIterator<Item = (Counter, u16)>) -> Retirement<'_, T> {
         self.candidates.clear();
+        self.finished.clear();
         let mut count = 0;
         for (counter, left) in waits {
-            count += self.queues[counter as usize].retire(left.into(), &mut self.candidates);
+            count += self.queues[counter as usize].retire(left.into(), &mut self.candidates, &mut self.finished);
         }
         let with_repeats = self.candidates.len();
         if with_repeats > 1 {
@@ -73,7 +83,15 @@ impl<T: Copy + Ord> CounterQueues<T> {
             self.candidates.dedup();
         }
         let repeats = with_repeats - self.candidates.len();
-        Retirement { count: count.saturating_sub(repeats), candidates: &self.candidates }
+        Retirement { count: count.saturating_sub(repeats), candidates: &self.candidates, finished: &self.finished }
+    }
+
+    /// Takes out every count that is outstanding.
+    pub fn drain(&mut self) -> impl Iterator<Item = T> {
+        self.queues.iter_mut().flat_map(|queue| {
+            queue.unordered = 0;
+            queue.entries.drain(..).map(|entry| entry.operation)
+        })
     }
 
     /// Forgets every operation: for a new wave, or after an instruction that is not known.
@@ -100,14 +118,15 @@ struct Queue<T> {
 
 impl<T: Copy> Queue<T> {
     #[inline]
-    fn push(&mut self, entry: Entry<T>) {
-        if self.entries.len() == MOST_OUTSTANDING
-            && let Some(oldest) = self.entries.pop_front()
-        {
-            self.unordered -= usize::from(!oldest.in_order);
-        }
+    fn push(&mut self, entry: Entry<T>) -> Option<T> {
         self.unordered += usize::from(!entry.in_order);
         self.entries.push_back(entry);
+        if self.entries.len() <= MOST_OUTSTANDING {
+            return None;
+        }
+        let oldest = self.entries.pop_front()?;
+        self.unordered -= usize::from(!oldest.in_order);
+        Some(oldest.operation)
     }
 
     fn clear(&mut self) {
@@ -115,16 +134,21 @@ impl<T: Copy> Queue<T> {
         self.unordered = 0;
     }
 
-    /// Waits until `left` remain. Adds those that may have been the last to finish, and gives how many finished.
+    /// Waits until `left` remain. Adds those that may have been the last to finish and those that surely did,
+    /// and gives how many finished.
     #[inline]
-    fn retire(&mut self, left: usize, candidates: &mut Vec<T>) -> usize {
+    fn retire(&mut self, left: usize, candidates: &mut Vec<T>, finished: &mut Vec<T>) -> usize {
         let count = self.entries.len().saturating_sub(left);
         if self.unordered == 0 {
-            if let Some(youngest) = self.entries.drain(..count).next_back() {
-                candidates.push(youngest.operation);
+            for _ in 0..count {
+                finished.extend(self.entries.pop_front().map(|entry| entry.operation));
+            }
+            if count > 0 {
+                candidates.extend(finished.last());
             }
         } else if left == 0 {
             candidates.extend(self.entries.iter().map(|entry| entry.operation));
+            finished.extend(self.entries.iter().map(|entry| entry.operation));
             self.clear();
         } else if count > 0 {
             // Any unordered operation may be among those that finished, and none is sure to be.
@@ -135,7 +159,11 @@ impl<T: Copy> Queue<T> {
                 if !entry.in_order || ordered <= count {
                     candidates.push(entry.operation);
                 }
-                !entry.in_order || ordered > surely_done
+                let stays = !entry.in_order || ordered > surely_done;
+                if !stays {
+                    finished.push(entry.operation);
+                }
+                stays
             });
         }
         count

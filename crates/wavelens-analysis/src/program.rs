@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock};
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Listing, Row};
-use wavelens_isa::{Instruction, Processor, matrix_operation};
+use wavelens_isa::{Access, Instruction, Processor, matrix_operation};
 use wavelens_sqtt::{Batch, Generation, LineId, Pc, Record, Wave};
 
 use crate::class::Group;
@@ -49,6 +49,8 @@ pub struct TypedInstruction {
     pub instruction: Instruction,
     /// How long it keeps the matrix unit busy, if it is a matrix instruction whose rate is known.
     pub matrix_cycles: Option<u32>,
+    /// What it moves, if it reads or writes vector memory or LDS.
+    pub access: Option<Access>,
 }
 
 /// The code that a dispatch ran. An instruction is typed when it is first asked for, and all clones share the result.
@@ -128,7 +130,8 @@ impl Program {
         let Row { pc, text, source, .. } = row;
         let instruction = Instruction::parse(&text, self.generation);
         let group = Group::of(&instruction);
-        let typed = Arc::new(TypedInstruction { pc, text, source, group, instruction, matrix_cycles });
+        let access = Access::parse(&text);
+        let typed = Arc::new(TypedInstruction { pc, text, source, group, instruction, matrix_cycles, access });
         self.store.typed.write().unwrap_or_else(PoisonError::into_inner).insert(pc, Arc::clone(&typed));
         typed
     }

@@ -25,7 +25,9 @@ pub use code_object::{
 };
 pub use demangle::demangle;
 pub use disassembler::Disassembler;
-pub use instruction::{Branch, Class, Counter, Increment, Instruction, matrix_operation, mnemonic};
+pub use instruction::{
+    Access, Branch, Class, Counter, Increment, Instruction, RegisterUse, Registers, matrix_operation, mnemonic,
+};
 pub use kernel_name::{KernelName, canonical_name, short_name};
 pub use source_location::SourceLocation;
 pub use wavelens_gpu::{Accumulators, Capacity, Generation, Processor};

@@ -41,6 +41,12 @@ impl<'a> SourceLocation<'a> {
         self.0.rsplit_once(':')?.1.parse().ok()
     }
 
+    /// Whether it is this line, of a file whose path ends with `file` in whole names.
+    pub fn is(self, file: &str, line: u32) -> bool {
+        let folders = self.file().and_then(|path| path.strip_suffix(file.trim_start_matches("./")));
+        self.line() == Some(line) && folders.is_some_and(|folders| folders.is_empty() || folders.ends_with(['/', '\\']))
+    }
+
     /// The file's name and the line.
     pub fn without_folders(self) -> &'a str {
         self.0.rsplit(['/', '\\']).next().unwrap_or(self.0)

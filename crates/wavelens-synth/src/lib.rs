@@ -53,6 +53,7 @@ mod demo;
 mod kernels;
 mod program;
 mod random;
+mod random_kernel;
 #[cfg(feature = "scripts")]
 mod script;
 mod simulation;
@@ -62,6 +63,7 @@ pub use demo::{Demo, demo};
 pub use kernels::tiled_matmul;
 pub use program::{Amount, Line, Program};
 pub use random::Random;
+pub use random_kernel::random_kernel;
 #[cfg(feature = "scripts")]
 pub use script::{Action, Script};
 pub use simulation::{LOAD, Launch, Row, Simulated, SimulatedWave, simulate};

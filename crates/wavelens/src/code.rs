@@ -15,9 +15,9 @@ use std::path::Path;
 
 use wavelens_core::{Error, Input};
 pub use wavelens_isa::{
-    Accumulators, Branch, Capacity, Class, CodeObject, Counter, Error as ParseError, Function, Generation, Increment,
-    Instruction, Instructions, Kernel, Label, Line, Processor, SourceLines, SourceLocation, SourceRange, SourceStyle,
-    mnemonic,
+    Access, Accumulators, Branch, Capacity, Class, CodeObject, Counter, Error as ParseError, Function, Generation,
+    Increment, Instruction, Instructions, Kernel, Label, Line, Processor, RegisterUse, Registers, SourceLines,
+    SourceLocation, SourceRange, SourceStyle, mnemonic,
 };
 
 /// The largest code object, in bytes.

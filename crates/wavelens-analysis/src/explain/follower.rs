@@ -3,12 +3,12 @@
 use wavelens_sqtt::{Batch, Cycles, Generation, Pc, Sink, Wants, Wave};
 
 use super::barriers::{BarrierTotals, Meetings};
-use super::horizon::Horizon;
 use super::iterations::{Flow, Iterations};
 use super::lines::{Lines, Role};
 use super::sum_by_key;
 use super::waits::{Link, Replay};
 use crate::hidden::{Estimator, HiddenCycles, Step};
+use crate::horizon::Horizon;
 use crate::markers::{MarkerTotals, Scopes};
 use crate::residency::{Residency, ResidencyCounter};
 use crate::{Program, TraceInfo};

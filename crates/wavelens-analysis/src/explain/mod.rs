@@ -10,7 +10,6 @@ mod capacity;
 mod costs;
 mod explainer;
 mod follower;
-mod horizon;
 mod iterations;
 mod lines;
 mod loops;

@@ -4,6 +4,7 @@ use serde::Serialize;
 use wavelens_core::{Counts, Row};
 use wavelens_sqtt::{Cycles, Pc};
 
+use crate::TypedInstruction;
 use crate::class::Group;
 use crate::hidden::HiddenCycles;
 use crate::markers::MarkerTotals;
@@ -72,6 +73,12 @@ pub struct Place {
 impl From<&Row> for Place {
     fn from(row: &Row) -> Self {
         Self { pc: row.pc, text: row.text.clone(), source: row.source.clone() }
+    }
+}
+
+impl From<&TypedInstruction> for Place {
+    fn from(typed: &TypedInstruction) -> Self {
+        Self { pc: typed.pc, text: typed.text.clone(), source: typed.source.clone() }
     }
 }
 

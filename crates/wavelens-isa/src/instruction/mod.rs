@@ -2,11 +2,15 @@
 
 mod counters;
 mod matrix;
+mod memory;
+mod registers;
 #[cfg(test)]
 mod tests;
 
 pub use counters::{Counter, Increment};
 pub use matrix::matrix_operation;
+pub use memory::Access;
+pub use registers::{RegisterUse, Registers};
 
 use crate::Generation;
 

@@ -250,6 +250,7 @@ impl Dispatch {
             processor: self.processor(profile).and_then(wavelens_isa::Processor::from_name),
             entry: profile.entry,
             resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel },
+            diagnostics: &profile.findings,
         }
     }
 

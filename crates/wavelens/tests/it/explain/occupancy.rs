@@ -57,7 +57,16 @@ fn the_limit_is_named_for_each_processor() {
         let program = &analysis::Program::new(Arc::new(Listing::default()), generation);
         let listing = &Listing::default();
         let processor = processor.and_then(wavelens::code::Processor::from_name);
-        let dispatch = DispatchInfo { name: "", kernel: None, program, listing, processor, entry: None, resources };
+        let dispatch = DispatchInfo {
+            name: "",
+            kernel: None,
+            program,
+            listing,
+            processor,
+            entry: None,
+            resources,
+            diagnostics: &[],
+        };
         let explainer = Explainer::new(TraceInfo { engine: 0, program, share: 0.0, spare_threads: 0 });
         let possible = explainer.finish(&dispatch).occupancy.possible;
         let possible = possible.map(|possible| (possible.waves_per_simd, possible.limited_by[0], possible.lds_bytes));

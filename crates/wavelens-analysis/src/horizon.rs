@@ -68,11 +68,16 @@ impl Horizon {
         self.latest = Some(self.latest.filter(|latest| latest.end > wave.end).unwrap_or(wave));
     }
 
-    /// What the records so far prove.
+    /// What the records so far prove, of the neighbouring SIMD's instructions too.
     pub fn certain(&self, generation: Generation) -> Option<Cycles> {
-        let traced = self.latest.filter(|_| !self.has_restarted)?;
         let other_simd = if generation >= Generation::Gfx11 { self.other_simd_until? } else { Cycles::MAX };
-        let mut horizon = self.occupancy_until?.min(other_simd);
+        Some(self.certain_of_waves(generation)?.min(other_simd.saturating_sub(MARGIN)))
+    }
+
+    /// What the records so far prove of the waves.
+    pub fn certain_of_waves(&self, generation: Generation) -> Option<Cycles> {
+        let traced = self.latest.filter(|_| !self.has_restarted)?;
+        let mut horizon = self.occupancy_until?;
         for (place, slot) in &self.slots {
             // gfx9 traces all the SIMDs of a compute unit, and later GPUs one.
             let is_traced = place.cu == traced.cu && (generation == Generation::Gfx9 || place.simd == traced.simd);

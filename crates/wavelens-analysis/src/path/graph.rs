@@ -1,0 +1,120 @@
+//! The dependence graph, as a list of edges between moments that are kept only while they are needed.
+
+use wavelens_sqtt::Cycles;
+
+use super::account::Account;
+
+/// A place that holds one moment at a time, such as a wave's latest issue.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Mark(u16);
+
+impl Mark {
+    /// Holds a moment before all others.
+    pub const NEVER: Self = Self(0);
+
+    #[inline]
+    pub fn index(self) -> usize {
+        usize::from(self.0)
+    }
+}
+
+/// Sets `to` to the later of `rival`, and `from` plus the weight.
+#[derive(Debug, Clone, Copy)]
+pub struct Edge {
+    pub weight: Cycles,
+    pub account: Account,
+    pub from: Mark,
+    pub rival: Mark,
+    pub to: Mark,
+    /// Whether the path to `to` now leads through `from`, because as traced that makes it later.
+    pub is_critical: bool,
+}
+
+/// The edges that nothing has taken yet, and the traced time of each mark after them.
+#[derive(Debug)]
+pub struct Graph {
+    pub edges: Vec<Edge>,
+    times: Vec<Cycles>,
+    spare: Vec<Mark>,
+}
+
+impl Default for Graph {
+    fn default() -> Self {
+        Self { edges: Vec::new(), times: vec![Cycles::MIN], spare: Vec::new() }
+    }
+}
+
+impl Graph {
+    /// How many marks there have been at once.
+    pub fn marks(&self) -> usize {
+        self.times.len()
+    }
+
+    /// A mark that nothing else uses. One that is new holds the beginning of the path.
+    #[inline]
+    pub fn take_mark(&mut self) -> Mark {
+        self.spare.pop().unwrap_or_else(|| {
+            self.times.push(0);
+            Mark(self.times.len() as u16 - 1)
+        })
+    }
+
+    #[inline]
+    pub fn release(&mut self, mark: Mark) {
+        self.spare.push(mark);
+    }
+
+    #[inline]
+    pub fn time(&self, mark: Mark) -> Cycles {
+        self.times[mark.index()]
+    }
+
+    /// Gives a mark's moment another time, with nothing in between: where a trace's clock begins, or begins again.
+    pub fn set_clock(&mut self, mark: Mark, time: Cycles) {
+        self.times[mark.index()] = time;
+    }
+
+    /// Makes `to` come `weight` after `from`, whatever it held.
+    #[inline]
+    pub fn link(&mut self, from: Mark, to: Mark, weight: Cycles, account: Account) {
+        self.times[to.index()] = self.time(from) + weight;
+        self.edges.push(Edge { weight, account, from, rival: Mark::NEVER, to, is_critical: true });
+    }
+
+    #[inline]
+    pub fn copy(&mut self, from: Mark, to: Mark) {
+        self.link(from, to, 0, Account::LAUNCH);
+    }
+
+    /// Moves a mark on to `time`, if that is later.
+    #[inline]
+    pub fn advance(&mut self, mark: Mark, time: Cycles, account: Account) {
+        let weight = time - self.time(mark);
+        if weight > 0 {
+            self.link(mark, mark, weight, account);
+        }
+    }
+
+    /// Makes `to` come no sooner than `weight` after `from`.
+    #[inline]
+    pub fn hold_back(&mut self, from: Mark, to: Mark, weight: Cycles, account: Account) {
+        let time = self.time(from) + weight;
+        let is_critical = time > self.time(to);
+        if is_critical {
+            self.times[to.index()] = time;
+        }
+        self.edges.push(Edge { weight, account, from, rival: to, to, is_critical });
+    }
+
+    /// Moves `work` on by `weight`, and to `wave` if that is later. As traced it always is, so no path leads here.
+    #[inline]
+    pub fn add_work(&mut self, work: Mark, wave: Mark, weight: Cycles, account: Account) {
+        self.times[work.index()] = self.time(wave);
+        self.edges.push(Edge { weight, account, from: work, rival: wave, to: work, is_critical: false });
+    }
+
+    /// Makes `to` come no sooner than `from`.
+    pub fn join(&mut self, from: Mark, to: Mark) {
+        self.hold_back(from, to, 0, Account::LAUNCH);
+    }
+}

@@ -1,0 +1,144 @@
+//! The steps of all waves in the order of time, a window at a time.
+
+use std::cmp::Reverse;
+
+use wavelens_sqtt::Cycles;
+
+use super::steps::{Step, WaveSteps};
+
+/// The cycles of a window. Its steps are sorted by counting those of each cycle.
+const WINDOW: usize = 4096;
+
+/// A step of one of the waves.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Event {
+    pub time: Cycles,
+    pub step: Step,
+    /// The wave's number among those of this window, which it keeps until it ends.
+    pub seat: u32,
+}
+
+#[derive(Debug)]
+struct Seated {
+    wave: WaveSteps,
+    /// How many of its steps were in earlier windows.
+    done: usize,
+}
+
+impl Seated {
+    fn next_time(&self) -> Option<Cycles> {
+        Some(self.wave.begin + Cycles::from(self.wave.steps.get(self.done)?.offset))
+    }
+
+    /// Its coming steps that are before `end`.
+    fn steps_before(&self, end: Cycles) -> &[Step] {
+        let coming = &self.wave.steps[self.done..];
+        // A window seldom has more than a step a cycle, so the search need not range over a whole wave.
+        let near = coming.get(WINDOW).is_some_and(|step| self.wave.begin + Cycles::from(step.offset) >= end);
+        let candidates = if near { &coming[..WINDOW] } else { coming };
+        &coming[..candidates.partition_point(|step| self.wave.begin + Cycles::from(step.offset) < end)]
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Merge {
+    /// The waves that no window has reached.
+    waiting: Vec<WaveSteps>,
+    is_sorted: bool,
+    seats: Vec<Seated>,
+    /// The seats in use, the oldest wave first. That is also the order of steps at one time.
+    taken: Vec<u32>,
+    free: Vec<u32>,
+    held: usize,
+    places: Vec<u32>,
+    events: Vec<Event>,
+}
+
+impl Merge {
+    pub fn add(&mut self, wave: WaveSteps) {
+        self.held += wave.steps.len();
+        self.waiting.push(wave);
+        self.is_sorted = false;
+    }
+
+    /// How many steps are in memory.
+    pub fn held(&self) -> usize {
+        self.held
+    }
+
+    /// The steps of the latest window.
+    pub fn events(&self) -> &[Event] {
+        &self.events
+    }
+
+    pub fn wave(&self, seat: u32) -> &WaveSteps {
+        &self.seats[seat as usize].wave
+    }
+
+    /// Moves on to the next window, which ends at `horizon` at the latest. False if there is no step before that.
+    pub fn next_window(&mut self, horizon: Cycles) -> bool {
+        self.free_seats();
+        if !std::mem::replace(&mut self.is_sorted, true) {
+            self.waiting.sort_by_key(|wave| Reverse((wave.begin, wave.simd, wave.slot)));
+        }
+        let running = self.taken.iter().filter_map(|seat| self.seats[*seat as usize].next_time());
+        let earliest = running.chain(self.waiting.last().map(|wave| wave.begin)).min();
+        let Some(start) = earliest.filter(|start| *start < horizon) else { return false };
+        let end = horizon.min(start + WINDOW as Cycles);
+        while let Some(wave) = self.waiting.pop_if(|wave| wave.begin < end) {
+            self.seat(wave);
+        }
+        self.sort_window(start, end);
+        true
+    }
+
+    fn free_seats(&mut self) {
+        for seat in self.taken.extract_if(.., |seat| self.seats[*seat as usize].next_time().is_none()) {
+            self.free.push(seat);
+        }
+        for seat in &self.free {
+            self.held -= std::mem::take(&mut self.seats[*seat as usize].wave.steps).len();
+        }
+    }
+
+    fn seat(&mut self, wave: WaveSteps) {
+        let seated = Seated { wave, done: 0 };
+        match self.free.pop() {
+            Some(seat) => {
+                self.seats[seat as usize] = seated;
+                self.taken.push(seat);
+            }
+            None => {
+                self.taken.push(self.seats.len() as u32);
+                self.seats.push(seated);
+            }
+        }
+    }
+
+    fn sort_window(&mut self, start: Cycles, end: Cycles) {
+        self.places.clear();
+        self.places.resize((end - start) as usize, 0);
+        for seat in &self.taken {
+            let seated = &self.seats[*seat as usize];
+            for step in seated.steps_before(end) {
+                self.places[(seated.wave.begin + Cycles::from(step.offset) - start) as usize] += 1;
+            }
+        }
+        let mut count = 0;
+        for place in &mut self.places {
+            count += std::mem::replace(place, count);
+        }
+        self.events.resize(count as usize, Event::default());
+        for &seat in &self.taken {
+            let seated = &mut self.seats[seat as usize];
+            let steps = seated.steps_before(end);
+            for &step in steps {
+                let time = seated.wave.begin + Cycles::from(step.offset);
+                let place = &mut self.places[(time - start) as usize];
+                self.events[*place as usize] = Event { time, step, seat };
+                *place += 1;
+            }
+            seated.done += steps.len();
+        }
+    }
+}
