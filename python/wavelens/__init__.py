@@ -60,10 +60,19 @@ class Run:
         return _loaded(*self._run.summary(_query(dispatch, kernel), top))
 
     def explain(
-        self, dispatch: _Dispatch = None, kernel: str | None = None, around: int | str | None = None
+        self,
+        dispatch: _Dispatch = None,
+        kernel: str | None = None,
+        around: int | str | None = None,
+        what_if: str | Iterable[str] = (),
     ) -> dict[str, Any]:
-        """What `wavelens explain --json` prints: why the costliest of the selected dispatches waits."""
-        return _loaded(*self._run.explain(_query(dispatch, kernel), None if around is None else str(around)))
+        """What `wavelens explain --json` prints: what limits the costliest of the selected dispatches.
+
+        `what_if` is one scenario or several, each written as for `--what-if`.
+        """
+        place = None if around is None else str(around)
+        scenarios = [what_if] if isinstance(what_if, str) else list(what_if)
+        return _loaded(*self._run.explain(_query(dispatch, kernel), place, scenarios))
 
     def verify(self, dispatch: _Dispatch = None, kernel: str | None = None) -> dict[str, Any]:
         """What `wavelens verify --json` prints: whether the traces give the counts that lie beside them."""

@@ -86,14 +86,6 @@ impl<T: Copy + Ord> CounterQueues<T> {
         Retirement { count: count.saturating_sub(repeats), candidates: &self.candidates, finished: &self.finished }
     }
 
-    /// Takes out every count that is outstanding.
-    pub fn drain(&mut self) -> impl Iterator<Item = T> {
-        self.queues.iter_mut().flat_map(|queue| {
-            queue.unordered = 0;
-            queue.entries.drain(..).map(|entry| entry.operation)
-        })
-    }
-
     /// Forgets every operation: for a new wave, or after an instruction that is not known.
     pub fn clear(&mut self) {
         for queue in &mut self.queues {

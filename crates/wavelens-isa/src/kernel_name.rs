@@ -36,6 +36,11 @@ impl KernelName {
         &self.canonical
     }
 
+    /// Whether it is one of the fill and copy kernels that the HIP runtime launches by itself.
+    pub fn is_runtime(&self) -> bool {
+        self.name.starts_with("__amd_rocclr_")
+    }
+
     /// Whether `part` is in it, mangled or not, in the spelling of any profiler.
     pub fn contains(&self, part: &Self) -> bool {
         self.name.contains(&part.name)

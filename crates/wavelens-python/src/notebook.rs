@@ -141,9 +141,10 @@ impl Run {
         self.ask(py, query, |selected| json(&selected.summary(&request)?))
     }
 
-    fn explain(&self, py: Python<'_>, query: &Query, around: Option<&str>) -> PyResult<Json> {
+    fn explain(&self, py: Python<'_>, query: &Query, around: Option<&str>, what_if: Vec<String>) -> PyResult<Json> {
         let mut request = ExplainRequest::default();
         request.around = around.map(|text| parse("around", text)).transpose()?;
+        request.what_if = what_if.iter().map(|text| parse("what_if", text)).collect::<PyResult<_>>()?;
         self.ask(py, query, |selected| json(&selected.explain(&request)?))
     }
 

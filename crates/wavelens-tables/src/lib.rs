@@ -43,4 +43,4 @@ pub use find::{Survey, Tables};
 pub use model::*;
 pub use read::read_bytes;
 pub use run::Run;
-pub use traced::TracedRun;
+pub use traced::{ListedResources, TracedRun};

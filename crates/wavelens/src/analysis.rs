@@ -38,7 +38,7 @@
 //! ```
 
 pub use wavelens_analysis::class::Group;
-pub use wavelens_analysis::explain::Resources;
+pub use wavelens_analysis::explain::{ListedLaunch, Resources};
 pub use wavelens_analysis::markers::{Funcmap, Marker, MarkerKind};
 pub use wavelens_analysis::{Analysis, CodeSource, DispatchInfo, Program, TraceInfo, TypedInstruction};
 pub use wavelens_sqtt::{

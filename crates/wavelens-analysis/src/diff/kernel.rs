@@ -11,7 +11,7 @@ use super::change::Moments;
 use super::evidence::Evidence;
 use super::pairs::Pair;
 use super::traced::{Line, TracedBuild};
-use super::{Change, Figure, Grid, Side, Verdict, both, remarks};
+use super::{Change, Figure, Grid, PathChange, Side, Verdict, both, remarks};
 use crate::class::Group;
 
 /// One side of a [`KernelDiff`].
@@ -85,6 +85,8 @@ pub struct KernelDiff {
     pub cost_per_wave: Option<Change>,
     /// The largest change first.
     pub classes: Vec<ClassChange>,
+    /// What set the time of a traced compute unit. `None` unless both sides have whole traces.
+    pub critical_path: Option<PathChange>,
     /// Of its rows.
     pub instructions: StatusCounts,
 }
@@ -145,6 +147,7 @@ impl KernelDiff {
             let with_idle = builds.iter().all(|build| build.has_idle());
             let costs = builds.map(|build| build.samples.iter().map(|sample| sample.cost(with_idle)).sum::<f64>());
             diff.cost_per_wave = Some(Change::new([costs[0] / waves[0], costs[1] / waves[1]]));
+            diff.critical_path = PathChange::of(builds);
             diff.notes.extend(remarks::on_captures(evidence.each_ref(), with_idle));
 
             let listings = [0, 1].map(|side| {
@@ -180,6 +183,7 @@ impl KernelDiff {
             after,
             cost_per_wave: None,
             classes: Vec::new(),
+            critical_path: None,
             instructions: StatusCounts::default(),
         }
     }

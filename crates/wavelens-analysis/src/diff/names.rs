@@ -2,11 +2,6 @@
 
 use wavelens_isa::{KernelName, short_name};
 
-/// Whether it is one of the fill and copy kernels that the HIP runtime launches by itself.
-pub(super) fn is_runtime(name: &str) -> bool {
-    name.starts_with("__amd_rocclr_")
-}
-
 /// The name without return type, template arguments and parameters.
 pub(super) fn base(name: &KernelName) -> String {
     let short = short_name(&name.name, usize::MAX);

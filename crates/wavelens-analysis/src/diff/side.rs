@@ -31,7 +31,7 @@ impl Kernel {
     }
 
     pub fn is_runtime(&self) -> bool {
-        names::is_runtime(&self.name.name)
+        self.name.is_runtime()
     }
 
     pub fn was_traced(&self) -> bool {

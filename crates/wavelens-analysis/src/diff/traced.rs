@@ -5,12 +5,12 @@ use std::hash::{Hash, Hasher};
 
 use rustc_hash::FxHasher;
 use wavelens_core::{Counts, Diagnostic, DiagnosticKind, Error, Impact, Listing, Row};
-use wavelens_isa::{Class, Instruction, KernelName};
+use wavelens_isa::{Class, KernelName};
 use wavelens_sqtt::{Dispatch, Generation};
 
 use super::change::Moments;
 use super::side::Kernels;
-use super::{GpuModel, both};
+use super::{GpuModel, PathProfile, both};
 use crate::Program;
 use crate::class::Group;
 
@@ -41,6 +41,8 @@ pub struct Facts {
     pub launch: Option<Dispatch>,
     /// The most waves that one SIMD held at a time, where that was followed.
     pub peak_waves_per_simd: Option<u32>,
+    /// Its critical path, where that was followed and is whole.
+    pub path: Option<PathProfile>,
     /// Reasons for care.
     pub findings: Vec<Diagnostic>,
 }
@@ -189,13 +191,12 @@ impl TracedBuild {
         }
     }
 
-    fn add_to_totals(&mut self, rows: &[&Row], facts: &Facts) {
+    fn add_to_totals(&mut self, rows: &[&Row], facts: &Facts, program: &Program) {
         if self.samples.is_empty() && facts.launch.is_none_or(|launch| launch.vgprs == 0) {
-            self.named_vgprs = super::align::named_vgprs(rows.iter().map(|row| row.text.as_str()));
+            self.named_vgprs = super::named_vgprs(rows.iter().map(|row| row.text.as_str()));
         }
         for row in rows.iter().filter(|row| row.counts.cost() > 0) {
-            let class = Group::of(&Instruction::parse(&row.text, self.generation));
-            *self.class_costs.entry(class).or_default() += row.counts.cost() as f64;
+            *self.class_costs.entry(program.classify(row).0).or_default() += row.counts.cost() as f64;
         }
     }
 }
@@ -230,7 +231,7 @@ impl TraceSide {
         }
         let build = build_for(&mut self.kernels.entry(name).builds, &rows, &facts, program.generation());
         if self.keeps_only_totals {
-            build.add_to_totals(&rows, &facts);
+            build.add_to_totals(&rows, &facts, program);
         } else {
             build.add_to_lines(&rows, program);
         }

@@ -1,30 +1,40 @@
-//! The few things to act on, in plain words.
+//! The losses of the cost, in plain words.
 //!
 //! Each cycle of the cost belongs to one kind of loss, so waits, barriers and stalls at issue rank together.
 
 use std::cmp::Reverse;
 
-use wavelens_core::words::percent;
+use wavelens_core::words::{counted, percent};
 use wavelens_isa::{Class, mnemonic};
 use wavelens_sqtt::Cycles;
 
 use super::costs::issues_to_a_unit;
 use super::{
-    Barrier, Bottleneck, BottleneckKind, Explanation, InstructionCost, Loop, Place, Producer, Site, ratio, sum_by_key,
+    Barrier, Bottleneck, BottleneckKind, Explanation, InstructionCost, Loop, MeasuredOccupancy, Place, Producer, Site,
+    ratio, sum_by_key,
 };
 use crate::class::Group;
+use crate::path::{Gain, Kind, Part, Scenario, Target};
 
-const MOST_LOSSES: usize = 5;
-const MOST_SITES: usize = 3;
-/// A smaller share of the cost is not worth naming.
-const LEAST_SHARE: f64 = 0.03;
+pub const MOST_SITES: usize = 3;
 const LEAST_HOT_SHARE: f64 = 0.2;
 const LEAST_EMPTY_SHARE: f64 = 0.15;
+const FULL_ROUND: f64 = 0.9;
 /// With this much of a loss hidden, removing it gains little.
 const MOSTLY_HIDDEN: f64 = 0.8;
 
-pub fn rank(explanation: &Explanation) -> Vec<Bottleneck> {
-    let mut losses: Vec<Bottleneck> = Vec::from_iter(barriers(explanation));
+/// Some cycles of the cost, with every instruction that has any as a site.
+pub struct Loss {
+    pub bottleneck: Bottleneck,
+    /// The kernel without it.
+    pub scenario: Scenario,
+    /// The class that it is about, if it is about one.
+    pub group: Option<Group>,
+}
+
+/// The greatest first.
+pub fn losses(explanation: &Explanation) -> Vec<Loss> {
+    let mut losses = Vec::from_iter(barriers(explanation));
     for group in explanation.classes.iter().map(|class| class.group) {
         losses.extend(awaited(explanation, group));
         losses.extend(uncharged_waits(explanation, group));
@@ -32,20 +42,19 @@ pub fn rank(explanation: &Explanation) -> Vec<Bottleneck> {
         losses.extend(execution(explanation, group));
     }
     losses.extend(idle(explanation));
-    losses.sort_by_key(|loss| Reverse(loss.cycles));
-    let losses = losses.into_iter().take(MOST_LOSSES).filter(|loss| loss.share >= LEAST_SHARE);
-    hot_loop(explanation).into_iter().chain(losses).chain(empty_units(explanation)).collect()
+    losses.sort_by_key(|loss| Reverse(loss.bottleneck.cycles));
+    losses
 }
 
 /// An instruction's cycles in a loss, and how many of them were hidden.
-struct Part<'a> {
+struct Portion<'a> {
     place: &'a Place,
     cycles: Cycles,
     hidden: Option<Cycles>,
     note: Option<String>,
 }
 
-impl<'a> Part<'a> {
+impl<'a> Portion<'a> {
     fn of(instruction: &'a InstructionCost, cycles: Cycles, hidden: Option<Cycles>) -> Self {
         let note = instruction
             .place
@@ -56,7 +65,7 @@ impl<'a> Part<'a> {
     }
 
     fn into_site(self) -> Site {
-        Site { place: self.place.clone(), cycles: self.cycles, note: self.note }
+        Site { place: self.place.clone(), cycles: self.cycles, path_cycles: None, note: self.note }
     }
 }
 
@@ -65,11 +74,25 @@ struct Wording {
     kind: BottleneckKind,
     message: String,
     advice: Option<&'static str>,
+    group: Option<Group>,
+}
+
+impl Wording {
+    fn scenario(&self) -> Scenario {
+        match (self.kind, self.group.map(|group| group.class)) {
+            (BottleneckKind::Wait, Some(Class::Wait)) => Scenario::of_class(Class::Wait, Part::Stall),
+            (BottleneckKind::Wait, Some(class)) => Scenario::of_class(class, Part::Latency),
+            (BottleneckKind::IssueStall, Some(class)) => Scenario::of_class(class, Part::Stall),
+            (_, Some(class)) => Scenario::of_class(class, Part::Execution),
+            (BottleneckKind::Barrier, None) => Scenario::free(Target::Kind(Kind::Barrier)),
+            (_, None) => Scenario::free_part(Target::Everything, Part::Idle),
+        }
+    }
 }
 
 /// The loss that `parts` add up to, if they have any cycles.
-fn loss<'a>(explanation: &Explanation, wording: Wording, parts: impl Iterator<Item = Part<'a>>) -> Option<Bottleneck> {
-    let mut parts: Vec<Part<'_>> = parts.filter(|part| part.cycles > 0).collect();
+fn loss<'a>(explanation: &Explanation, wording: Wording, parts: impl Iterator<Item = Portion<'a>>) -> Option<Loss> {
+    let mut parts: Vec<Portion<'_>> = parts.filter(|part| part.cycles > 0).collect();
     parts.sort_by_key(|part| Reverse(part.cycles));
     let cycles = parts.iter().map(|part| part.cycles).reduce(|a, b| a + b)?;
     let hidden_cycles: Option<Cycles> = parts.iter().map(|part| Some(part.hidden?.min(part.cycles))).sum();
@@ -79,15 +102,19 @@ fn loss<'a>(explanation: &Explanation, wording: Wording, parts: impl Iterator<It
         }
         _ => wording.advice,
     };
-    Some(Bottleneck {
+    let scenario = wording.scenario();
+    let bottleneck = Bottleneck {
         kind: wording.kind,
         message: wording.message,
         cycles,
         share: ratio(cycles, explanation.totals.cost)?,
         hidden_cycles,
-        sites: parts.into_iter().take(MOST_SITES).map(Part::into_site).collect(),
+        path_share: None,
+        gain: Gain::default(),
+        sites: parts.into_iter().map(Portion::into_site).collect(),
         advice: advice.map(str::to_owned),
-    })
+    };
+    Some(Loss { bottleneck, scenario, group: wording.group })
 }
 
 fn of_class(explanation: &Explanation, group: Group) -> impl Iterator<Item = &InstructionCost> {
@@ -95,7 +122,7 @@ fn of_class(explanation: &Explanation, group: Group) -> impl Iterator<Item = &In
 }
 
 /// The instructions of a class, as the subject of a sentence.
-fn plural(group: Group) -> String {
+pub fn plural(group: Group) -> String {
     match group.class {
         Class::VectorLoad | Class::VectorStore => format!("{group}s"),
         Class::Branch => "branches".to_owned(),
@@ -105,11 +132,11 @@ fn plural(group: Group) -> String {
     }
 }
 
-fn named(place: &Place) -> String {
+pub fn named(place: &Place) -> String {
     format!("{} at {:#x}", mnemonic(&place.text), place.pc.address)
 }
 
-fn hot_loop(explanation: &Explanation) -> Option<Bottleneck> {
+pub fn hot_loop(explanation: &Explanation) -> Option<Bottleneck> {
     let hot = explanation.hot_loop()?;
     let first = explanation.instructions.iter().find(|instruction| hot.contains(instruction.place.pc))?;
     Some(Bottleneck {
@@ -118,7 +145,9 @@ fn hot_loop(explanation: &Explanation) -> Option<Bottleneck> {
         cycles: hot.cost,
         share: ratio(hot.cost, explanation.totals.cost).filter(|share| *share >= LEAST_HOT_SHARE)?,
         hidden_cycles: None,
-        sites: vec![Site { place: first.place.clone(), cycles: hot.cost, note: None }],
+        path_share: None,
+        gain: Gain::default(),
+        sites: vec![Site { place: first.place.clone(), cycles: hot.cost, path_cycles: hot.path_cycles, note: None }],
         advice: None,
     })
 }
@@ -135,7 +164,7 @@ fn matrix_clause(hot: &Loop) -> String {
     }
 }
 
-fn barriers(explanation: &Explanation) -> Option<Bottleneck> {
+fn barriers(explanation: &Explanation) -> Option<Loss> {
     let parts = explanation.barriers.iter().map(|Barrier { place, cost, causes, .. }| {
         let note = causes.first().map(|cause| match (&cause.waiting_for, &cause.stalled_on) {
             (Some(operation), _) => format!("the last wave had waited for {}", named(operation)),
@@ -143,16 +172,16 @@ fn barriers(explanation: &Explanation) -> Option<Bottleneck> {
             (None, None) => "the last wave had not stalled".to_owned(),
         });
         let hidden = explanation.instruction(place.pc).and_then(|instruction| instruction.cycles.hidden_cycles());
-        Part { place, cycles: *cost, hidden, note }
+        Portion { place, cycles: *cost, hidden, note }
     });
     let advice = "Remove what delays the last wave, or synchronize less often.";
     let message = "Waves wait for each other at barriers".to_owned();
-    loss(explanation, Wording { kind: BottleneckKind::Barrier, message, advice: Some(advice) }, parts)
+    loss(explanation, Wording { kind: BottleneckKind::Barrier, message, advice: Some(advice), group: None }, parts)
 }
 
 /// The waits that were charged to operations of `group`.
-fn awaited(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
-    let parts = explanation.waits.charged.iter().filter(|producer| producer.group == group).map(|producer| Part {
+fn awaited(explanation: &Explanation, group: Group) -> Option<Loss> {
+    let parts = explanation.waits.charged.iter().filter(|producer| producer.group == group).map(|producer| Portion {
         place: &producer.place,
         cycles: producer.charge.cycles,
         hidden: Some(hidden_while_awaited(explanation, producer)),
@@ -170,7 +199,7 @@ fn awaited(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
         _ => None,
     };
     let message = format!("Waves wait for {}", plural(group));
-    loss(explanation, Wording { kind: BottleneckKind::Wait, message, advice }, parts)
+    loss(explanation, Wording { kind: BottleneckKind::Wait, message, advice, group: Some(group) }, parts)
 }
 
 /// The hidden cycles of an operation's waits: each wait's charge is hidden as much as all of that wait's stall.
@@ -206,7 +235,7 @@ fn wait_note(producer: &Producer) -> Option<String> {
 }
 
 /// The cycles of the waits of `group` that are charged to nothing.
-fn uncharged_waits(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+fn uncharged_waits(explanation: &Explanation, group: Group) -> Option<Loss> {
     if group.class != Class::Wait {
         return None;
     }
@@ -214,22 +243,22 @@ fn uncharged_waits(explanation: &Explanation, group: Group) -> Option<Bottleneck
     let charged = sum_by_key(edges.map(|edge| (edge.pc, edge.charge.cycles)));
     let parts = of_class(explanation, group).map(|wait| {
         let stall = wait.cycles.stall.unwrap_or(wait.cycles.latency);
-        Part::of(wait, stall - charged.get(&wait.place.pc).unwrap_or(&0), None)
+        Portion::of(wait, stall - charged.get(&wait.place.pc).unwrap_or(&0), None)
     });
     let message = if explanation.needs_trace.is_empty() {
         format!("Waves stall in {} that retire nothing", plural(group))
     } else {
         format!("Waves stall in {}", plural(group))
     };
-    loss(explanation, Wording { kind: BottleneckKind::Wait, message, advice: None }, parts)
+    loss(explanation, Wording { kind: BottleneckKind::Wait, message, advice: None, group: Some(group) }, parts)
 }
 
-fn issue_stall(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+fn issue_stall(explanation: &Explanation, group: Group) -> Option<Loss> {
     if !issues_to_a_unit(group.class) {
         return None;
     }
     let parts = of_class(explanation, group).filter_map(|instruction| {
-        Some(Part::of(instruction, instruction.cycles.stall?, instruction.cycles.hidden.map(|hidden| hidden.stall)))
+        Some(Portion::of(instruction, instruction.cycles.stall?, instruction.cycles.hidden.map(|hidden| hidden.stall)))
     });
     let advice = match group.class {
         Class::VectorLoad | Class::VectorStore => {
@@ -241,11 +270,11 @@ fn issue_stall(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
         _ => None,
     };
     let message = format!("Waves cannot issue {}", plural(group));
-    loss(explanation, Wording { kind: BottleneckKind::IssueStall, message, advice }, parts)
+    loss(explanation, Wording { kind: BottleneckKind::IssueStall, message, advice, group: Some(group) }, parts)
 }
 
 /// The time from issue to end; where the stall is unknown, that too.
-fn execution(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
+fn execution(explanation: &Explanation, group: Group) -> Option<Loss> {
     if matches!(group.class, Class::Wait | Class::Barrier) {
         return None;
     }
@@ -253,25 +282,25 @@ fn execution(explanation: &Explanation, group: Group) -> Option<Bottleneck> {
         let cycles = instruction.cycles;
         let hidden = cycles.hidden;
         match cycles.stall.filter(|_| issues_to_a_unit(group.class)) {
-            Some(stall) => Part::of(instruction, cycles.latency - stall, hidden.map(|hidden| hidden.issue)),
-            None => Part::of(instruction, cycles.latency, hidden.map(|hidden| hidden.stall + hidden.issue)),
+            Some(stall) => Portion::of(instruction, cycles.latency - stall, hidden.map(|hidden| hidden.issue)),
+            None => Portion::of(instruction, cycles.latency, hidden.map(|hidden| hidden.stall + hidden.issue)),
         }
     });
     let message = format!("Waves spend time in {}", plural(group));
-    loss(explanation, Wording { kind: BottleneckKind::Execution, message, advice: None }, parts)
+    loss(explanation, Wording { kind: BottleneckKind::Execution, message, advice: None, group: Some(group) }, parts)
 }
 
-fn idle(explanation: &Explanation) -> Option<Bottleneck> {
+fn idle(explanation: &Explanation) -> Option<Loss> {
     let others = explanation.instructions.iter().filter(|instruction| instruction.group.class != Class::Barrier);
     let parts = others.filter_map(|instruction| {
-        Some(Part::of(instruction, instruction.cycles.idle?, instruction.cycles.hidden.map(|hidden| hidden.idle)))
+        Some(Portion::of(instruction, instruction.cycles.idle?, instruction.cycles.hidden.map(|hidden| hidden.idle)))
     });
     let advice = "Usual causes are instruction cache misses, taken branches and results that are not ready.";
     let message = "Waves are idle before some instructions".to_owned();
-    loss(explanation, Wording { kind: BottleneckKind::Idle, message, advice: Some(advice) }, parts)
+    loss(explanation, Wording { kind: BottleneckKind::Idle, message, advice: Some(advice), group: None }, parts)
 }
 
-fn empty_units(explanation: &Explanation) -> Option<Bottleneck> {
+pub fn empty_units(explanation: &Explanation) -> Option<Bottleneck> {
     let measured =
         explanation.occupancy.measured.as_ref().filter(|measured| measured.empty_share >= LEAST_EMPTY_SHARE)?;
     Some(Bottleneck {
@@ -280,9 +309,23 @@ fn empty_units(explanation: &Explanation) -> Option<Bottleneck> {
         cycles: measured.empty_cycles,
         share: measured.empty_share,
         hidden_cycles: None,
+        path_share: None,
+        gain: Gain::default(),
         sites: Vec::new(),
-        advice: Some(
-            "The grid is too small or has a long tail: launch more, smaller or more even workgroups.".to_owned(),
-        ),
+        advice: Some(on_rounds(measured)),
     })
+}
+
+fn on_rounds(measured: &MeasuredOccupancy) -> String {
+    let MeasuredOccupancy { waves, units, rounds, last_round_fill, .. } = *measured;
+    let launch =
+        format!("{} took {} on {}", counted(waves, "wave"), counted(rounds, "round"), counted(units, "compute unit"));
+    if rounds == 1 {
+        format!("{launch}, so none has other work once it is done: launch more, smaller workgroups.")
+    } else if last_round_fill < FULL_ROUND {
+        let fill = percent(last_round_fill, 1.0);
+        format!("{launch}, and the last was {fill} full: choose a tile that fills it, or make workgroups smaller.")
+    } else {
+        format!("{launch}, evenly, so some units started late or had longer workgroups: even out their work.")
+    }
 }

@@ -7,6 +7,7 @@ use wavelens_isa::Kernel;
 use wavelens_sqtt::Dispatch;
 
 use super::{DispatchInfo, PossibleOccupancy};
+use crate::diff::named_vgprs;
 
 const WAVE_SLOTS: &str = "wave slots";
 
@@ -19,6 +20,21 @@ pub struct Resources<'a> {
     pub launch_lds_block: Option<u32>,
     /// Its code object's metadata.
     pub kernel: Option<&'a Kernel>,
+    /// Its row in the run's kernel trace.
+    pub listed: Option<ListedLaunch>,
+}
+
+/// A launch as a table has it.
+#[derive(Debug, Clone, Copy)]
+pub struct ListedLaunch {
+    /// Architectural vector registers.
+    pub vgprs: u32,
+    /// Accumulation registers.
+    pub agprs: u32,
+    /// For each workgroup, perhaps without dynamic LDS.
+    pub lds_bytes: u32,
+    /// Work-items in a workgroup.
+    pub workgroup_size: u32,
 }
 
 impl Resources<'_> {
@@ -36,8 +52,16 @@ impl Resources<'_> {
     }
 }
 
-/// Where no file names the processor or the wave size, there is an answer only if all that they could be give it.
+/// By the trace or the code object, and else by the tables.
 pub fn possible(dispatch: &DispatchInfo<'_>) -> Option<PossibleOccupancy> {
+    by(dispatch, Demand::traced).or_else(|| by(dispatch, Demand::listed))
+}
+
+/// Where no file names the processor or the wave size, there is an answer only if all that they could be give it.
+fn by(
+    dispatch: &DispatchInfo<'_>,
+    demand: fn(&DispatchInfo<'_>, Processor, u32) -> Option<Demand>,
+) -> Option<PossibleOccupancy> {
     let generation = dispatch.program.generation();
     let wave_sizes = match dispatch.resources.kernel {
         Some(kernel) if generation != Generation::Gfx9 => &[kernel.wave_size],
@@ -47,7 +71,7 @@ pub fn possible(dispatch: &DispatchInfo<'_>) -> Option<PossibleOccupancy> {
     for processor in candidates(dispatch.processor, generation) {
         let Some(capacity) = processor.capacity() else { continue };
         for &wave_size in wave_sizes {
-            let answer = fit(&Demand::of(dispatch.resources, processor, wave_size)?, capacity)?;
+            let answer = fit(&demand(dispatch, processor, wave_size)?, capacity)?;
             common = Some(match common {
                 Some(earlier) => agreement(earlier, &answer)?,
                 None => answer,
@@ -93,8 +117,9 @@ struct Demand {
 }
 
 impl Demand {
-    fn of(resources: Resources<'_>, processor: Processor, wave_size: u32) -> Option<Self> {
-        let register_width = if processor.generation() != Generation::Gfx9 && wave_size == 64 { 2 } else { 1 };
+    fn traced(dispatch: &DispatchInfo<'_>, processor: Processor, wave_size: u32) -> Option<Self> {
+        let resources = dispatch.resources;
+        let register_width = register_width(processor, wave_size);
         let sgprs = resources.kernel.and_then(|kernel| NonZero::new(kernel.sgprs?));
         // A trace that began after the registers were written has the launch and nothing in it.
         if let Some(launch) = resources.launch.filter(|launch| launch.threads[0] > 0) {
@@ -110,7 +135,7 @@ impl Demand {
         }
         let kernel = resources.kernel?;
         Some(Self {
-            vgprs: described_vgprs(kernel, processor)?,
+            vgprs: all_vgprs(kernel.vgprs, kernel.agprs, processor)?,
             register_width,
             sgprs,
             lds_bytes: kernel.lds_bytes,
@@ -118,6 +143,26 @@ impl Demand {
             from: "metadata",
         })
     }
+
+    fn listed(dispatch: &DispatchInfo<'_>, processor: Processor, wave_size: u32) -> Option<Self> {
+        let listed = dispatch.resources.listed?;
+        // Some profilers list half of gfx950's registers, and code cannot have fewer than it names.
+        let function = &dispatch.listing.rows()[dispatch.listing.function_around(dispatch.entry?).unwrap_or_default()];
+        let named =
+            named_vgprs(function.iter().map(|row| row.text.as_str())).filter(|_| processor.has_unified_registers());
+        Some(Self {
+            vgprs: all_vgprs(listed.vgprs, listed.agprs, processor)?.max(named.unwrap_or(0)),
+            register_width: register_width(processor, wave_size),
+            sgprs: None,
+            lds_bytes: listed.lds_bytes,
+            workgroup_waves: Some(listed.workgroup_size.max(1).div_ceil(wave_size)),
+            from: "tables",
+        })
+    }
+}
+
+fn register_width(processor: Processor, wave_size: u32) -> u32 {
+    if processor.generation() != Generation::Gfx9 && wave_size == 64 { 2 } else { 1 }
 }
 
 fn workgroup_waves(shape: [u32; 3], wave_size: u32) -> u32 {
@@ -126,12 +171,10 @@ fn workgroup_waves(shape: [u32; 3], wave_size: u32) -> u32 {
     sides.fold(1, u32::saturating_mul).div_ceil(wave_size)
 }
 
-fn described_vgprs(kernel: &Kernel, processor: Processor) -> Option<u32> {
+fn all_vgprs(vgprs: u32, agprs: u32, processor: Processor) -> Option<u32> {
     match processor.accumulators() {
-        Accumulators::Separate => Some(kernel.vgprs.max(kernel.agprs)),
-        Accumulators::Unified | Accumulators::Absent => {
-            kernel.vgprs.checked_next_multiple_of(4)?.checked_add(kernel.agprs)
-        }
+        Accumulators::Separate => Some(vgprs.max(agprs)),
+        Accumulators::Unified | Accumulators::Absent => vgprs.checked_next_multiple_of(4)?.checked_add(agprs),
     }
 }
 

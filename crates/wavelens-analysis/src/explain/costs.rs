@@ -6,6 +6,8 @@ use std::collections::BTreeMap;
 use wavelens_isa::{Class, SourceLocation};
 
 use super::{Branch, ClassCost, Cost, DispatchInfo, InstructionCost, IssueStall, Observations, SourceCost, sum_by_key};
+use crate::Program;
+use crate::path::CriticalPath;
 
 /// By address.
 pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Vec<InstructionCost> {
@@ -18,11 +20,20 @@ pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Ve
             group: dispatch.program.classify(row).0,
             cycles: Cost::new(row.counts, dispatch.listing.has_stall_and_idle(), hidden),
             charged: 0,
+            path_cycles: None,
             loop_head: None,
         });
     }
     instructions.sort_by_key(|instruction| instruction.place.pc);
     instructions
+}
+
+/// Notes on each instruction its cycles on the path.
+pub fn note_path(instructions: &mut [InstructionCost], path: &CriticalPath) {
+    let on_path = sum_by_key(path.instructions.iter().map(|own| (own.place.pc, own.on_path.cycles)));
+    for instruction in instructions {
+        instruction.path_cycles = Some(on_path.get(&instruction.place.pc).copied().unwrap_or(0));
+    }
 }
 
 pub fn by_class(instructions: &[InstructionCost]) -> Vec<ClassCost> {
@@ -50,6 +61,7 @@ fn source_cost(source: &str, instructions: &[&InstructionCost]) -> Option<Source
         callers: chain.collect(),
         pc: instructions.iter().max_by_key(|instruction| instruction.cycles.cost)?.place.pc,
         cycles: instructions.iter().map(|instruction| instruction.cycles).sum(),
+        path_cycles: instructions.iter().map(|instruction| instruction.path_cycles).sum(),
     })
 }
 
@@ -68,11 +80,11 @@ pub fn issue_stalls(instructions: &[InstructionCost]) -> Vec<IssueStall> {
 }
 
 /// How an instruction changes the program counter, if it does.
-pub fn branch_of(instruction: &InstructionCost, dispatch: &DispatchInfo<'_>) -> Option<wavelens_isa::Branch> {
+pub fn branch_of(instruction: &InstructionCost, program: &Program) -> Option<wavelens_isa::Branch> {
     if instruction.group.class != Class::Branch {
         return None;
     }
-    dispatch.program.at(instruction.place.pc)?.instruction.branch
+    program.at(instruction.place.pc)?.instruction.branch
 }
 
 /// The conditional branches. Only a trace tells how often they were taken.
@@ -86,7 +98,7 @@ pub fn branches(
     }
     let mut branches = Vec::new();
     for instruction in instructions {
-        if branch_of(instruction, dispatch).is_some_and(|branch| branch.conditional) {
+        if branch_of(instruction, dispatch.program).is_some_and(|branch| branch.conditional) {
             branches.push(Branch {
                 place: instruction.place.clone(),
                 executions: instruction.cycles.hits,

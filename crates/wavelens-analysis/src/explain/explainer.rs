@@ -4,19 +4,30 @@ use wavelens_sqtt::{Batch, Wants};
 
 use super::Explanation;
 use super::follower::{Follower, Observations};
+use crate::path::{PathFinder, WhatIf};
 use crate::{Analysis, DispatchInfo, Program, TraceInfo};
 
-/// The analysis that says why a kernel waits.
+/// The analysis that says what limits a kernel, and why its waves wait.
 pub struct Explainer {
     /// Until its trace ends.
     follower: Option<Follower>,
     engines: Vec<Observations>,
+    path: PathFinder,
 }
 
 impl Explainer {
     /// An instance for one trace.
     pub fn new(trace: TraceInfo<'_>) -> Self {
-        Self { follower: Some(Follower::new(trace)), engines: Vec::new() }
+        Self::with_what_ifs(trace, &[])
+    }
+
+    /// An instance that also estimates some scenarios of the user's own.
+    pub fn with_what_ifs(trace: TraceInfo<'_>, what_ifs: &[WhatIf]) -> Self {
+        Self {
+            follower: Some(Follower::new(trace)),
+            engines: Vec::new(),
+            path: PathFinder::with_gains(trace, what_ifs),
+        }
     }
 }
 
@@ -24,26 +35,29 @@ impl Analysis for Explainer {
     type Output = Explanation;
 
     fn wants(&self) -> Wants {
-        self.follower.as_ref().map_or(Wants::WAVES, Follower::wants)
+        self.follower.as_ref().map_or(Wants::WAVES, Follower::wants) | self.path.wants()
     }
 
     fn accept(&mut self, program: &Program, batch: Batch<'_>) {
         if let Some(follower) = &mut self.follower {
             follower.accept(program, batch);
         }
+        self.path.accept(program, batch);
     }
 
     fn end_trace(&mut self) {
         if let Some(follower) = self.follower.take() {
             self.engines.push(follower.finish());
         }
+        self.path.end_trace();
     }
 
     fn merge(&mut self, other: Self) {
         self.engines.extend(other.engines);
+        self.path.merge(other.path);
     }
 
     fn finish(self, dispatch: &DispatchInfo<'_>) -> Explanation {
-        super::explain(dispatch, &self.engines)
+        super::explain(dispatch, &self.engines, self.path.finish(dispatch))
     }
 }

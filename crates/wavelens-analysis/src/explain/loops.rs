@@ -9,8 +9,8 @@ use wavelens_sqtt::{Cycles, Pc};
 
 use super::iterations::LoopTimes;
 use super::{
-    DispatchInfo, InstructionCost, IterationTime, Loop, MatrixUse, Observations, barriers, costs, instruction_at,
-    ratio, sum_by_key,
+    DispatchInfo, InstructionCost, IterationTime, Loop, MatrixUse, Observations, Opcode, barriers, costs,
+    instruction_at, ratio, sum_by_key,
 };
 
 /// The loops by their heads, and the cost outside them. Notes on each instruction the innermost loop around it.
@@ -50,7 +50,9 @@ pub fn find(
 fn heads_from_counts(dispatch: &DispatchInfo<'_>, instructions: &[InstructionCost]) -> BTreeMap<Pc, LoopTimes> {
     let mut heads = BTreeMap::<Pc, LoopTimes>::new();
     for (index, instruction) in instructions.iter().enumerate() {
-        let Some(branch) = costs::branch_of(instruction, dispatch).filter(|branch| !branch.call) else { continue };
+        let Some(branch) = costs::branch_of(instruction, dispatch.program).filter(|branch| !branch.call) else {
+            continue;
+        };
         let from = instruction.place.pc;
         let Some(address) = branch.target(from.address).filter(|target| *target <= from.address) else { continue };
         let next = instructions.get(index + 1);
@@ -87,6 +89,8 @@ fn describe(
     }
     found.source = instruction_at(instructions, Pc { address: found.end(), ..head })?.place.source.clone();
     found.cost = body.iter().map(|instruction| instruction.cycles.cost).sum();
+    found.path_cycles = body.iter().map(|instruction| instruction.path_cycles).sum();
+    found.opcodes = opcodes(body, found.iterations, engines);
     found.iteration_time = iteration_time(times);
     let mut matrix = MatrixCount::of(body, dispatch);
     // The matrix instructions of a function that the loop calls are not among its addresses.
@@ -95,6 +99,24 @@ fn describe(
     }
     found.matrix = matrix_use(&found, times, matrix);
     Some(found)
+}
+
+/// The most executed first.
+fn opcodes(body: &[InstructionCost], iterations: i64, engines: &[Observations]) -> Vec<Opcode> {
+    let mut opcodes = BTreeMap::<&str, Opcode>::new();
+    for instruction in body {
+        let name = mnemonic(&instruction.place.text);
+        let opcode = opcodes.entry(name).or_insert_with(|| Opcode { name: name.to_owned(), ..Opcode::default() });
+        opcode.executions += barriers::executions(instruction, engines);
+        opcode.per_iteration = ratio(opcode.executions, iterations).unwrap_or(0.0);
+        opcode.cost += instruction.cycles.cost;
+        if let Some(cycles) = instruction.path_cycles {
+            *opcode.path_cycles.get_or_insert(0) += cycles;
+        }
+    }
+    let mut opcodes: Vec<Opcode> = opcodes.into_values().collect();
+    opcodes.sort_by_key(|opcode| Reverse(opcode.executions));
+    opcodes
 }
 
 /// The matrix work of some instructions, by their hit counts.

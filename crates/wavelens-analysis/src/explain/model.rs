@@ -4,18 +4,30 @@ use serde::Serialize;
 use wavelens_core::{Counts, Row};
 use wavelens_sqtt::{Cycles, Pc};
 
+use super::{Bottleneck, Ceiling, Phase};
 use crate::TypedInstruction;
 use crate::class::Group;
 use crate::hidden::HiddenCycles;
 use crate::markers::MarkerTotals;
+use crate::path::CriticalPath;
 use crate::residency::Residency;
 
 /// Why a dispatch's waves waited. Lists have the most cycles first, unless they say otherwise.
 #[derive(Debug, Clone, Default, Serialize)]
 pub struct Explanation {
-    /// What to act on: the hot loop, then the greatest losses.
+    /// What limits the kernel, in a sentence; `None` without a critical path.
+    pub verdict: Option<String>,
+    /// What to act on, the greatest gain first. Without a critical path: the hot loop, then the greatest losses.
     #[serde(rename = "findings")]
     pub bottlenecks: Vec<Bottleneck>,
+    /// The chain of events that set the kernel's time.
+    pub critical_path: Option<CriticalPath>,
+    /// Why there is none, in a sentence.
+    pub no_critical_path: Option<String>,
+    /// How busy the pipes were. It takes a whole critical path.
+    pub ceilings: Vec<Ceiling>,
+    /// What comes before the hot loop, that loop, and what comes after. Empty without a loop.
+    pub phases: Vec<Phase>,
     /// What cannot be told without the trace; empty with one.
     pub needs_trace: Vec<&'static str>,
     /// All matched instructions. Classes, source lines, instructions, and loops with the rest each add up to it.
@@ -153,59 +165,10 @@ pub struct InstructionCost {
     pub cycles: Cost,
     /// The stall of the waits that waited for it.
     pub charged: Cycles,
+    /// Its cycles on the critical path, if there is one.
+    pub path_cycles: Option<Cycles>,
     /// The head of the innermost loop around it.
     pub loop_head: Option<u64>,
-}
-
-/// What a [`Bottleneck`] is about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum BottleneckKind {
-    /// The loop that holds most of the cost. The other bottlenecks' cycles overlap its own.
-    HotLoop,
-    /// Waves waited for each other.
-    Barrier,
-    /// Waves waited for operations of one class.
-    Wait,
-    /// Instructions of one class could not issue.
-    IssueStall,
-    /// Waves had no instruction to issue.
-    Idle,
-    /// Instructions of one class took long once issued.
-    Execution,
-    /// Compute units held no wave. Its cycles and share are of the span, not of the cost.
-    EmptyUnits,
-}
-
-/// Something to act on.
-#[derive(Debug, Clone, Serialize)]
-pub struct Bottleneck {
-    /// What it is about.
-    pub kind: BottleneckKind,
-    /// One sentence.
-    pub message: String,
-    /// What it amounts to.
-    pub cycles: Cycles,
-    /// Of the total cost, from 0 to 1.
-    pub share: f64,
-    /// How many of the cycles other work on the SIMD hid, where that is known.
-    pub hidden_cycles: Option<Cycles>,
-    /// The instructions that have most of the cycles.
-    pub sites: Vec<Site>,
-    /// What usually helps.
-    pub advice: Option<String>,
-}
-
-/// An instruction's part in a [`Bottleneck`].
-#[derive(Debug, Clone, Serialize)]
-pub struct Site {
-    /// Which.
-    #[serde(flatten)]
-    pub place: Place,
-    /// Its part of the bottleneck's cycles.
-    pub cycles: Cycles,
-    /// What more is known of it.
-    pub note: Option<String>,
 }
 
 /// The cycles of a class.
@@ -232,6 +195,8 @@ pub struct SourceCost {
     /// Its cycles.
     #[serde(flatten)]
     pub cycles: Cost,
+    /// Those on the critical path.
+    pub path_cycles: Option<Cycles>,
 }
 
 /// The addresses from the target of some taken backward branches to the last of them.
@@ -255,6 +220,10 @@ pub struct Loop {
     pub cost: Cycles,
     /// The same without inner loops.
     pub own_cost: Cycles,
+    /// The cycles of its addresses on the critical path, inner loops included.
+    pub path_cycles: Option<Cycles>,
+    /// What its addresses ran, the most executed first.
+    pub opcodes: Vec<Opcode>,
     /// From head to head; `None` without the trace, or if no entry ran the head twice.
     pub iteration_time: Option<IterationTime>,
     /// `None` if it has no matrix instruction.
@@ -271,6 +240,21 @@ impl Loop {
     pub fn contains(&self, pc: Pc) -> bool {
         pc.code_object == self.code_object && (self.head..=self.end()).contains(&pc.address)
     }
+}
+
+/// The instructions of a [`Loop`] that have one mnemonic.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Opcode {
+    /// The mnemonic.
+    pub name: String,
+    /// How often they ran.
+    pub executions: i64,
+    /// The same for each iteration.
+    pub per_iteration: f64,
+    /// Their latency plus idle.
+    pub cost: Cycles,
+    /// Their cycles on the critical path.
+    pub path_cycles: Option<Cycles>,
 }
 
 /// The times from a loop's head to its head, within one entry of the loop. Percentiles are by nearest rank.
@@ -432,6 +416,12 @@ pub struct MeasuredOccupancy {
     pub idle_engines: usize,
     /// The compute units that ran any.
     pub units: usize,
+    /// The waves that they ran.
+    pub waves: u64,
+    /// How often those fill all the units, if each holds as many as the fullest did; the last time perhaps in part.
+    pub rounds: u64,
+    /// How full the last round is, from 0 to 1.
+    pub last_round_fill: f64,
     /// The cycles of the span in which one of those units held none, on average.
     pub empty_cycles: Cycles,
     /// The same as a share of the span, from 0 to 1.
@@ -457,6 +447,7 @@ pub struct PossibleOccupancy {
     pub lds_bytes: Option<u32>,
     /// Waves a workgroup.
     pub workgroup_waves: Option<u32>,
-    /// `dispatch` for the trace's launch record, or `metadata` for the code object's, which lacks dynamic LDS.
+    /// `dispatch` for the trace's launch record; else `metadata` for the code object's or `tables` for the kernel
+    /// trace's, which may lack dynamic LDS.
     pub from: &'static str,
 }

@@ -28,7 +28,13 @@ pub fn measure(entry: Option<Pc>, engines: &[Observations]) -> Option<MeasuredOc
     }
     let empty = unit_cycles - busy_cycles;
     let simds = (units * SIMDS_PER_UNIT) as f64;
+    let waves: u64 = kernels.iter().map(|kernel| kernel.starts).sum();
+    let round = (units as u64 * u64::from(kernels.iter().map(|kernel| kernel.unit_peak).max()?)).max(1);
+    let rounds = waves.div_ceil(round);
     Some(MeasuredOccupancy {
+        waves,
+        rounds,
+        last_round_fill: (waves - rounds.saturating_sub(1) * round) as f64 / round as f64,
         peak_waves_per_simd,
         idle_engines: engines.len() - kernels.len(),
         units,

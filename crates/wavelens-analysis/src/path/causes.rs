@@ -11,7 +11,7 @@ use super::account::{Account, Kind, Part};
 use super::graph::{Graph, Mark};
 use super::latency::{Latencies, Operation};
 use super::launch::{Launches, Workgroup};
-use super::lines::{Line, Lines, Role};
+use super::lines::{Line, Lines, Role, wait_for_everything};
 use super::merge::{Event, Merge};
 use super::steps::{Step, WaveSteps, tick};
 use super::unit::{Turn, Unit};
@@ -69,6 +69,7 @@ pub struct Causes {
     pub vector_cycles: Cycles,
     /// Which SIMDs ran any wave.
     pub used_simds: [bool; SIMDS_PER_UNIT],
+    pub latencies: Latencies,
     tick: Cycles,
     /// Waves that leave a barrier no further apart than this have met.
     together: Cycles,
@@ -80,7 +81,6 @@ pub struct Causes {
     vector_memory: Unit,
     lds: Unit,
     launches: Launches,
-    latencies: Latencies,
     /// By line, when it first issued.
     first_issues: Vec<Cycles>,
     /// By line.
@@ -206,10 +206,11 @@ impl Causes {
 
     fn end(&mut self, event: &Event) {
         let wave = &mut self.waves[event.seat as usize];
-        self.graph.advance(wave.mark, event.time, Account::new(wave.latest.line, Part::Execution));
-        for operation in wave.outstanding.drain() {
-            self.graph.release(operation.mark);
-        }
+        let account = Account::new(wave.latest.line, Part::Execution);
+        // Where `s_endpgm` leaves no record, its wait for the wave's stores shows only here.
+        self.graph.advance(wave.mark, event.time.min(self.graph.time(wave.mark) + self.tick), account);
+        self.latencies.retire(&mut self.graph, wave.mark, event.time, wave.outstanding.wait(wait_for_everything()));
+        self.graph.advance(wave.mark, event.time, account);
         self.running.retain(|seat| *seat != event.seat);
         self.launches.finish(&mut self.graph, wave.mark, wave.simd, wave.workgroup);
     }

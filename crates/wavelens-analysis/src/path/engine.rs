@@ -65,6 +65,8 @@ pub struct EnginePath {
     pub is_partial: bool,
     pub nanoseconds: Option<f64>,
     pub simds: usize,
+    /// Whether waits for vector memory so seldom stalled that its latency is mostly a guess.
+    pub hides_latency: bool,
     pub vector_cycles: Cycles,
     lines: Lines,
     end: Mark,
@@ -200,6 +202,7 @@ impl Engine {
                 (clock.nanoseconds(end) - clock.nanoseconds(begin)) as f64 * cycles as f64 / end.abs_diff(begin) as f64
             }),
             simds: causes.used_simds.iter().filter(|is_used| **is_used).count(),
+            hides_latency: causes.latencies.hide_vector_memory(),
             vector_cycles: causes.vector_cycles,
             lines: self.lines,
             end,

@@ -23,6 +23,21 @@ struct Seen {
     least: Option<Cycles>,
     sum: Cycles,
     count: i64,
+    /// How many waits retired such a load and did not stall for it.
+    in_time: i64,
+}
+
+impl Seen {
+    /// A latency for an operation that was not waited for. Waits stall only for the slowest, so the fewer of them
+    /// stall, the less their latencies say of the rest.
+    fn hidden_latency(&self, kind: Kind) -> Cycles {
+        let usual = usual(kind);
+        match self.least {
+            Some(least) if least <= usual => least,
+            Some(least) => usual + (least - usual).saturating_mul(self.count) / (self.count + self.in_time),
+            None => usual,
+        }
+    }
 }
 
 /// What the trace has shown of latencies so far.
@@ -30,10 +45,15 @@ struct Seen {
 pub struct Latencies([Seen; Kind::ALL.len()]);
 
 impl Latencies {
+    /// Whether waits for vector memory so seldom stalled that its latency is mostly a guess.
+    pub fn hide_vector_memory(&self) -> bool {
+        let seen = self.0[Kind::VectorMemory as usize];
+        seen.in_time > 20 * seen.count
+    }
+
     /// Gives the wait that `wave` leaves at `time` an edge from each operation that it retires.
     ///
-    /// Only a wait that stalled shows a latency. Another operation may have been done long before, and is taken to
-    /// have been as quick as any of its kind.
+    /// Only a wait that stalled shows a latency. Another operation may have been done long before.
     #[inline]
     pub fn retire(&mut self, graph: &mut Graph, wave: Mark, time: Cycles, retirement: Retirement<'_, Operation>) {
         let has_stalled = graph.time(wave) < time;
@@ -41,11 +61,15 @@ impl Latencies {
         if let Some(operation) = awaited {
             hold_back(graph, operation, wave, time - operation.issued);
         }
+        for operation in retirement.candidates {
+            let is_in_time = !operation.is_store && awaited.is_none_or(|last| last.kind != operation.kind);
+            self.0[operation.kind as usize].in_time += i64::from(is_in_time);
+        }
         for &operation in retirement.finished {
             let latency = match awaited {
                 // What was issued just before it is unlikely to have been much quicker.
                 Some(last) if last.kind == operation.kind && last.is_store == operation.is_store => time - last.issued,
-                _ => self.0[operation.kind as usize].least.unwrap_or(usual(operation.kind)),
+                _ => self.0[operation.kind as usize].hidden_latency(operation.kind),
             };
             if Some(operation) != awaited {
                 hold_back(graph, operation, wave, latency.min(time - operation.issued));

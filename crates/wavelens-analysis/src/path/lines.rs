@@ -77,12 +77,16 @@ impl Line {
             line.matrix_cycles = typed.matrix_cycles.map(Cycles::from);
             line.increments = typed.instruction.increments().collect();
             line.waits = match line.role {
-                Role::Exit => Counter::ALL.map(|counter| (counter, 0)).to_vec(),
+                Role::Exit => wait_for_everything().to_vec(),
                 _ => typed.instruction.waits().collect(),
             };
         }
         line
     }
+}
+
+pub fn wait_for_everything() -> [(Counter, u16); Counter::ALL.len()] {
+    Counter::ALL.map(|counter| (counter, 0))
 }
 
 fn role(typed: &TypedInstruction) -> Role {

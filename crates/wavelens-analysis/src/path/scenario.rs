@@ -9,9 +9,10 @@ use wavelens_isa::{Class, SourceLocation, mnemonic};
 use wavelens_sqtt::{Cycles, Pc};
 
 use super::account::{Kind, Part};
+use super::replay::LANES;
 use crate::TypedInstruction;
 
-/// How many of the instructions that have most of the path are replayed.
+/// How many of the instructions that have most of the path are replayed, at least.
 pub(super) const TOP_INSTRUCTIONS: usize = 8;
 /// A class's part, or a pattern, with less of the path than this is not replayed.
 const LEAST_SHARE: f64 = 0.005;
@@ -37,7 +38,7 @@ impl Charge {
 pub enum Target {
     /// All cycles of a kind.
     Kind(Kind),
-    /// The instructions of a class.
+    /// The instructions of a class, but for spills.
     Class(Class),
     /// One instruction.
     Instruction(Pc),
@@ -65,7 +66,7 @@ impl Target {
     pub fn includes(&self, typed: &TypedInstruction) -> bool {
         match self {
             Self::Kind(kind) => Kind::of_class(typed.instruction.class) == *kind,
-            Self::Class(class) => typed.instruction.class == *class,
+            Self::Class(class) => typed.instruction.class == *class && !Self::Spills.includes(typed),
             Self::Instruction(pc) => typed.pc == *pc,
             Self::Addresses(addresses) => addresses.contains(&typed.pc.address),
             Self::Source { file, line } => SourceLocation::chain(&typed.source).any(|place| place.is(file, *line)),
@@ -109,6 +110,19 @@ impl Scenario {
     /// One part of the target costs nothing.
     pub fn free_part(target: Target, part: Part) -> Self {
         Self(vec![Change { target, part: Some(part), scale: 0.0 }])
+    }
+
+    /// One part of a class costs nothing. A delay's or message's stall is time that it asks for, and so its execution.
+    pub(crate) fn of_class(class: Class, part: Part) -> Self {
+        if matches!(class, Class::Delay | Class::Other) && part != Part::Latency {
+            let changes = [Part::Stall, Part::Execution].map(|part| Change {
+                target: Target::Class(class),
+                part: Some(part),
+                scale: 0.0,
+            });
+            return Self(changes.to_vec());
+        }
+        Self::free_part(Target::Class(class), part)
     }
 
     /// What it leaves of some cycles. Of several changes to them, the greatest counts.
@@ -157,7 +171,7 @@ pub(super) fn worth_replaying(paths: &[&[Charge]], what_ifs: &[Scenario]) -> Vec
         if let Some(typed) = &charge.instruction
             && matches!(charge.part, Part::Latency | Part::Stall | Part::Execution)
         {
-            let scenario = Scenario::free_part(Target::Class(typed.instruction.class), charge.part);
+            let scenario = Scenario::of_class(typed.instruction.class, charge.part);
             if !candidates.contains(&scenario) {
                 candidates.push(scenario);
             }
@@ -170,9 +184,11 @@ pub(super) fn worth_replaying(paths: &[&[Charge]], what_ifs: &[Scenario]) -> Vec
 
     let mut scenarios = what_ifs.to_vec();
     scenarios.extend(Kind::ALL.map(|kind| Scenario::free(Target::Kind(kind))));
-    for (typed, _) in by_instruction(paths).into_iter().take(TOP_INSTRUCTIONS) {
+    scenarios.extend(candidates);
+    // Lanes that would stay empty cost nothing.
+    let room = (scenarios.len() + TOP_INSTRUCTIONS).next_multiple_of(LANES) - scenarios.len();
+    for (typed, _) in by_instruction(paths).into_iter().take(room) {
         scenarios.push(Scenario::free(Target::Instruction(typed.pc)));
     }
-    scenarios.extend(candidates);
     scenarios
 }

@@ -22,6 +22,8 @@ const ONE_SIMD: &str = "Only one SIMD is traced, so the other waves at a barrier
                         LDS queues are unseen. The path ends at such a barrier or stall, and counts it as the cause.";
 const SOME_SIMDS: &str = "The traced waves ran on only some SIMDs. If others ran waves that were not traced, the path \
                           ends at a barrier or stall that those caused.";
+const HIDDEN_LATENCY: &str = "Waits for vector memory seldom stalled, so the trace does not show its latency. A faster \
+                              kernel may come to wait for it, and gain less than estimated.";
 
 /// Why a dispatch has no critical path. It displays as a sentence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -146,6 +148,16 @@ impl PathTotals {
         cycles.map_or(Gain::default(), |cycles| self.gain_of(cycles.clamp(0, self.share_of(scenario).cycles)))
     }
 
+    /// What a scenario would save. For one that was too small to replay, all that it takes off the path.
+    pub(crate) fn gain_at_most(&self, scenario: &Scenario) -> Gain {
+        self.gain_of(self.gain(scenario).cycles.unwrap_or_else(|| self.share_of(scenario).cycles))
+    }
+
+    /// How much is gained of each cycle that a scenario takes off the path, from 0 to 1.
+    pub(crate) fn yield_of(&self, scenario: &Scenario) -> f64 {
+        self.gain_at_most(scenario).cycles.unwrap_or(0) as f64 / self.share_of(scenario).cycles.max(1) as f64
+    }
+
     pub(super) fn replayed_gain(&self, scenario: &Scenario) -> Option<Cycles> {
         self.engines.iter().map(|engine| engine.gain(scenario)).sum()
     }
@@ -186,15 +198,18 @@ impl PathTotals {
     }
 
     fn blind_spots(&self) -> Vec<&'static str> {
-        if self.generation != Generation::Gfx9 {
-            return vec![ONE_SIMD];
-        }
+        let mut spots = Vec::new();
         // With all of a workgroup in view, waves leave a barrier a few cycles after the last arrival.
         let has_unexplained_barriers = self.share(self.parts_of(Kind::Barrier).total()).share >= 0.05;
-        if has_unexplained_barriers && self.engines.iter().any(|engine| engine.simds < SIMDS_PER_UNIT) {
-            return vec![SOME_SIMDS];
+        if self.generation != Generation::Gfx9 {
+            spots.push(ONE_SIMD);
+        } else if has_unexplained_barriers && self.engines.iter().any(|engine| engine.simds < SIMDS_PER_UNIT) {
+            spots.push(SOME_SIMDS);
         }
-        Vec::new()
+        if self.engines.iter().any(|engine| engine.hides_latency) {
+            spots.push(HIDDEN_LATENCY);
+        }
+        spots
     }
 
     fn kinds(&self) -> Vec<KindOnPath> {

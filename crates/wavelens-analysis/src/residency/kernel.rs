@@ -23,6 +23,10 @@ impl Unit {
 pub struct KernelResidency {
     /// The most waves on one SIMD at once.
     pub peak: u32,
+    /// The most waves on one compute unit at once.
+    pub unit_peak: u32,
+    /// How many waves started.
+    pub starts: u64,
     /// From its first record to its latest.
     pub span: Cycles,
     /// The integral of its resident waves over the span.
@@ -61,6 +65,8 @@ impl KernelResidency {
 
         let change = i64::from(after) - i64::from(before);
         self.peak = self.peak.max(after);
+        self.unit_peak = self.unit_peak.max(unit.waves.iter().sum());
+        self.starts += u64::from(record.start);
         self.waves += change;
         self.busy_units += i64::from(unit.is_busy()) - i64::from(was_busy);
         self.curve.add(offset.min(LONGEST), change);

@@ -33,6 +33,11 @@ impl Registers {
         self.file == other.file && self.first <= other.last && other.first <= self.last
     }
 
+    /// Whether it is the execution mask.
+    pub fn is_exec(self) -> bool {
+        self.file == File::Exec
+    }
+
     /// Reads an operand such as `v[4:7]`, `-|v1|` or `sext(s2)`.
     fn parse(operand: &str) -> Option<Self> {
         let word = operand.split_whitespace().next()?;

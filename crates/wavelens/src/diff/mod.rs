@@ -15,8 +15,8 @@ use serde::Serialize;
 use wavelens_analysis::diff::SIDES;
 pub use wavelens_analysis::diff::{
     Addition, Build, Change, ClassChange, Conclusion, CounterChange, Doubt, Figure, Grid, Instruction, Judgement,
-    KernelDiff, KernelTimes, Noise, Row, SampleUnit, Statistic, Status, StatusCounts, TableDiff, TraceDiff, Unpaired,
-    Verdict,
+    KernelDiff, KernelTimes, KindChange, Noise, PathChange, Row, SampleUnit, Statistic, Status, StatusCounts,
+    TableDiff, TraceDiff, Unpaired, Verdict,
 };
 use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;

@@ -2,7 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use wavelens_analysis::diff::{Call, Facts, GpuModel, Grid, RunCalls, Side, StatedCalls, TraceSide};
+use wavelens_analysis::diff::{Call, Facts, GpuModel, Grid, PathProfile, RunCalls, Side, StatedCalls, TraceSide};
+use wavelens_analysis::path::{PathFinder, PathTotals};
 use wavelens_core::{Matcher, condensed};
 use wavelens_tables::totals;
 
@@ -19,10 +20,10 @@ pub fn of_traces(reading: &mut Reading<'_>, dispatches: &[Dispatch]) -> Result<T
     reading.each_dispatch(
         dispatches,
         Held::Listing,
-        Dispatch::count,
+        |dispatch| dispatch.analyze(PathFinder::without_gains),
         |_, decoded| Ok(decoded),
         |dispatch, decoded| {
-            add_dispatch(&mut side, dispatch, &decoded);
+            add_dispatch(&mut side, &decoded, facts(dispatch, &decoded, decoded.output.as_ref().ok()));
             Ok(())
         },
     )?;
@@ -31,13 +32,13 @@ pub fn of_traces(reading: &mut Reading<'_>, dispatches: &[Dispatch]) -> Result<T
 }
 
 /// Adds a decoded dispatch to a side.
-pub fn add_dispatch(side: &mut TraceSide, dispatch: &Dispatch, decoded: &Decoded<()>) {
+pub fn add_dispatch<T>(side: &mut TraceSide, decoded: &Decoded<T>, facts: Facts) {
     let profile = &decoded.profile;
-    side.add(profile.kernel.clone().unwrap_or_default(), &profile.listing, &decoded.program, facts(dispatch, decoded));
+    side.add(profile.kernel.clone().unwrap_or_default(), &profile.listing, &decoded.program, facts);
 }
 
 /// What a comparison needs to know of a decoded dispatch besides its listing.
-pub fn facts<T>(dispatch: &Dispatch, decoded: &Decoded<T>) -> Facts {
+pub fn facts<T>(dispatch: &Dispatch, decoded: &Decoded<T>, path: Option<&PathTotals>) -> Facts {
     let profile = &decoded.profile;
     let info = dispatch.info(decoded);
     let engines = dispatch.traces().len();
@@ -53,6 +54,7 @@ pub fn facts<T>(dispatch: &Dispatch, decoded: &Decoded<T>) -> Facts {
         span: profile.span,
         launch: profile.launch.map(|launch| Launch { lds_bytes: lds_bytes.unwrap_or(launch.lds_bytes), ..launch }),
         peak_waves_per_simd: None,
+        path: path.zip(profile.waves).and_then(|(path, waves)| PathProfile::new(path, waves.matched_waves)),
         findings: profile.findings.clone(),
     }
 }

@@ -1,19 +1,60 @@
 //! The annotated listing near one instruction.
 
 use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
 use wavelens_core::words::{grouped, percent, some_of};
+use wavelens_isa::SourceLocation;
 
 use super::{Cost, Explanation, Place};
 use crate::Error;
+use crate::analysis::Program;
 use crate::options::parse_address;
 use crate::trace::{Listing, Pc, Row};
 
 /// The most bytes in an instruction.
 const LONGEST: u64 = 20;
+
+/// A place in the code. Parsed from an [`Address`], or from `FILE:LINE`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Around {
+    /// The instruction that holds it.
+    Address(Address),
+    /// The instruction of this line, or inlined there, that has most of the critical path or else of the cost.
+    Line {
+        /// The end of its path, such as `gemm.hip`.
+        file: String,
+        /// Counted from 1.
+        line: u32,
+    },
+}
+
+impl FromStr for Around {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        if let Ok(address) = text.parse() {
+            return Ok(Self::Address(address));
+        }
+        let place = SourceLocation::innermost(text.trim());
+        match place.file().zip(place.line()) {
+            Some((file, line)) => Ok(Self::Line { file: file.to_owned(), line }),
+            None => Err("write an address in hex with 0x, such as 0x1f40, or in decimal; or FILE:LINE"),
+        }
+    }
+}
+
+impl Around {
+    fn is_in(&self, row: &Row, listing: &Listing) -> bool {
+        match self {
+            Self::Address(address) => address.is_in(row, listing),
+            Self::Line { file, line } => SourceLocation::chain(&row.source).any(|place| place.is(file, *line)),
+        }
+    }
+}
 
 /// An address as the user typed it. Parsed from `ADDRESS` or `ID:ADDRESS`, in hex with `0x` or in decimal.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -70,6 +111,10 @@ pub struct ExcerptRow {
     pub place: Place,
     /// `None` if it never ran.
     pub cycles: Option<Cost>,
+    /// Its cycles on the critical path.
+    pub path_cycles: Option<i64>,
+    /// For a branch, the address that it leads to.
+    pub target: Option<u64>,
     /// Its part in loops, branches, waits and barriers.
     pub notes: Vec<String>,
 }
@@ -77,27 +122,64 @@ pub struct ExcerptRow {
 impl Excerpt {
     /// `reach` instructions on either side of the one that holds `wanted`.
     pub(super) fn new(
-        wanted: Address,
+        wanted: &Around,
         reach: usize,
         listing: &Listing,
+        program: &Program,
         explanation: &Explanation,
     ) -> Result<Self, Error> {
         let holding = listing.instructions().filter(|row| wanted.is_in(row, listing));
-        let centre = holding.max_by_key(|row| row.counts.cost()).ok_or_else(|| no_instruction(wanted, listing))?.pc;
+        let centre = holding
+            .max_by_key(|row| (path_cycles(row.pc, explanation), row.counts.cost()))
+            .ok_or_else(|| no_instruction(wanted, listing))?
+            .pc;
         let function = &listing.rows()[listing.function_around(centre).unwrap_or_default()];
         let instructions: Vec<&Row> = function.iter().filter(|row| !row.is_label()).collect();
         let middle = instructions.iter().position(|row| row.pc == centre).unwrap_or(0);
+        let branches = instructions.iter().filter(|row| row.text.starts_with("s_"));
+        let targets: BTreeMap<u64, u64> =
+            branches.filter_map(|row| Some((row.pc.address, target(row.pc, program)?))).collect();
         let near = instructions.into_iter().take(middle.saturating_add(reach).saturating_add(1));
         let rows = near.skip(middle.saturating_sub(reach)).map(|row| ExcerptRow {
             place: Place::from(row),
             cycles: explanation.instruction(row.pc).map(|executed| executed.cycles),
-            notes: notes(row.pc, explanation),
+            path_cycles: path_cycles(row.pc, explanation),
+            target: targets.get(&row.pc.address).copied(),
+            notes: notes(row.pc, &targets, explanation),
         });
         Ok(Self { centre, rows: rows.collect() })
     }
 }
 
-fn no_instruction(wanted: Address, listing: &Listing) -> Error {
+fn path_cycles(pc: Pc, explanation: &Explanation) -> Option<i64> {
+    explanation.instruction(pc)?.path_cycles
+}
+
+fn target(pc: Pc, program: &Program) -> Option<u64> {
+    program.at(pc)?.instruction.branch?.target(pc.address)
+}
+
+fn no_instruction(wanted: &Around, listing: &Listing) -> Error {
+    match wanted {
+        Around::Address(address) => nothing_at(*address, listing),
+        Around::Line { file, line } => nothing_of(file, *line, listing),
+    }
+}
+
+fn nothing_of(file: &str, line: u32, listing: &Listing) -> Error {
+    let places: BTreeSet<_> = listing.instructions().flat_map(|row| SourceLocation::chain(&row.source)).collect();
+    let lines = places.iter().filter_map(|place| place.line().filter(|own| place.is(file, *own)));
+    let files: BTreeSet<_> =
+        places.iter().filter_map(|place| Some(place.without_folders().rsplit_once(':')?.0)).collect();
+    let hint = match lines.min_by_key(|other| other.abs_diff(line)) {
+        Some(nearest) => format!("the nearest line with any is {nearest}"),
+        None if files.is_empty() => "the code has no source lines".to_owned(),
+        None => format!("its files are {}", some_of(files, 8)),
+    };
+    Error::unfit(format_args!("there is no instruction of {file}:{line}; {hint}"))
+}
+
+fn nothing_at(wanted: Address, listing: &Listing) -> Error {
     let addresses = listing.instructions().map(|row| row.pc.address);
     let extent = match addresses.clone().min().zip(addresses.max()) {
         Some((first, last)) => format!("; its code runs from {first:#x} to {last:#x}"),
@@ -106,14 +188,22 @@ fn no_instruction(wanted: Address, listing: &Listing) -> Error {
     Error::unfit(format_args!("there is no instruction at {wanted}{extent}"))
 }
 
-fn notes(pc: Pc, explanation: &Explanation) -> Vec<String> {
+/// `targets` has the address that each branch of the function leads to.
+fn notes(pc: Pc, targets: &BTreeMap<u64, u64>, explanation: &Explanation) -> Vec<String> {
     let mut notes = Vec::new();
     let mut loops = explanation.loops.iter().filter(|found| found.code_object == pc.code_object);
     if loops.clone().any(|found| found.head == pc.address) {
         notes.push("loop head".to_owned());
     }
+    let sources = targets.iter().filter(|(_, target)| **target == pc.address).map(|(branch, _)| format!("{branch:#x}"));
+    let sources = some_of(sources, 2);
+    if !sources.is_empty() {
+        notes.push(format!("target of {sources}"));
+    }
     if let Some(found) = loops.find(|found| found.back_edges.contains(&pc.address)) {
         notes.push(format!("back to {:#x}", found.head));
+    } else if let Some(target) = targets.get(&pc.address) {
+        notes.push(format!("to {target:#x}"));
     }
     if let Some(branch) = explanation.branches.iter().find(|branch| branch.place.pc == pc) {
         notes.push(format!("taken {}", percent(branch.taken as f64, branch.executions as f64)));

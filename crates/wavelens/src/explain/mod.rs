@@ -1,7 +1,6 @@
-//! Why does this kernel wait?
+//! What limits this kernel, and what would fixing it gain?
 
 mod around;
-mod sections;
 mod text;
 
 use std::cmp::Reverse;
@@ -10,25 +9,33 @@ use serde::Serialize;
 pub use wavelens_analysis::explain::*;
 pub use wavelens_analysis::hidden::HiddenCycles;
 pub use wavelens_analysis::markers::{MarkerTotal, MarkerTotals};
+pub use wavelens_analysis::path::{
+    CriticalPath, Gain, InstructionOnPath, Kind, KindOnPath, Parts, PathShare, SourceOnPath, WhatIf, WhatIfEstimate,
+};
 
-pub use self::around::{Address, Excerpt, ExcerptRow};
+pub use self::around::{Address, Around, Excerpt, ExcerptRow};
 use crate::schedule::Held;
 use crate::trace::{Decoded, Dispatch, Gpu, Rules, WaveCounts};
-use crate::{Answer, Diagnostic, Error, Selected};
+use crate::{Answer, Diagnostic, Error, KernelName, Selected};
+
+/// Each sixteen scenarios take one more replay of the trace.
+const MOST_WHAT_IFS: usize = 64;
 
 /// What to ask of [`Selected::explain`].
 #[derive(Debug, Clone)]
 #[non_exhaustive]
 pub struct ExplainRequest {
-    /// An instruction whose surroundings are wanted as an annotated listing.
-    pub around: Option<Address>,
+    /// An instruction or a source line whose surroundings are wanted as an annotated listing.
+    pub around: Option<Around>,
     /// How many instructions that listing has on either side. By default, 12.
     pub reach: usize,
+    /// Scenarios of the caller's own, whose gains are wanted. At most 64.
+    pub what_if: Vec<WhatIf>,
 }
 
 impl Default for ExplainRequest {
     fn default() -> Self {
-        Self { around: None, reach: 12 }
+        Self { around: None, reach: 12, what_if: Vec::new() }
     }
 }
 
@@ -79,6 +86,8 @@ pub struct Outline {
     pub cost: i64,
     #[serde(skip)]
     has_waves: bool,
+    #[serde(skip)]
+    is_runtime: bool,
 }
 
 impl Outline {
@@ -89,13 +98,21 @@ impl Outline {
             kernel: decoded.profile.kernel.as_ref().map(|kernel| kernel.name.clone()),
             cost: decoded.output.totals.cost,
             has_waves: decoded.profile.waves.is_some(),
+            is_runtime: decoded.profile.kernel.as_ref().is_some_and(KernelName::is_runtime),
         }
     }
 
-    /// Waves outrank bare counts.
-    fn rank(&self) -> (bool, i64) {
-        (self.has_waves && self.cost > 0, self.cost)
+    fn rank(&self) -> Rank {
+        Rank { is_users: !self.is_runtime, shows_waves: self.has_waves && self.cost > 0, cost: self.cost }
     }
+}
+
+/// Which dispatch to explain: the greatest, by these fields in their order.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Rank {
+    is_users: bool,
+    shows_waves: bool,
+    cost: i64,
 }
 
 /// The best dispatch so far.
@@ -106,8 +123,13 @@ struct Candidate {
 }
 
 impl Selected<'_> {
-    /// Explains the costliest of the selected dispatches.
+    /// Explains the costliest of the selected dispatches. One of the runtime's own is chosen only if all are.
     pub fn explain(&self, request: &ExplainRequest) -> Result<Answer<DispatchExplanation>, Error> {
+        if request.what_if.len() > MOST_WHAT_IFS {
+            return Err(
+                Error::unfit(format_args!("more than the limit of {MOST_WHAT_IFS} scenarios")).see(&["what-if"])
+            );
+        }
         let mut reading = self.reading();
         let dispatches = reading.only_dispatches()?;
         let mut outlines = Vec::new();
@@ -115,7 +137,7 @@ impl Selected<'_> {
         reading.each_dispatch(
             &dispatches,
             Held::Listing,
-            |dispatch| dispatch.analyze(Explainer::new),
+            |dispatch| dispatch.analyze(|trace| Explainer::with_what_ifs(trace, &request.what_if)),
             |_, decoded| Ok(decoded),
             |dispatch, decoded| {
                 let outline = Outline::new(dispatch, &decoded);
@@ -128,13 +150,17 @@ impl Selected<'_> {
         )?;
         reading.check()?;
         let Candidate { outline, dispatch, decoded } = best.ok_or_else(|| Error::unfit("no dispatch is selected"))?;
-        let Decoded { profile, output: explanation, .. } = decoded;
+        let Decoded { profile, program, output: explanation, .. } = decoded;
+        check_what_ifs(request, &explanation).map_err(|error| error.within(&outline.name).see(&["what-if"]))?;
 
         // The sort is stable, so the first is the one that was kept.
         outlines.sort_by_key(|outline| Reverse(outline.rank()));
         outlines.remove(0);
         reading.diagnostics.retain(|diagnostic| diagnostic.dispatch.as_ref().is_none_or(|name| *name == outline.name));
-        let around = request.around.map(|address| Excerpt::new(address, request.reach, &profile.listing, &explanation));
+        let around = request
+            .around
+            .as_ref()
+            .map(|place| Excerpt::new(place, request.reach, &profile.listing, &program, &explanation));
         let result = DispatchExplanation {
             around: around.transpose().map_err(|error| error.within(&outline.name))?,
             dispatch: outline,
@@ -150,5 +176,17 @@ impl Selected<'_> {
             errors: reading.errors.clone(),
         };
         reading.finish(result)
+    }
+}
+
+/// A gain of nothing must not be the answer to a mistyped address.
+fn check_what_ifs(request: &ExplainRequest, explanation: &Explanation) -> Result<(), Error> {
+    if let Some(reason) = explanation.no_critical_path.as_ref().filter(|_| !request.what_if.is_empty()) {
+        return Err(Error::unfit(format_args!("nothing can be replayed. {}", reason.trim_end_matches('.'))));
+    }
+    let estimates = explanation.critical_path.iter().flat_map(|path| &path.what_if);
+    match estimates.flat_map(|estimate| &estimate.idle_targets).next() {
+        Some(target) => Err(Error::unfit(format_args!("no instruction that ran matches {target}"))),
+        None => Ok(()),
     }
 }

@@ -15,9 +15,11 @@ use std::path::Path;
 use std::sync::Arc;
 
 use rayon::prelude::*;
+pub use wavelens_analysis::diff::KindShare;
 pub use wavelens_analysis::diff::rank::{ClassCost, Ranking, Unranked, Variant};
 use wavelens_analysis::diff::rank::{Entry, PeakWaves};
 use wavelens_analysis::diff::{Facts, Side, TraceSide};
+use wavelens_analysis::path::PathFinder;
 use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;
 
@@ -103,12 +105,12 @@ fn side_of(capture: &Capture, matcher: &Arc<Matcher>, request: &RankRequest) -> 
     reading.each_dispatch(
         &dispatches,
         Held::Listing,
-        |dispatch| dispatch.analyze(|_| PeakWaves::default()),
+        |dispatch| dispatch.analyze(|trace| (PeakWaves::default(), PathFinder::without_gains(trace))),
         |_, decoded| Ok(decoded),
         |dispatch, decoded| {
-            let facts = Facts { peak_waves_per_simd: decoded.output, ..sides::facts(dispatch, &decoded) };
-            let profile = &decoded.profile;
-            traces.add(profile.kernel.clone().unwrap_or_default(), &profile.listing, &decoded.program, facts);
+            let (peak_waves_per_simd, path) = &decoded.output;
+            let facts = sides::facts(dispatch, &decoded, path.as_ref().ok());
+            sides::add_dispatch(&mut traces, &decoded, Facts { peak_waves_per_simd: *peak_waves_per_simd, ..facts });
             Ok(())
         },
     )?;

@@ -10,8 +10,8 @@ use crate::diff::{Conclusion, Doubt, Figure, Statistic};
 use crate::text::{View, rest_line};
 use crate::{Diagnostic, Outcome};
 
-/// How many classes of instructions a row names.
-const CLASSES: usize = 3;
+/// How many kinds of the path, or classes of instructions, a row names.
+const PARTS: usize = 3;
 
 impl Outcome for Ranking {
     fn lay_out(&self, document: &mut Document, view: &View) {
@@ -59,6 +59,7 @@ fn table(figure: Figure, variants: &[Variant]) -> Table {
         Figure::Span => ">Span",
         Figure::CostPerWave => ">Per wave",
     };
+    let has_paths = variants.iter().all(|variant| !variant.critical_path.is_empty());
     let mut table = Table::new([
         ">Rank",
         heading,
@@ -68,12 +69,15 @@ fn table(figure: Figure, variants: &[Variant]) -> Table {
         ">VGPRs",
         ">Waves a SIMD",
         "Variant",
-        "Where the cycles went",
+        if has_paths { "Critical path" } else { "Where the cycles went" },
     ]);
     for (place, variant) in (1_usize..).zip(variants) {
         let change = variant.verdict.and_then(|verdict| verdict.change);
-        let classes =
-            variant.classes.iter().take(CLASSES).map(|class| format!("{} {:.0}%", class.class, class.percent));
+        let parts: Vec<String> = if has_paths {
+            variant.critical_path.iter().map(|kind| format!("{} {:.0}%", kind.kind, 100.0 * kind.share)).collect()
+        } else {
+            variant.classes.iter().map(|class| format!("{} {:.0}%", class.class, class.percent)).collect()
+        };
         table.row([
             grouped(place),
             verdict::amount(figure, variant.value),
@@ -83,7 +87,7 @@ fn table(figure: Figure, variants: &[Variant]) -> Table {
             variant.vgprs.map_or(String::new(), grouped),
             variant.waves_per_simd.map_or(String::new(), grouped),
             path(&variant.path),
-            classes.collect::<Vec<_>>().join(", "),
+            parts[..parts.len().min(PARTS)].join(", "),
         ]);
     }
     table

@@ -21,7 +21,11 @@ impl Shorten for Explanation {
         let mut cut = self.loops.keep_first(most) + self.source_lines.keep_first(most);
         cut += self.waits.charged.keep_first(most) + self.barriers.keep_first(most);
         cut += self.branches.keep_first(most) + self.markers.markers.keep_first(most);
+        if let Some(path) = &mut self.critical_path {
+            cut += path.instructions.keep_first(most) + path.source_lines.keep_first(most);
+        }
         for found in &mut self.loops {
+            cut += found.opcodes.keep_first(most);
             // The last is where the loop ends.
             cut += found.back_edges.drain(..found.back_edges.len().saturating_sub(most)).len();
         }

@@ -70,7 +70,7 @@ impl Survey {
             |_, decoded| Ok(decoded),
             |dispatch, decoded| {
                 if let Some(side) = &mut survey.side {
-                    sides::add_dispatch(side, dispatch, &decoded);
+                    sides::add_dispatch(side, &decoded, sides::facts(dispatch, &decoded, None));
                 }
                 survey.entries.push(Entry::new(dispatch, &decoded.profile));
                 Ok(())

@@ -30,6 +30,6 @@ pub use wavelens_tables::totals::{
     Overview, Ranked, RankedInstruction, RunCounters, RunDispatchCounters, RunTimes, SampleRanking, TimeSource, Timing,
 };
 pub use wavelens_tables::{
-    Agent, AgentId, AgentKind, Allocation, Call, Collective, Counter, Counters, Dispatch, Kind, MemoryCopy, Process,
-    Record, Run, Sample, Span, Subject, Tables, Total, TracedRun, read_bytes,
+    Agent, AgentId, AgentKind, Allocation, Call, Collective, Counter, Counters, Dispatch, Kind, ListedResources,
+    MemoryCopy, Process, Record, Run, Sample, Span, Subject, Tables, Total, TracedRun, read_bytes,
 };

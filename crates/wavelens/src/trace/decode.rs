@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use wavelens_analysis::explain::Resources;
+use wavelens_analysis::explain::{ListedLaunch, Resources};
 use wavelens_analysis::tally::{DispatchTally, Tally};
 use wavelens_analysis::{Analysis, DispatchInfo, Driver, Program, TraceInfo};
 use wavelens_core::{Error, Input, Monitor};
@@ -242,6 +242,12 @@ impl Dispatch {
         let launch_lds_block = (profile.generation == Some(Generation::Gfx9)).then(|| {
             sqtt::gfx9_lds_block(self.files.traces.iter().find_map(|trace| trace.input.head()).unwrap_or_default())
         });
+        let listed = self.listed_resources(profile).map(|listed| ListedLaunch {
+            vgprs: listed.vgprs,
+            agprs: listed.agprs,
+            lds_bytes: listed.lds_bytes,
+            workgroup_size: listed.workgroup_size,
+        });
         DispatchInfo {
             name: self.name(),
             kernel: profile.kernel.as_ref(),
@@ -249,7 +255,7 @@ impl Dispatch {
             listing: &profile.listing,
             processor: self.processor(profile).and_then(wavelens_isa::Processor::from_name),
             entry: profile.entry,
-            resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel },
+            resources: Resources { launch: profile.launch.as_ref(), launch_lds_block, kernel, listed },
             diagnostics: &profile.findings,
         }
     }

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use wavelens_core::{Input, Monitor};
-use wavelens_tables::Agent;
+use wavelens_tables::{Agent, ListedResources, TracedRun};
 
 use super::decode::Decoder;
 use super::discover::DispatchFiles;
@@ -81,16 +81,29 @@ impl Dispatch {
         Gpu {
             generation: profile.generation,
             processor: self.processor(profile).map(str::to_owned),
-            product: self.listed_gpu().map(|gpu| gpu.product_name.clone()).filter(|name| !name.is_empty()),
+            product: self.listed_gpu(profile).map(|gpu| gpu.product_name.clone()).filter(|name| !name.is_empty()),
         }
     }
 
     pub(super) fn processor(&self, profile: &Profile) -> Option<&str> {
-        profile.processor.or_else(|| Some(&self.listed_gpu()?.name))
+        profile.processor.or_else(|| Some(&self.listed_gpu(profile)?.name))
     }
 
-    fn listed_gpu(&self) -> Option<&Agent> {
-        self.process.tables().gpu(self.number()?)
+    fn listed_gpu(&self, profile: &Profile) -> Option<&Agent> {
+        self.listed_run(profile)?.gpu(self.number()?)
+    }
+
+    /// What the tables of its run say that it was launched with.
+    pub(super) fn listed_resources(&self, profile: &Profile) -> Option<ListedResources> {
+        self.listed_run(profile)?.resources(self.number()?)
+    }
+
+    fn listed_run(&self, profile: &Profile) -> Option<&TracedRun> {
+        if self.has_raw_traces() {
+            return Some(self.process.tables());
+        }
+        profile.waves?;
+        self.process.run_nearby(self.number()?, profile.kernel.as_ref()?)
     }
 
     pub(crate) fn monitor(&self) -> &Monitor {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use wavelens_core::{Error, Input};
-use wavelens_isa::CodeObject;
+use wavelens_isa::{CodeObject, KernelName};
 use wavelens_tables::TracedRun;
 
 use super::discover::{DispatchFiles, ObjectFile};
@@ -29,6 +29,9 @@ pub(super) struct Process {
     /// The folder and prefix of its files, if it has raw traces for tables to lie beside.
     place: Option<(PathBuf, String)>,
     tables: OnceLock<TracedRun>,
+    /// Where its viewer folders are, if it has no raw traces.
+    folder: PathBuf,
+    runs_nearby: OnceLock<Vec<TracedRun>>,
 }
 
 impl Process {
@@ -44,7 +47,7 @@ impl Process {
             }
         }
         let place = (!files.traces.is_empty()).then(|| (files.folder.clone(), files.prefix.clone()));
-        Self { objects, place, tables: OnceLock::new() }
+        Self { objects, place, tables: OnceLock::new(), folder: files.folder.clone(), runs_nearby: OnceLock::new() }
     }
 
     pub fn object(&self, id: u64) -> Option<&ObjectEntry> {
@@ -63,5 +66,17 @@ impl Process {
         // Read before `get_or_init`: reading uses the thread pool, which could come back here on this thread.
         let read = self.place.as_ref().and_then(|(folder, prefix)| TracedRun::beside(folder, prefix).ok());
         self.tables.get_or_init(|| read.unwrap_or_default())
+    }
+
+    /// The run near a viewer folder in which the dispatch with this number ran this kernel, if there is just one.
+    pub fn run_nearby(&self, dispatch: u64, kernel: &KernelName) -> Option<&TracedRun> {
+        if self.runs_nearby.get().is_none() {
+            let read = TracedRun::near(&self.folder);
+            self.runs_nearby.get_or_init(|| read);
+        }
+        let mut runs = self.runs_nearby.get()?.iter().filter(|run| {
+            run.kernel(dispatch).is_some_and(|name| KernelName::spelled(name).canonical() == kernel.canonical())
+        });
+        runs.next().filter(|_| runs.next().is_none())
     }
 }

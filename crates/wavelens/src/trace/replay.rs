@@ -89,10 +89,11 @@ impl Dispatch {
         let code = Arc::new(Code::of_viewer(self, folder.listing.clone(), code_json.clone(), tables));
         let program = Program::new(code.clone(), folder.generation);
         let monitor = &self.decoder.monitor;
-        // A viewer folder does not tell the lengths of its traces, and seldom has waves of more than four engines.
+        // A viewer folder does not tell the lengths of its traces.
+        let share = 1.0 / replay.engines_with_waves().max(1) as f64;
         let spare_threads = schedule::spare_threads(&[u64::MAX], self.concurrent)[0].analysis;
         let traces = replay.engines().par_iter().map(|&engine| {
-            let sink = make(TraceInfo { engine, program: &program, share: 0.25, spare_threads });
+            let sink = make(TraceInfo { engine, program: &program, share, spare_threads });
             let mut state = TraceState::new(engine, sink, self);
             state.report = replay.engine(engine, &mut state);
             state

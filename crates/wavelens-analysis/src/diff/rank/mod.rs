@@ -15,7 +15,7 @@ use super::names::NameParts;
 use super::side::pool_grids_if_unknown;
 use super::timings::Timings;
 use super::traced::TracedBuild;
-use super::{Conclusion, Doubt, Figure, Grid, Side, Statistic, Verdict, remarks};
+use super::{Conclusion, Doubt, Figure, Grid, KindShare, Side, Statistic, Verdict, path, remarks};
 use crate::class::Group;
 
 /// A variant to be ranked.
@@ -63,6 +63,8 @@ pub struct Variant {
     pub waves_per_simd: Option<u32>,
     /// Where the cycles of a traced wave went, the most first.
     pub classes: Vec<ClassCost>,
+    /// What set the time of a traced compute unit, the longest first. Empty without whole traces.
+    pub critical_path: Vec<KindShare>,
     /// How it differs from the best besides its code, and what was wrong with its tables.
     pub notes: Vec<Diagnostic>,
 }
@@ -219,6 +221,7 @@ impl Variant {
             vgprs: registers.into_iter().flatten().find(|count| *count > 0),
             waves_per_simd: facts.filter_map(|facts| facts.peak_waves_per_simd).max(),
             classes: evidence.build.map_or_else(Vec::new, classes),
+            critical_path: evidence.build.map_or_else(Vec::new, path::kinds_of),
             notes: remarks::on_tables_of(evidence.side, "this variant"),
         }
     }

@@ -100,6 +100,11 @@ impl Replay {
         &self.engines
     }
 
+    /// How many engines have files of waves.
+    pub fn engines_with_waves(&self) -> usize {
+        self.folder.engines.values().filter(|files| !files.waves.is_empty()).count()
+    }
+
     /// Whether the folder tells of the waves of other compute units.
     pub fn has_occupancy(&self) -> bool {
         self.occupancy.engines().next().is_some()

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use wavelens::disasm::DisasmRequest;
-use wavelens::explain::{Address, ExplainRequest};
+use wavelens::explain::{Around, ExplainRequest, WhatIf};
 use wavelens::summary::SummaryRequest;
 use wavelens::text::warning_lines;
 use wavelens::trace::Rules;
@@ -42,9 +42,16 @@ pub struct Explain {
     /// Files, or any folder of a run. Of several dispatches, the costliest is explained
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Show the annotated listing near this instruction: hex with 0x, or decimal as in Vaddr
-    #[arg(long, value_name = "[ID:]ADDRESS")]
-    around: Option<Address>,
+    /// Show the annotated listing near an instruction (hex with 0x, or decimal as in Vaddr) or a source line
+    #[arg(long, value_name = "[ID:]ADDRESS|FILE:LINE")]
+    around: Option<Around>,
+    /// Estimate a change of your own, such as global_load@latency=0.5, gemm.hip:97 or 0x2080,0x211c=50%+lds
+    ///
+    /// Targets are addresses, ranges of them, source lines, the starts of mnemonics, or kinds of the path. The part is
+    /// latency, stall or execution; by default all. The scale is what is left of those cycles; by default 0. Join
+    /// changes that are made together with +, and repeat the flag for separate scenarios.
+    #[arg(long, value_name = "TARGETS[@PART][=SCALE]")]
+    what_if: Vec<WhatIf>,
     /// Rows in each table; with --around, instructions on either side [default: 5; with --around, 12]
     #[arg(long, value_name = "N")]
     top: Option<usize>,
@@ -59,6 +66,7 @@ impl Explain {
         let capture = self.decoding.open(&self.paths, &self.decoding.options(terminal)?)?;
         let mut request = ExplainRequest::default();
         request.around = self.around;
+        request.what_if = self.what_if;
         request.reach = self.top.unwrap_or(request.reach);
         terminal.print(&capture.select(&self.selection.selection()).explain(&request)?, &view(self.top))
     }

@@ -8,7 +8,7 @@ use wavelens_render::{Document, Table, quote};
 use super::verdict;
 use super::words::{self, arrow, number, once_or_both, percent, signed};
 use crate::Severity;
-use crate::diff::{Build, Change, Figure, Instruction, KernelDiff, PairVerdict, Row, Status, TraceDiff};
+use crate::diff::{Build, Change, Figure, Instruction, KernelDiff, PairVerdict, PathChange, Row, Status, TraceDiff};
 use crate::text::View;
 
 /// How many pairs get more than a line, and how many instructions are listed each way.
@@ -52,6 +52,9 @@ fn lay_out_pair(document: &mut Document, diff: &TraceDiff, position: usize, view
         document.line("Traced: no wave on at least one side, so nothing shows where the cycles went");
     }
     document.lines(words::note_lines(words::on_the_whole(&pair.notes), Severity::Note));
+    if let Some(path) = &pair.critical_path {
+        lay_out_path(document, path);
+    }
     if let Some(cost) = &pair.cost_per_wave {
         document.paragraph().table(classes(pair, cost));
         document.paragraph().table(extremes(diff, position, cost, view.top.unwrap_or(EXTREMES)));
@@ -90,6 +93,23 @@ fn lay_out_traces(document: &mut Document, pair: &KernelDiff, cost: &Change) {
             document.line(format!("{name}: {} -> {}", grouped(before), grouped(after)));
         }
     }
+}
+
+fn lay_out_path(document: &mut Document, path: &PathChange) {
+    let mut table = Table::new(["Critical path", ">Before", ">After", ">Change", ">Share"]);
+    for kind in &path.kinds {
+        let share = arrow(&kind.share, |share| format!("{:.0}%", 100.0 * share));
+        table.row(path_cells(kind.kind.to_string(), &kind.cycles, share));
+    }
+    table.row(path_cells("all".to_owned(), &path.cycles, String::new()));
+    document.paragraph().table(table);
+    if !path.same_waves {
+        document.line("The traced compute unit ran another number of waves than before, so go by the shares.");
+    }
+}
+
+fn path_cells(name: String, cycles: &Change, share: String) -> [String; 5] {
+    [name, number(cycles.before), number(cycles.after), signed(cycles.change, number), share]
 }
 
 fn class_cells(name: String, cost: &Change, executions: [f64; 2]) -> [String; 5] {

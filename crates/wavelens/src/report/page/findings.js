@@ -46,15 +46,20 @@ function findingCard(dispatch, finding) {
   const loop = hotLoop(dispatch, finding);
   const line = (site) => siteLine(dispatch.link(site), int(site.cycles), loop ? loopText(loop) : site.note);
   const hiddenShare = finding.hidden_cycles > 0 && `${int((100 * finding.hidden_cycles) / finding.cycles)}%\u00a0hidden`;
-  const remark = finding.kind === "empty_units" ? "share of the span" : hiddenShare;
+  const hasGain = finding.gain !== null && !loop;
+  const whole = finding.kind === "empty_units" ? "span" : "cost";
+  const costRemark = whole === "span" ? "share of the span" : hiddenShare;
+  const gainRemark = loop ? "share of the cost" : `${percent(finding.share)} of the ${whole}`;
+  const remark = finding.gain === null ? costRemark : gainRemark;
+  const title = hasGain ? `An estimated gain of ${int(finding.gain_cycles)} cycles` : `${int(finding.cycles)} cycles`;
   const [first, ...others] = finding.sites;
   const style = { borderColor: `var(--${FINDING_COLORS[finding.kind] ?? "scalar"})` };
   const summary = [others.length && `${counted(others.length, "more place")}`, finding.advice && "what helps"];
   return h(
     "article.finding",
-    h("b.share", { style, title: `${int(finding.cycles)} cycles` }, percent(finding.share)),
+    h("b.share", { style, title }, percent(hasGain ? finding.gain : finding.share)),
     sentence(finding.message),
-    remark && h("span.advice", { title: hiddenShare ? "The SIMD did other work in those cycles" : "" }, ` (${remark})`),
+    remark && h("span.advice", { title: remark === hiddenShare ? "The SIMD did other work in those cycles" : "" }, ` (${remark})`),
     first && line(first),
     summary.some(Boolean) && h(
       "details",
@@ -69,9 +74,10 @@ function findingsPanel(dispatch) {
   const { detail, findings, needs_trace: needed } = dispatch;
   return h(
     "section.panel.findings",
-    toolbar("Findings", h("span.dim", "by share of the waves' cycles")),
+    toolbar("Findings", h("span.dim", dispatch.critical_path ? "by estimated gain" : "by share of the waves' cycles")),
     h(
       ".scroll",
+      dispatch.verdict && h("p.verdict", dispatch.verdict),
       detail.cautions.map((finding) => h("p.caution", trustText(finding))),
       dispatch.overlap_is_approximate && h("p.caution", "Hidden cycles and the causes of barrier waits are approximate for this trace."),
       findings.map((finding) => findingCard(dispatch, finding)),

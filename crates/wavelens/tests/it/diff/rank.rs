@@ -27,7 +27,7 @@ fn traces_are_ranked_by_their_spans() {
     assert_eq!(variants[2]["verdict"], folder.diff_json("best slow")["pairs"][0]["verdict"]);
     assert_eq!([&variants[0]["vgprs"], &variants[0]["waves_per_simd"]], [64, 1]);
     assert_eq!(variants[0]["classes"][0]["class"], "wait vmcnt");
-    folder.run("rank slow best close").exits(0).begins("Best: best, with 1 within noise").says("wait vmcnt 9");
+    folder.run("rank slow best close").exits(0).begins("Best: best, with 1 within noise").says("vector memory 9");
     folder.run("rank slow best --markdown").exits(0).says("| Rank | Span |");
 }
 

@@ -20,6 +20,12 @@ fn every_dispatch_adds_up() {
         {
             assert!(measured.mean_waves_per_simd <= possible.waves_per_simd, "{}", dispatch.name());
         }
+        let is_whole = explanation.critical_path.as_ref().is_some_and(|path| !path.partial);
+        assert!(
+            is_whole || profile.waves.is_none() || profile.trust() >= wavelens::Trust::Empty,
+            "{}",
+            dispatch.name()
+        );
         check_sums(&json!(explanation));
         with_waits += usize::from(!explanation.waits.charged.is_empty());
     }
@@ -65,9 +71,33 @@ fn a_skinny_gemm_has_its_known_figures_under_both_rules() {
         assert_eq!(sum(list(&result["barriers"]), "cost"), 1_340_372);
     }
     let first_screen = text(&path, "").lines().take(24).collect::<String>();
-    for words in
-        ["0x1f40", "24.8% per SIMD, 12.5% per wave", "barriers: 1,340,372", "0x212c", "issue vector loads: 835,428"]
-    {
+    for words in ["The limit is vector memory", "1. Waves cannot issue vector loads", "spread them", "4 rounds"] {
         assert!(first_screen.contains(words), "no {words} in {first_screen}");
     }
+}
+
+/// The figures are those of an independent implementation of the method.
+#[test]
+#[ignore = "needs ../shared"]
+fn real_paths_and_gains_are_within_ten_points_of_the_reference() {
+    let skinny = [
+        ("vector_memory", "share", 0.54),
+        ("vector_memory", "gain", 0.25),
+        ("valu", "gain", 0.11),
+        ("lds", "gain", 0.08),
+    ];
+    let staggered = [("vector_memory", "share", 0.37), ("vector_memory", "gain", 0.12)];
+    let wide = [("vector_memory", "share", 0.72), ("vector_memory", "gain", 0.53), ("valu", "gain", 0.18)];
+    for (capture, figures) in
+        [("skinny_M128_hack0", &skinny[..]), ("skinny_M128_hack1", &staggered), ("al_BN128_nS2_orig", &wide)]
+    {
+        let result = explained(&corpus(&format!("traces/gfx950_aiter_{capture}")), "");
+        let kinds = &result["critical_path"]["kinds"];
+        for (kind, key, expected) in figures {
+            assert!((real(&of_kind(kinds, kind)[key]) - expected).abs() <= 0.1, "{capture}: {}", of_kind(kinds, kind));
+        }
+        assert!(real(&of_kind(kinds, "barrier")["share"]) < 0.03);
+    }
+    let narrow = explained(&corpus("traces/gfx950_hipkittens_torch"), "--dispatch 5");
+    assert_eq!(narrow["findings"][0]["kind"], "narrow_access");
 }

@@ -73,7 +73,7 @@ fn an_unknown_matrix_instruction_is_named_and_not_guessed() {
         [&matrix["unknown"], &matrix["efficiency_per_wave"]],
         [&json!(["v_wmma_f32_16x16x4_f32"]), &Value::Null]
     );
-    assert!(text(run.path(), "").contains("no cycle count for v_wmma_f32_16x16x4_f32"));
+    assert!(text(run.path(), "").contains("No matrix cycle count is known for v_wmma_f32_16x16x4_f32"));
 }
 
 #[test]
@@ -119,7 +119,7 @@ fn cut_and_unmatched_waves_do_not_distort_the_times() {
     assert!(sum([&cut["loops"][0]], "iterations") < 400);
     assert_eq!(times(&cut), times(&whole));
     let shown = text(run.path(), "");
-    assert!(shown.find("cut off").unwrap() < shown.find("hot loop").unwrap());
+    assert!(shown.find("cut off").unwrap() < shown.find("The limit is").unwrap());
 
     fs::write(run.file(TRACE), trace).unwrap();
     run.write_listing(|rows| rows.retain(|row| row.pc.address < run.address("ds_read")));

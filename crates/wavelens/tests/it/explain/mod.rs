@@ -2,9 +2,11 @@
 
 mod command;
 mod corpus;
+mod findings;
 mod hidden;
 mod loops;
 mod occupancy;
+mod path;
 mod waits;
 
 use std::fs;
@@ -18,6 +20,7 @@ use crate::harness::{Folder, Outcome, simulated_rows};
 
 const TRACE: &str = "7_42_shader_engine_0_3.att";
 const STATS: &str = "stats_ui_output_agent_42_dispatch_3.csv";
+const ADD: &str = "v_add_f32_e32 v20, v21, v22";
 const MFMA: &str = "v_mfma_f32_16x16x16_f16 a[0:3], v[0:1], v[2:3], a[0:3]";
 
 fn explain(path: &Path, options: &str) -> Outcome {
@@ -41,6 +44,17 @@ fn list(value: &Value) -> &[Value] {
     value.as_array().unwrap()
 }
 
+#[track_caller]
+fn real(value: &Value) -> f64 {
+    value.as_f64().unwrap()
+}
+
+/// The first element of a list whose `kind` is this.
+#[track_caller]
+fn of_kind<'a>(values: &'a Value, kind: &str) -> &'a Value {
+    list(values).iter().find(|value| value["kind"] == kind).unwrap_or_else(|| panic!("no {kind} in {values:#}"))
+}
+
 fn sum<'a>(values: impl IntoIterator<Item = &'a Value>, key: &str) -> i64 {
     values.into_iter().map(|value| value[key].as_i64().unwrap()).sum()
 }
@@ -52,6 +66,16 @@ fn check_sums(result: &Value) {
         assert_eq!(sum(list(&result[grouping]), "cost"), total, "{grouping}");
     }
     assert_eq!(sum(list(&result["loops"]), "own_cost") + sum([result], "cost_outside_loops"), total);
+    if let Some(cycles) = result["critical_path"]["cycles"].as_i64() {
+        assert_eq!(sum(list(&result["critical_path"]["kinds"]), "cycles"), cycles);
+        for kind in list(&result["critical_path"]["kinds"]) {
+            assert!((0.0..=real(&kind["share"])).contains(&real(&kind["gain"])), "{kind}");
+        }
+        assert!(list(&result["findings"]).iter().map(|finding| real(&finding["gain"])).is_sorted_by(|a, b| a >= b));
+    }
+    if !list(&result["phases"]).is_empty() {
+        assert_eq!(sum(list(&result["phases"]), "cost"), total);
+    }
     if let Some(stall) = waits["total_cycles"].as_i64() {
         let wait_classes =
             list(&result["classes"]).iter().filter(|class| class["class"].as_str().unwrap().starts_with("wait"));
@@ -100,6 +124,11 @@ impl Run {
         explained(self.path(), &format!("--rules {}", self.rules))
     }
 
+    /// The share of its span that another run does without.
+    fn gain_to(&self, other: &Self) -> f64 {
+        1.0 - real(&other.explained()["critical_path"]["cycles"]) / real(&self.explained()["critical_path"]["cycles"])
+    }
+
     /// The first line whose text contains `text`.
     fn row(&self, text: &str) -> &wavelens_synth::Row {
         self.simulated.rows.iter().find(|row| row.text.contains(text)).unwrap()
@@ -116,6 +145,12 @@ fn program(generation: Generation, body: impl FnOnce(&mut Program)) -> Program {
     body(&mut program);
     program.push("s_endpgm");
     program
+}
+
+fn push_many(program: &mut Program, count: usize, text: &str) {
+    for _ in 0..count {
+        program.push(text);
+    }
 }
 
 fn workgroup(waves: usize) -> Launch {

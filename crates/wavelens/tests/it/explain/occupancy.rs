@@ -53,7 +53,7 @@ fn the_limit_is_named_for_each_processor() {
             threads: [threads, 1, 1],
             ..Default::default()
         };
-        let resources = Resources { launch: Some(&launch), launch_lds_block: Some(512), kernel: None };
+        let resources = Resources { launch: Some(&launch), launch_lds_block: Some(512), kernel: None, listed: None };
         let program = &analysis::Program::new(Arc::new(Listing::default()), generation);
         let listing = &Listing::default();
         let processor = processor.and_then(wavelens::code::Processor::from_name);
@@ -72,4 +72,29 @@ fn the_limit_is_named_for_each_processor() {
         let possible = possible.map(|possible| (possible.waves_per_simd, possible.limited_by[0], possible.lds_bytes));
         assert_eq!(possible, expected, "{launch:?}");
     }
+}
+
+/// What is possible by a viewer folder of the old rules, which has no launch, beside a kernel trace with this row.
+fn possible_by_tables(kernel: &str, registers: &str, highest_register: u32) -> Value {
+    let body = |program: &mut Program| _ = program.push(&format!("v_mov_b32_e32 v{highest_register}, 0"));
+    let run = Run::new(&program(Generation::Gfx9, body), &workgroup(4));
+    let folder = Folder::new();
+    folder.run(&format!("decode '{}' --rules 0.1 --format viewer -o .", run.path().display())).exits(0);
+    let header = "Kind,Agent_Id,Queue_Id,Dispatch_Id,Kernel_Name,Start_Timestamp,End_Timestamp,LDS_Block_Size,\
+                  VGPR_Count,Accum_VGPR_Count,Workgroup_Size_X,Workgroup_Size_Y,Workgroup_Size_Z";
+    folder.write(
+        "host/7_kernel_trace.csv",
+        format!("{header}\nKERNEL_DISPATCH,Agent 2,1,3,{kernel},10,20,0,{registers},256,1,1\n"),
+    );
+    folder.json("explain .")["occupancy"]["possible"].clone()
+}
+
+#[test]
+fn a_kernel_trace_beside_a_viewer_folder_gives_what_is_possible() {
+    let possible = possible_by_tables("kernel", "8,128", 1);
+    assert_eq!([&possible["waves_per_simd"], &possible["limited_by"]], [&json!(3.0), &json!(["vector registers"])]);
+    assert_eq!(possible["from"], "tables");
+    // The table lists fewer registers than the code names.
+    assert_eq!(possible_by_tables("kernel", "100,0", 199)["waves_per_simd"], 2.0);
+    assert_eq!(possible_by_tables("another_kernel", "8,128", 1), Value::Null);
 }

@@ -33,7 +33,7 @@ fn a_slow_load_among_fast_ones_is_charged() {
         assert_eq!(top["waits"][0]["address"], slow.pc.address);
         let records = &run.simulated.waves[0].instructions;
         assert_eq!(top["distance_cycles"], (records[6].0.time - records[3].0.time - records[3].0.stall()) as f64);
-        assert_eq!(result["findings"][1]["sites"][0]["address"], run.address("v3,"));
+        assert_eq!(result["findings"][0]["sites"][0]["address"], run.address("v3,"));
     }
 }
 
@@ -104,6 +104,7 @@ fn a_barrier_names_what_kept_the_late_wave() {
         assert_eq!(cause["stalled_on"]["address"], run.address("s_wait"));
         assert_eq!(cause["waiting_for"]["address"], run.address("global_load"));
         assert!((30 * 720..30 * 800).contains(&sum([cause], "cycles")), "{cause}");
-        assert_eq!(result["findings"][1]["kind"], "barrier");
+        let note = &of_kind(&result["findings"], "barrier")["sites"][0]["note"];
+        assert!(note.as_str().unwrap().contains("had waited for global_load"), "{note}");
     }
 }

@@ -3,18 +3,21 @@
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
-use wavelens_core::words::{counted, grouped, percent};
+use wavelens_core::words::{counted, grouped, percent, some_of, trimmed};
 use wavelens_isa::mnemonic;
 use wavelens_render::text::{clip, or_dash};
 use wavelens_render::{Document, Table, quote};
 
-use super::text::{address, hidden_share, rounded, source_cell};
-use super::{Barrier, Cost, Explanation, Loop, MeasuredOccupancy, Occupancy, Place, PossibleOccupancy, SourceCost};
+use super::{address, hidden_share, path_share, rounded, source_cell};
+use crate::explain::{
+    Barrier, Cost, Explanation, Loop, MeasuredOccupancy, Occupancy, PhaseName, Place, PossibleOccupancy, SourceCost,
+};
 
 pub(super) fn lay_out(document: &mut Document, explanation: &Explanation, top: usize) {
     let mut sections = Sections { document, explanation, top };
-    sections.classes();
     sections.loops();
+    sections.hot_loop();
+    sections.classes();
     sections.waits();
     sections.barriers();
     sections.source_lines();
@@ -58,7 +61,7 @@ impl Sections<'_> {
                 hidden_share(&class.cycles),
             ]);
         }
-        self.add("By instruction class", table, usize::MAX, 0);
+        self.add("Cost, which adds up all waves, by instruction class", table, usize::MAX, 0);
     }
 
     fn loops(&mut self) {
@@ -69,7 +72,7 @@ impl Sections<'_> {
         shown.sort_by_key(|found| (found.code_object, found.head));
         let times = [">Iterations", ">Min", ">Median", ">95th"];
         let matrix = [">Matrix", ">Per wave", ">Per SIMD", "Source"];
-        let mut table = Table::new(["Loop", ">Cost", ">Share"].into_iter().chain(times).chain(matrix));
+        let mut table = Table::new(["Loop", ">Path", ">Cost", ">Share"].into_iter().chain(times).chain(matrix));
         for found in shown {
             table.row(self.loop_cells(found));
         }
@@ -80,7 +83,28 @@ impl Sections<'_> {
         }
     }
 
-    fn loop_cells(&self, found: &Loop) -> [String; 11] {
+    fn hot_loop(&mut self) {
+        let explanation = self.explanation;
+        let Some(hot) = explanation.hot_loop() else { return };
+        let mut phases = Vec::new();
+        for phase in &explanation.phases {
+            let name = match phase.name {
+                PhaseName::Prologue => "prologue",
+                PhaseName::Loop => "loop",
+                PhaseName::Epilogue => "epilogue",
+                PhaseName::Elsewhere => "elsewhere",
+            };
+            let on_path = phase.path_cycles.map(|cycles| path_share(Some(cycles), explanation));
+            phases.push(format!("{name} {}", on_path.unwrap_or_else(|| self.share(phase.cost))));
+        }
+        let whole = if explanation.critical_path.is_some() { "path" } else { "cost" };
+        self.document.line(format!("  Of the {whole}, around the loop at {:#x}: {}", hot.head, phases.join(", ")));
+        let mix =
+            hot.opcodes.iter().map(|opcode| format!("{} {}", trimmed(opcode.per_iteration, 2), clip(&opcode.name, 40)));
+        self.document.line(format!("  An iteration runs {}", quote(&some_of(mix, self.top))));
+    }
+
+    fn loop_cells(&self, found: &Loop) -> [String; 12] {
         let time = found.iteration_time;
         let matrix = found.matrix.clone().unwrap_or_default();
         let absent = if matrix.unknown.is_empty() { "-" } else { "unknown" };
@@ -88,6 +112,7 @@ impl Sections<'_> {
             .map(|share| share.map_or(absent.to_owned(), |share| format!("{:.2}%", 100.0 * share)));
         [
             format!("{}{:#x}-{:#x}", "  ".repeat(found.depth.min(8)), found.head, found.end()),
+            path_share(found.path_cycles, self.explanation),
             grouped(found.cost),
             self.share(found.cost),
             grouped(found.iterations),
@@ -156,10 +181,20 @@ impl Sections<'_> {
         if lines.iter().all(|line| line.line.is_empty()) {
             return;
         }
-        let mut table = Table::new([">Cost", ">Share", ">Hidden", "Costliest", "Line <- inlined from"]);
+        let mut lines = Vec::from_iter(lines);
+        lines.sort_by_key(|line| Reverse(line.path_cycles));
+        let mut table = Table::new([">Path", ">Cost", ">Share", ">Hidden", "Costliest", "Line <- inlined from"]);
         for line in lines.iter().take(self.top) {
             let cost = line.cycles.cost;
-            table.row([grouped(cost), self.share(cost), hidden_share(&line.cycles), address(line.pc), chain(line)]);
+            let on_path = path_share(line.path_cycles, self.explanation);
+            table.row([
+                on_path,
+                grouped(cost),
+                self.share(cost),
+                hidden_share(&line.cycles),
+                address(line.pc),
+                chain(line),
+            ]);
         }
         self.add("By source line", table, self.top, lines.len());
     }
@@ -257,15 +292,15 @@ fn lay_out_occupancy(document: &mut Document, occupancy: &Occupancy) {
     let mut needs = vec![format!("{vgprs} registers")];
     needs.extend(lds_bytes.map(|bytes| format!("{} bytes of LDS", grouped(bytes))));
     needs.extend(workgroup_waves.map(|waves| format!("workgroups of {}", counted(waves, "wave"))));
-    if *from == "metadata" {
-        needs.push("by the metadata".to_owned());
+    if *from != "dispatch" {
+        needs.push(format!("by the {from}, without any dynamic LDS"));
     }
     document.line(format!(
         "  Possible: {waves_per_simd}, limited by {} ({})",
         limited_by.join(" and "),
         needs.join(", ")
     ));
-    if *from != "metadata" && f64::from(measured.peak_waves_per_simd) < waves_per_simd.floor() {
+    if *from == "dispatch" && f64::from(measured.peak_waves_per_simd) < waves_per_simd.floor() {
         document.line("  No SIMD was ever full: the grid is too small for that, or the waves too short.");
     }
 }
