@@ -67,7 +67,7 @@ fn on_wait(site: &Place, explanation: &Explanation, route: &Route<'_>) -> Option
     } else {
         let more = if cycles < stall { format!(" To hide more, {remedy}.") } else { String::new() };
         format!(
-            "{opening}. It{company} can pass {instructions} earlier instructions (about {cycles:.0} cycles), and go {place}.{more}"
+            "{opening}. It{company} can pass {instructions} earlier instructions (about {cycles:.0} cycles), and be issued {place}.{more}"
         )
     })
 }
@@ -94,9 +94,8 @@ fn describe(obstacle: &Obstacle<'_>, is_in_loop: bool) -> (String, &'static str)
 
 fn on_queue(site: &Place, group: Group, explanation: &Explanation) -> String {
     let work = Work::around(site, group, explanation);
-    let own = |instruction: &&InstructionCost| instruction.group == group;
-    let first = work.instructions.iter().position(|instruction| own(instruction)).unwrap_or(0);
-    let last = work.instructions.iter().rposition(|instruction| own(instruction)).unwrap_or(first);
+    let first = work.instructions.iter().position(|instruction| instruction.group == group).unwrap_or(0);
+    let last = work.instructions.iter().rposition(|instruction| instruction.group == group).unwrap_or(first);
     let is_burst = work.is_loop && last > first && 2 * (last - first) < work.instructions.len();
     let remedy = if is_burst {
         format!(

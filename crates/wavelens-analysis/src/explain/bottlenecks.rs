@@ -13,6 +13,7 @@ use super::{
     Barrier, Bottleneck, BottleneckKind, Explanation, InstructionCost, Loop, MeasuredOccupancy, Place, Producer, Site,
     ratio, sum_by_key,
 };
+use crate::DispatchInfo;
 use crate::class::Group;
 use crate::path::{Gain, Kind, Part, Scenario, Target};
 
@@ -300,9 +301,14 @@ fn idle(explanation: &Explanation) -> Option<Loss> {
     loss(explanation, Wording { kind: BottleneckKind::Idle, message, advice: Some(advice), group: None }, parts)
 }
 
-pub fn empty_units(explanation: &Explanation) -> Option<Bottleneck> {
-    let measured =
-        explanation.occupancy.measured.as_ref().filter(|measured| measured.empty_share >= LEAST_EMPTY_SHARE)?;
+/// The measured occupancy, unless waves' starts or ends may be missing from it.
+pub fn whole_occupancy<'a>(explanation: &'a Explanation, dispatch: &DispatchInfo<'_>) -> Option<&'a MeasuredOccupancy> {
+    let is_cut = dispatch.diagnostics.iter().any(|diagnostic| diagnostic.impact.spoils_span());
+    explanation.occupancy.measured.as_ref().filter(|_| !is_cut)
+}
+
+pub fn empty_units(explanation: &Explanation, dispatch: &DispatchInfo<'_>) -> Option<Bottleneck> {
+    let measured = whole_occupancy(explanation, dispatch).filter(|own| own.empty_share >= LEAST_EMPTY_SHARE)?;
     Some(Bottleneck {
         kind: BottleneckKind::EmptyUnits,
         message: "Compute units hold no wave".to_owned(),

@@ -97,7 +97,7 @@ fn explain(dispatch: &DispatchInfo<'_>, engines: &[Observations], path: Result<P
         // Waves that left at once say nothing of what holds the kernel back.
         _ if crate::trust::of_work(dispatch.listing).is_some() => Vec::new(),
         Ok(path) => ranking::by_gain(&explanation, path, dispatch, &route),
-        Err(_) => ranking::by_cost(&explanation),
+        Err(_) => ranking::by_cost(&explanation, dispatch),
     };
     let verdict =
         explanation.critical_path.as_ref().and_then(|path| ranking::verdict(path, &explanation.ceilings, &bottlenecks));

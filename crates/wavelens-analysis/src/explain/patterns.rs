@@ -4,7 +4,7 @@ use wavelens_core::words::{counted, grouped, percent, trimmed};
 use wavelens_isa::{Class, mnemonic};
 use wavelens_sqtt::Cycles;
 
-use super::bottlenecks::{MOST_SITES, named};
+use super::bottlenecks::{MOST_SITES, named, whole_occupancy};
 use super::route::Route;
 use super::schedule::{self, EarlyWait};
 use super::{Bottleneck, BottleneckKind, Explanation, Pipe, Site, ratio};
@@ -191,7 +191,7 @@ impl Patterns<'_> {
 
     fn low_occupancy(&self) -> Option<Bottleneck> {
         let occupancy = &self.explanation.occupancy;
-        let measured = occupancy.measured.as_ref()?;
+        let measured = whole_occupancy(self.explanation, self.dispatch)?;
         let possible = occupancy.possible.as_ref()?.waves_per_simd;
         let resident = measured.mean_waves_per_simd / (1.0 - measured.empty_share);
         let scenario = Scenario::free_part(Target::Everything, Part::Latency);

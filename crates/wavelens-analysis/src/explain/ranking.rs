@@ -18,7 +18,7 @@ const MOST_LOSSES: usize = 5;
 const LEAST_SHARE: f64 = 0.03;
 
 /// Without a path: the hot loop, then the greatest losses by cost.
-pub fn by_cost(explanation: &Explanation) -> Vec<Bottleneck> {
+pub fn by_cost(explanation: &Explanation, dispatch: &DispatchInfo<'_>) -> Vec<Bottleneck> {
     let mut findings = Vec::from_iter(bottlenecks::hot_loop(explanation));
     for Loss { mut bottleneck, .. } in bottlenecks::losses(explanation).into_iter().take(MOST_LOSSES) {
         if bottleneck.share >= LEAST_SHARE {
@@ -26,7 +26,7 @@ pub fn by_cost(explanation: &Explanation) -> Vec<Bottleneck> {
             findings.push(bottleneck);
         }
     }
-    findings.extend(bottlenecks::empty_units(explanation));
+    findings.extend(bottlenecks::empty_units(explanation, dispatch));
     findings
 }
 
@@ -46,7 +46,7 @@ pub fn by_gain(
             findings.push(Bottleneck { advice, ..loss.bottleneck });
         }
     }
-    if let Some(empty) = bottlenecks::empty_units(explanation) {
+    if let Some(empty) = bottlenecks::empty_units(explanation, dispatch) {
         // Its cycles are of an engine's whole span, which the traced unit's path need not cover.
         let gain = Gain { share: Some(empty.share), ..path.gain_of(empty.cycles * path.engines() as i64) };
         findings.push(Bottleneck { gain, ..empty });

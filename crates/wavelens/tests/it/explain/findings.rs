@@ -8,10 +8,6 @@ fn looping(launch: &Launch, body: impl FnOnce(&mut Program)) -> Run {
     Run::new(&program(Generation::Gfx9, |program| _ = program.repeat(30, body)), launch)
 }
 
-fn has_kind(result: &Value, kind: &str) -> bool {
-    list(&result["findings"]).iter().any(|finding| finding["kind"] == kind)
-}
-
 #[test]
 fn a_kernel_whose_matrix_units_are_full_is_done() {
     let body = |body: &mut Program| {
@@ -122,7 +118,7 @@ fn advice_says_how_far_a_load_can_move() {
         let (advice, address) = advice_on_load_after(obstacle);
         let reason = reason.replace('#', &format!("{address:#x}"));
         assert!(
-            advice.contains(&format!("can pass 12 earlier instructions (about 48 cycles), and go {reason}")),
+            advice.contains(&format!("can pass 12 earlier instructions (about 48 cycles), and be issued {reason}")),
             "{advice}"
         );
     }

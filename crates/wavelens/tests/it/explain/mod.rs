@@ -55,6 +55,10 @@ fn of_kind<'a>(values: &'a Value, kind: &str) -> &'a Value {
     list(values).iter().find(|value| value["kind"] == kind).unwrap_or_else(|| panic!("no {kind} in {values:#}"))
 }
 
+fn has_kind(result: &Value, kind: &str) -> bool {
+    list(&result["findings"]).iter().any(|finding| finding["kind"] == kind)
+}
+
 fn sum<'a>(values: impl IntoIterator<Item = &'a Value>, key: &str) -> i64 {
     values.into_iter().map(|value| value[key].as_i64().unwrap()).sum()
 }

@@ -118,6 +118,7 @@ fn a_cut_trace_has_a_partial_path() {
     assert_eq!([&whole["partial"], &path["partial"]], [false, true]);
     assert!((0.3..0.6).contains(&(real(&path["cycles"]) / real(&whole["cycles"]))), "{path}");
     assert_eq!(result["ceilings"], json!([]));
+    assert!(!has_kind(&result, "empty_units") && !has_kind(&result, "low_occupancy"));
     assert!(text(run.path(), "").contains("The path is partial"));
 }
 
