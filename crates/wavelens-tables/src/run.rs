@@ -24,12 +24,7 @@ impl TableFile {
     }
 
     pub fn read(&self, wanted: Kinds, findings: &mut Vec<Diagnostic>, visit: &mut Visit) -> Result<(), Halt> {
-        let monitor = self.input.monitor();
-        read(&self.input, self.format, wanted, findings, &mut |row, record| {
-            // SQLite reads its files by itself, so the input's reader cannot stop it.
-            monitor.check()?;
-            visit(row, record)
-        })
+        read(&self.input, self.format, wanted, findings, visit)
     }
 
     /// Whether it has counters whose dispatches another file describes.

@@ -27,10 +27,40 @@ pub(crate) enum Precision {
 /// Up to 19 plain digits, which cannot overflow. Most cells are such, and need no check that they are UTF-8.
 #[inline]
 pub(crate) fn digits(bytes: &[u8]) -> Option<u64> {
-    if !(1..=19).contains(&bytes.len()) {
+    match bytes.len() {
+        1..8 => followed_by(0, bytes),
+        8..=19 => many_digits(bytes),
+        _ => None,
+    }
+}
+
+#[inline]
+fn followed_by(value: u64, digits: &[u8]) -> Option<u64> {
+    digits.iter().try_fold(value, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
+}
+
+#[inline(never)]
+fn many_digits(bytes: &[u8]) -> Option<u64> {
+    let (words, rest) = bytes.as_chunks();
+    let mut value = 0;
+    for word in words {
+        value = value * 100_000_000 + eight_digits(*word)?;
+    }
+    followed_by(value, rest)
+}
+
+/// Timestamps are long, so their digits are joined side by side: into pairs, into fours, and into one number.
+#[inline]
+fn eight_digits(word: [u8; 8]) -> Option<u64> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let digits = u64::from_le_bytes(word) ^ (EACH * u64::from(b'0'));
+    // Only a byte from 0 to 9 stays under 16 with 6 added.
+    if (digits | digits.wrapping_add(EACH * 6)) & (EACH * 0xf0) != 0 {
         return None;
     }
-    bytes.iter().try_fold(0, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    Some((fours * 10_000 + (fours >> 32)) & 0xffff_ffff)
 }
 
 /// A cell of a column of integers, where groups of three are thousands. `separator` is the file's.

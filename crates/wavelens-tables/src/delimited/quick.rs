@@ -31,11 +31,11 @@ impl<'a> QuickSplitter<'a> {
         let Line { end, next } = Line::at(text, shared);
         self.line = &text[..end];
         while start <= end {
-            let Some(cell) = plain_cell(self.line, start, separator) else {
+            let Some((cell, next_start)) = plain_cell(self.line, start, separator) else {
                 self.cells.clear();
                 break;
             };
-            start = self.start_after(&cell);
+            start = next_start;
             self.cells.push(cell);
         }
         next
@@ -47,15 +47,18 @@ impl<'a> QuickSplitter<'a> {
     }
 }
 
-/// The cell at `start`, unless it has a quote anywhere but around it.
+/// The cell at `start` and where the next starts, unless it has a quote anywhere but around it.
 #[inline]
-fn plain_cell(line: &[u8], start: usize, separator: u8) -> Option<Cell> {
+fn plain_cell(line: &[u8], start: usize, separator: u8) -> Option<(Cell, usize)> {
     if line.get(start) == Some(&b'"') {
         let end = start + 1 + memchr(b'"', &line[start + 1..])?;
-        return line.get(end + 1).is_none_or(|&byte| byte == separator).then_some(Cell::text(start + 1, end));
+        return line
+            .get(end + 1)
+            .is_none_or(|&byte| byte == separator)
+            .then_some((Cell::text(start + 1, end), end + 2));
     }
     let end = bare_end(line, start, separator);
-    if line.get(end) == Some(&b'"') { None } else { Some(Cell::text(start, end)) }
+    if line.get(end) == Some(&b'"') { None } else { Some((Cell::text(start, end), end + 1)) }
 }
 
 /// Where the next separator or quote is. Bare cells are too short to repay a call of `memchr`.

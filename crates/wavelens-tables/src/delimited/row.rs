@@ -119,16 +119,21 @@ impl<'a> Row<'a> {
         self.integer(column)
     }
 
+    /// A cell that is nothing but a whole number, as most are. Any other needs [`Row::integer`].
     #[inline]
-    pub(crate) fn whole_part(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
-        let Some(cell) = self.cells.get(column) else { return Ok(None) };
-        let value = match cell.number {
+    pub(crate) fn plain_integer(&self, column: usize) -> Option<u64> {
+        match self.cells.get(column)?.number {
             Some(Number::Integer(value)) => Some(value),
             Some(Number::Real(_)) => None,
             None => number::digits(self.bytes(column)),
-        };
-        match value {
+        }
+    }
+
+    #[inline]
+    pub(crate) fn whole_part(&self, column: usize) -> Result<Option<(u64, Precision)>, Damage> {
+        match self.plain_integer(column) {
             Some(value) => Ok(Some((value, Precision::Exact))),
+            None if column >= self.cells.len() => Ok(None),
             None => self.whole_part_of_decimal(column),
         }
     }

@@ -199,3 +199,16 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn digits_are_read_as_the_standard_library_reads_them() {
+    const LONGEST: &[u8] = b"9876543210123456789";
+    for length in 1..=LONGEST.len() {
+        for (place, byte) in (0..length).flat_map(|place| (0..=u8::MAX).map(move |byte| (place, byte))) {
+            let mut cell = LONGEST[..length].to_vec();
+            cell[place] = byte;
+            let expected = str::from_utf8(&cell).ok().filter(|_| byte != b'+').and_then(|text| text.parse().ok());
+            assert_eq!(number::digits(&cell), expected);
+        }
+    }
+}

@@ -33,6 +33,13 @@ impl Assembler {
         for (code, row, message) in batch.problems {
             sink.findings.add(code, lines + row, || message);
         }
+        if shape == Shape::Dispatches {
+            // None of them waits for another row.
+            for (row, record) in batch.records {
+                sink.record(lines + row, record)?;
+            }
+            return Ok(());
+        }
         for (row, record) in batch.records {
             let row = lines + row;
             match record {

@@ -17,7 +17,7 @@ use crate::halt::Halt;
 const WORKER_LIMIT: usize = 8;
 /// Workers take blocks until a round has this many, or this many records.
 const ROUND_BLOCKS: usize = 64;
-const ROUND_RECORDS: usize = 50_000;
+const ROUND_RECORDS: usize = 20_000;
 
 pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     let reader = Reader::open(input.open_unpacked()?, FREE_TEXT, |header| Shape::of(header).is_some())?;

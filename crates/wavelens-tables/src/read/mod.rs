@@ -18,9 +18,7 @@ pub(crate) mod text;
 mod window;
 mod words;
 
-use std::path::Path;
-
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Monitor};
 
 pub(crate) use shape::{FREE_TEXT, Shape};
 
@@ -37,6 +35,7 @@ pub(crate) type Visit<'a> = dyn FnMut(u64, Record) -> Result<(), Halt> + 'a;
 
 /// Where a reader puts what it reads. What takes several records to see is put right here, for every format.
 pub(crate) struct Sink<'a> {
+    monitor: &'a Monitor,
     wanted: Kinds,
     findings: FileDiagnostics<'a>,
     visit: &'a mut Visit<'a>,
@@ -46,10 +45,11 @@ pub(crate) struct Sink<'a> {
 }
 
 impl<'a> Sink<'a> {
-    fn new(path: &'a Path, format: Format, wanted: Kinds, visit: &'a mut Visit<'a>) -> Self {
+    fn new(input: &'a Input, format: Format, wanted: Kinds, visit: &'a mut Visit<'a>) -> Self {
         Self {
+            monitor: input.monitor(),
             wanted,
-            findings: FileDiagnostics::new(path),
+            findings: FileDiagnostics::new(input.path()),
             visit,
             sections: Sections::default(),
             window: Window::new(format),
@@ -62,6 +62,8 @@ impl<'a> Sink<'a> {
         if !self.wanted.has(record.kind()) {
             return Ok(());
         }
+        // SQLite reads its files by itself, so the input's reader cannot stop it.
+        self.monitor.check()?;
         if let Some(dispatch) = record.dispatch_mut() {
             self.sections.number(&mut dispatch.section)?;
             self.window.push(row, record, &mut self.findings);
@@ -85,9 +87,7 @@ impl<'a> Sink<'a> {
     /// Passes on the oldest record of the window.
     #[inline]
     fn release(&mut self) -> Result<(), Halt> {
-        let Some((row, mut record)) = self.window.pop(&mut self.findings) else { return Ok(()) };
-        self.sections.notice_restart(&mut record);
-        (self.visit)(row, record)
+        self.window.release(&mut self.findings, |record| self.sections.notice_restart(record), self.visit)
     }
 
     /// Passes on what was held back.
@@ -126,8 +126,7 @@ pub(crate) fn read(
     findings: &mut Vec<Diagnostic>,
     visit: &mut Visit,
 ) -> Result<(), Halt> {
-    let visit = &mut |row, record| visit(row, record);
-    let mut sink = Sink::new(input.path(), format, wanted, visit);
+    let mut sink = Sink::new(input, format, wanted, visit);
     let result = match format {
         Format::Rocpd => rocpd::read(input, &mut sink),
         Format::Json => json::read(input, &mut sink),

@@ -7,8 +7,9 @@ use rustc_hash::FxHashSet;
 use wavelens_core::DiagnosticKind;
 use wavelens_core::words::{counted, duration};
 
-use super::Shape;
+use super::{Shape, Visit};
 use crate::diagnostics::FileDiagnostics;
+use crate::halt::Halt;
 use crate::identify::{Format, Profiler};
 use crate::model::{Counter, Dispatch, Record};
 use crate::totals::calls::{PassTime, median_ns};
@@ -24,11 +25,10 @@ const OVERTAKERS: usize = 4;
 /// Times are converted from the GPU's clock one by one, and healthy runs have neighbours out of order by 0.4 ms.
 const JITTER_NS: u64 = 10_000_000;
 
+/// What is known of a record besides its content.
 #[derive(Debug)]
 struct Entry {
     row: u64,
-    /// A dispatch or its counters.
-    record: Record,
     /// How many records of the file it stands for.
     passes: u32,
     /// Of counters from several passes, the time of each.
@@ -41,6 +41,8 @@ struct Entry {
 #[derive(Debug)]
 pub(super) struct Window {
     format: Format,
+    /// Dispatches or their counters. They are large, so they are kept apart from their entries and changed in place.
+    records: VecDeque<Record>,
     entries: VecDeque<Entry>,
     values: usize,
     /// The row of the first record that repeated a dispatch.
@@ -51,7 +53,14 @@ pub(super) struct Window {
 
 impl Window {
     pub fn new(format: Format) -> Self {
-        Self { format, entries: VecDeque::new(), values: 0, first_repeat: None, last_reported: None }
+        Self {
+            format,
+            records: VecDeque::new(),
+            entries: VecDeque::new(),
+            values: 0,
+            first_repeat: None,
+            last_reported: None,
+        }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -65,52 +74,63 @@ impl Window {
 
     #[inline]
     pub fn push(&mut self, row: u64, mut record: Record, findings: &mut FileDiagnostics) {
-        if let Some(at) = self.entries.iter().rposition(|entry| share_queue(&entry.record, &record)) {
-            if self.is_another_pass(&self.entries[at], &record) {
+        if let Some(at) = self.records.iter().rposition(|held| share_queue(held, &record)) {
+            if self.is_another_pass(at, &record) {
                 self.first_repeat.get_or_insert(row);
-                self.values += add_pass(&mut self.entries[at], record);
+                self.values += add_pass(&mut self.entries[at], &mut self.records[at], &mut record);
                 return;
             }
-            if let Some(before) = self.entries[at].record.time()
+            if let Some(before) = self.records[at].time()
                 && record.time().is_some_and(|time| before.end_ns.saturating_sub(time.start_ns) > JITTER_NS)
             {
                 self.entries[at].is_overlapped = true;
-                if is_overtaken(&record, self.entries.iter().rev()) {
-                    self.leave_time_out(row, &mut record, findings);
+                if is_overtaken(&record, self.records.iter().rev()) {
+                    leave_time_out(row, &mut record, &mut self.last_reported, findings);
                 }
             }
         }
         self.values += values(&record).len();
-        self.entries.push_back(Entry { row, record, passes: 1, pass_times: Vec::new(), is_overlapped: false });
+        self.records.push_back(record);
+        self.entries.push_back(Entry { row, passes: 1, pass_times: Vec::new(), is_overlapped: false });
     }
 
-    /// The oldest record, with its row.
+    /// Passes on the oldest record, after `finish` has had it.
     #[inline]
-    pub fn pop(&mut self, findings: &mut FileDiagnostics) -> Option<(u64, Record)> {
-        let Entry { row, mut record, is_overlapped, pass_times, .. } = self.entries.pop_front()?;
-        self.values -= values(&record).len();
-        if is_overlapped && is_overtaken(&record, self.entries.iter()) {
-            self.leave_time_out(row, &mut record, findings);
+    pub fn release(
+        &mut self,
+        findings: &mut FileDiagnostics,
+        finish: impl FnOnce(&mut Record),
+        visit: &mut Visit,
+    ) -> Result<(), Halt> {
+        let Some(Entry { row, is_overlapped, pass_times, .. }) = self.entries.pop_front() else { return Ok(()) };
+        if is_overlapped && is_overtaken(&self.records[0], self.records.iter().skip(1)) {
+            leave_time_out(row, &mut self.records[0], &mut self.last_reported, findings);
         }
+        let record = &mut self.records[0];
+        self.values -= values(record).len();
         if !pass_times.is_empty()
             && let Some(dispatch) = record.dispatch_mut()
         {
             dispatch.median_ns = median_ns(pass_times).and_then(|median| NonZeroU64::new(median as u64));
         }
-        Some((row, record))
+        finish(record);
+        match self.records.pop_front() {
+            Some(record) => visit(row, record),
+            None => Ok(()),
+        }
     }
 
     /// rocprofv3's kernel replay runs a dispatch once for each pass before the next, under one id.
     /// rocprofiler-compute may sort the passes of its long table into the same order.
     #[inline]
-    fn is_another_pass(&self, entry: &Entry, record: &Record) -> bool {
-        let Some(first) = entry.record.dispatch() else { return false };
+    fn is_another_pass(&self, at: usize, record: &Record) -> bool {
+        let Some(first) = self.records[at].dispatch() else { return false };
         let Some(later) = record.dispatch() else { return false };
         first.id == later.id
             && first.id.is_some()
             && first.time != later.time
             && first.kernel == later.kernel
-            && entry.passes < PASS_LIMIT
+            && self.entries[at].passes < PASS_LIMIT
             && (self.format.profiler() == Profiler::V3 || matches!(self.format, Format::Csv(Shape::LongCounters, _)))
     }
 
@@ -121,22 +141,22 @@ impl Window {
             findings.add(DiagnosticKind::KernelReplay, self.first_repeat, || message.into());
         }
     }
+}
 
-    #[cold]
-    fn leave_time_out(&mut self, row: u64, record: &mut Record, findings: &mut FileDiagnostics) {
-        let Some(time) = record.dispatch_mut().and_then(|dispatch| dispatch.time.take()) else { return };
-        if self.last_reported.replace(row) == Some(row) {
-            return;
-        }
-        findings.add(DiagnosticKind::ImpossibleTime, row, || {
-            let others = counted(OVERTAKERS, "other kernel");
-            let length = duration(time.duration_ns() as f64);
-            format!(
-                "at least {others} of its queue ran from start to end within its {length}, though a queue runs one \
-                 at a time; its time is left out"
-            )
-        });
+#[cold]
+fn leave_time_out(row: u64, record: &mut Record, last_reported: &mut Option<u64>, findings: &mut FileDiagnostics) {
+    let Some(time) = record.dispatch_mut().and_then(|dispatch| dispatch.time.take()) else { return };
+    if last_reported.replace(row) == Some(row) {
+        return;
     }
+    findings.add(DiagnosticKind::ImpossibleTime, row, || {
+        let others = counted(OVERTAKERS, "other kernel");
+        let length = duration(time.duration_ns() as f64);
+        format!(
+            "at least {others} of its queue ran from start to end within its {length}, though a queue runs one \
+                 at a time; its time is left out"
+        )
+    });
 }
 
 #[inline]
@@ -168,26 +188,26 @@ fn is_same_queue(one: &Dispatch, other: &Dispatch) -> bool {
 }
 
 /// Adds the counters that the dispatch does not have yet, and returns how many those are.
-fn add_pass(entry: &mut Entry, record: Record) -> usize {
+fn add_pass(entry: &mut Entry, held: &mut Record, record: &mut Record) -> usize {
     entry.passes += 1;
-    let Record::Counters(first) = &mut entry.record else { return 0 };
-    let Record::Counters(mut later) = record else { return 0 };
+    let Record::Counters(first) = held else { return 0 };
+    let Record::Counters(later) = record else { return 0 };
     if entry.pass_times.is_empty() {
         entry.pass_times.push(PassTime::of(first));
     }
-    entry.pass_times.push(PassTime::of(&later));
+    entry.pass_times.push(PassTime::of(later));
     let known: FxHashSet<_> = first.values.iter().map(|counter| (&counter.name, counter.instance)).collect();
     later.values.retain(|counter| !known.contains(&(&counter.name, counter.instance)));
     let added = later.values.len();
-    first.values.extend(later.values);
+    first.values.append(&mut later.values);
     added
 }
 
 /// Whether too many of its nearest neighbours on its queue ran within its time.
-fn is_overtaken<'a>(record: &Record, neighbours: impl Iterator<Item = &'a Entry>) -> bool {
+fn is_overtaken<'a>(record: &Record, neighbours: impl Iterator<Item = &'a Record>) -> bool {
     let Some(dispatch) = record.dispatch().filter(|dispatch| dispatch.queue.is_some()) else { return false };
-    let nearest = neighbours.filter(|entry| share_queue(&entry.record, record)).take(2 * OVERTAKERS);
-    let nearest = nearest.filter_map(|entry| entry.record.dispatch());
+    let nearest = neighbours.filter(|neighbour| share_queue(neighbour, record)).take(2 * OVERTAKERS);
+    let nearest = nearest.filter_map(Record::dispatch);
     let mut within: Vec<_> = nearest.filter(|other| holds(dispatch, other)).map(|other| other.time).collect();
     // A table that was sorted by counter may give one dispatch several times.
     within.dedup();

@@ -42,8 +42,16 @@ impl Reading<'_> {
         if self.parser.faults.len() > DOUBTFUL_CELLS { Err(self.parser.faults.swap_remove(0)) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer(&mut self, field: Field) -> Option<u64> {
+        if !self.layout.columns.has(field) {
+            return None;
+        }
+        self.row.plain_integer(self.at(field)).or_else(|| self.unusual_integer(field))
+    }
+
+    #[cold]
+    fn unusual_integer(&mut self, field: Field) -> Option<u64> {
         self.or_left_out(self.row.integer(self.at(field)))
     }
 
