@@ -36,6 +36,7 @@ class Run:
     """What a profiler wrote. Each method reads the files again, lets other threads run, and stops at Ctrl-C.
 
     `dispatch` is a number, several numbers, or a name from `dispatches`. `kernel` is a part of a kernel's name.
+    `range` names a ROCTx range or PyTorch annotation, and `from_` and `to` are times such as "1.5s" or "200us".
     """
 
     def __init__(self, *paths: _Path, rules: str | None = None, load_address: str | Iterable[str] = ()) -> None:
@@ -55,9 +56,35 @@ class Run:
         """The names of the dispatches that have thread traces or their counts."""
         return [name for name, _ in self._run.dispatches()]
 
-    def summary(self, dispatch: _Dispatch = None, kernel: str | None = None, top: int | None = None) -> dict[str, Any]:
+    def summary(
+        self,
+        dispatch: _Dispatch = None,
+        kernel: str | None = None,
+        top: int | None = None,
+        *,
+        range: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+    ) -> dict[str, Any]:
         """What `wavelens summary --json` prints: what is here, how far to trust it, and where the time goes."""
-        return _loaded(*self._run.summary(_query(dispatch, kernel), top))
+        return _loaded(*self._run.summary(_query(dispatch, kernel).within(range, from_, to), top))
+
+    def timeline(
+        self,
+        *,
+        kernel: str | None = None,
+        collective: str | Iterable[str] = (),
+        top: int | None = None,
+        range: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+    ) -> dict[str, Any]:
+        """What `wavelens timeline --json` prints: where the application's time goes, and what limits it.
+
+        `collective` is a part of a kernel's name, or several, that marks more collectives.
+        """
+        collectives = [collective] if isinstance(collective, str) else list(collective)
+        return _loaded(*self._run.timeline(_query(None, kernel).within(range, from_, to), collectives, top))
 
     def explain(
         self,
@@ -95,13 +122,36 @@ class Run:
         """A row for each instruction that a traced wave executed."""
         return _warned(*self._run.columns("instructions", self._unambiguous(dispatch, kernel)))
 
-    def kernels(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
-        """A row for each kernel of each process in the tables, with its calls and time."""
-        return _warned(*self._run.columns("kernels", _query(dispatch, kernel)))
+    def kernels(
+        self,
+        dispatch: _Dispatch = None,
+        kernel: str | None = None,
+        *,
+        by: str | None = None,
+        range: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+    ) -> _Columns:
+        """A row for each kernel of each process in the tables, with its calls and time.
 
-    def counters(self, dispatch: _Dispatch = None, kernel: str | None = None) -> _Columns:
+        With `by`, which is "operator" or "range", there is a row for each of those that launched it.
+        """
+        if by not in (None, "operator", "range"):
+            raise ValueError('by must be "operator" or "range"')
+        table = "kernels" if by is None else f"kernels by {by}"
+        return _warned(*self._run.columns(table, _query(dispatch, kernel).within(range, from_, to)))
+
+    def counters(
+        self,
+        dispatch: _Dispatch = None,
+        kernel: str | None = None,
+        *,
+        range: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+    ) -> _Columns:
         """A row for each counter of each dispatch in the tables."""
-        return _warned(*self._run.columns("counters", _query(dispatch, kernel)))
+        return _warned(*self._run.columns("counters", _query(dispatch, kernel).within(range, from_, to)))
 
     def _unambiguous(self, dispatch: _Dispatch, kernel: str | None) -> _native.Query:
         """One number or name must mean one dispatch, since its rows are asked for as those of one."""
@@ -132,6 +182,9 @@ def diff(
     tables: bool = False,
     exact: bool = False,
     fail_above: float | None = None,
+    range: str | None = None,
+    from_: str | None = None,
+    to: str | None = None,
 ) -> dict[str, Any]:
     """What `wavelens diff --json` prints: what changed between two runs, each given as a run or a path.
 
@@ -142,7 +195,7 @@ def diff(
         raise ValueError("exact goes with none of pair, tables and fail_above")
     first, second = (side if isinstance(side, Run) else Run(side) for side in (before, after))
     options = {"pairs": list((pair or {}).items()), "tables": tables, "exact": exact, "fail_above": fail_above}
-    return _loaded(*_native.diff(first._run, second._run, _query(dispatch, kernel), options))
+    return _loaded(*_native.diff(first._run, second._run, _query(dispatch, kernel).within(range, from_, to), options))
 
 
 def rank(
@@ -150,6 +203,9 @@ def rank(
     dispatch: _Dispatch = None,
     kernel: str | None = None,
     tables: bool = False,
+    range: str | None = None,
+    from_: str | None = None,
+    to: str | None = None,
 ) -> dict[str, Any]:
     """What `wavelens rank --json` prints: variants of a kernel, the best first. Give runs or paths, or a list of them.
 
@@ -159,7 +215,7 @@ def rank(
     for given in variants:
         for variant in [given] if isinstance(given, (Run, str, os.PathLike)) else given:
             natives.append(variant._run if isinstance(variant, Run) else os.path.expanduser(variant))
-    return _loaded(*_native.rank(natives, _query(dispatch, kernel), tables))
+    return _loaded(*_native.rank(natives, _query(dispatch, kernel).within(range, from_, to), tables))
 
 
 def library_path() -> Path:

@@ -4,6 +4,7 @@
 //! [`Analysis`], and learns what their instructions are from the dispatch's [`Program`].
 
 mod analysis;
+pub mod application;
 pub mod class;
 pub mod counters;
 pub mod diff;

@@ -17,7 +17,9 @@ pub fn with_keywords(message: impl std::fmt::Display, options: &[&str]) -> Strin
     if options.is_empty() {
         return message.to_string();
     }
-    format!("{message} (see {}=)", options.join("=, ").replace('-', "_"))
+    // `from` is a keyword of Python's.
+    let keywords: Vec<&str> = options.iter().map(|option| if *option == "from" { "from_" } else { option }).collect();
+    format!("{message} (see {}=)", keywords.join("=, ").replace('-', "_"))
 }
 
 pub fn raised(error: &wavelens::Error) -> PyErr {

@@ -14,6 +14,8 @@ use wavelens::diff::{self, DiffRequest, NamedPair};
 use wavelens::explain::ExplainRequest;
 use wavelens::rank::{self, RankRequest, Source};
 use wavelens::summary::SummaryRequest;
+use wavelens::tables::Grouping;
+use wavelens::timeline::TimelineRequest;
 use wavelens::trace::Rules;
 use wavelens::verify::VerifyRequest;
 use wavelens::{
@@ -53,6 +55,15 @@ impl Query {
         selection.dispatch_name = name;
         selection.kernel = kernel;
         Self(selection)
+    }
+
+    /// The same, within a range and a window of time.
+    fn within(&self, range: Option<String>, from_: Option<&str>, to: Option<&str>) -> PyResult<Self> {
+        let mut selection = self.0.clone();
+        selection.range = range;
+        selection.from = from_.map(|text| parse("from_", text)).transpose()?;
+        selection.to = to.map(|text| parse("to", text)).transpose()?;
+        Ok(Self(selection))
     }
 }
 
@@ -122,13 +133,15 @@ impl Run {
             "waves" => TableKind::Waves,
             "instructions" => TableKind::Instructions,
             "kernels" => TableKind::Kernels,
+            "kernels by operator" => TableKind::KernelsBy(Grouping::Operator),
+            "kernels by range" => TableKind::KernelsBy(Grouping::Range),
             "counters" => TableKind::Counters,
             _ => return Err(PyValueError::new_err(format!("there is no table {table:?}"))),
         };
         let answer = self.ask(py, query, |selected| selected.columns(kind))?;
         // A frame that lacks a dispatch looks whole, and has no list of errors to say otherwise.
         if let Some(left_out) = answer.diagnostics.iter().find(|diagnostic| diagnostic.impact == Impact::LeftOut)
-            && !matches!(kind, TableKind::Kernels | TableKind::Counters)
+            && !matches!(kind, TableKind::Kernels | TableKind::KernelsBy(_) | TableKind::Counters)
         {
             return Err(interruptible::Error::new_err(left_out.to_string()));
         }
@@ -146,6 +159,14 @@ impl Run {
         request.around = around.map(|text| parse("around", text)).transpose()?;
         request.what_if = what_if.iter().map(|text| parse("what_if", text)).collect::<PyResult<_>>()?;
         self.ask(py, query, |selected| json(&selected.explain(&request)?))
+    }
+
+    fn timeline(&self, py: Python<'_>, query: &Query, collectives: Vec<String>, top: Option<usize>) -> PyResult<Json> {
+        let mut request = TimelineRequest::default();
+        request.collectives = collectives;
+        request.longest = top.unwrap_or(request.longest);
+        request.top = top;
+        self.ask(py, query, |selected| json(&selected.timeline(&request)?))
     }
 
     fn verify(&self, py: Python<'_>, query: &Query) -> PyResult<Json> {

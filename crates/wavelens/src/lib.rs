@@ -57,6 +57,7 @@ mod sources;
 pub mod summary;
 pub mod tables;
 pub mod text;
+pub mod timeline;
 pub mod trace;
 pub mod verify;
 

@@ -17,6 +17,11 @@ impl Span {
         self.end_ns.saturating_sub(self.start_ns)
     }
 
+    /// The same, counted from a time that is not after its start.
+    pub fn since(self, origin_ns: u64) -> Self {
+        Self { start_ns: self.start_ns - origin_ns, end_ns: self.end_ns - origin_ns }
+    }
+
     /// How long both last.
     pub fn overlap_ns(self, other: Self) -> u64 {
         self.end_ns.min(other.end_ns).saturating_sub(self.start_ns.max(other.start_ns))

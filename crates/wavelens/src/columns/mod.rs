@@ -16,6 +16,7 @@ use wavelens_render::tidy::{Cell, Heading, RowWriter};
 use self::traces::TraceTables;
 use crate::counters::{CountersRequest, Sheet};
 use crate::kernels::KernelsRequest;
+use crate::tables::Grouping;
 use crate::{Answer, Error, ErrorKind, Selected};
 
 /// A table that [`Selected::columns`] can give.
@@ -30,6 +31,8 @@ pub enum TableKind {
     Instructions,
     /// A row for each kernel of each run of tables, with its calls and time.
     Kernels,
+    /// The same for each operator or range that launched the kernel.
+    KernelsBy(Grouping),
     /// A row for each counter of each dispatch of the tables, with passes joined and instances added.
     Counters,
 }
@@ -142,6 +145,7 @@ impl Selected<'_> {
             TableKind::Waves => traces::wave_headings(),
             TableKind::Instructions => traces::instruction_headings(),
             TableKind::Kernels => totals::kernel_headings(),
+            TableKind::KernelsBy(by) => totals::group_headings(by),
             TableKind::Counters => totals::counter_headings(),
         });
         let mut wanted = TraceTables::default();
@@ -149,7 +153,8 @@ impl Selected<'_> {
             TableKind::Stats => wanted.stats = Some(&mut table),
             TableKind::Waves => wanted.waves = Some(&mut table),
             TableKind::Instructions => wanted.instructions = Some(&mut table),
-            TableKind::Kernels => return self.kernel_columns(table),
+            TableKind::Kernels => return self.kernel_columns(table, None),
+            TableKind::KernelsBy(by) => return self.kernel_columns(table, Some(by)),
             TableKind::Counters => return self.counter_columns(table),
         }
         let mut reading = self.reading().of_whole_traces();
@@ -158,10 +163,11 @@ impl Selected<'_> {
         reading.finish(table)
     }
 
-    fn kernel_columns(&self, mut table: ColumnTable) -> Result<Answer<ColumnTable>, Error> {
-        let answer = self.kernels(&KernelsRequest::default())?;
+    fn kernel_columns(&self, mut table: ColumnTable, by: Option<Grouping>) -> Result<Answer<ColumnTable>, Error> {
+        let answer = self.kernels(&KernelsRequest { by, ..KernelsRequest::default() })?;
         for run in &answer.value.runs {
-            totals::write_kernels(&mut table, run).map_err(|cause| Error::new(ErrorKind::Unwritable, cause))?;
+            let write = if by.is_some() { totals::write_groups } else { totals::write_kernels };
+            write(&mut table, run).map_err(|cause| Error::new(ErrorKind::Unwritable, cause))?;
         }
         Ok(Answer::new(table, answer.diagnostics))
     }

@@ -3,11 +3,11 @@
 use std::io;
 use std::sync::Arc;
 
-use wavelens_render::tidy::{Heading, RowWriter};
+use wavelens_render::tidy::{Cell, Heading, RowWriter};
 
 use super::schema::Get::{Count, Real, Text};
 use super::schema::{Columns, cells, headings, text};
-use crate::tables::{RunDispatchCounters, RunTimes, Timing};
+use crate::tables::{Grouping, RunDispatchCounters, RunTimes, Timing};
 
 const OWNER: &str = "run";
 
@@ -42,6 +42,10 @@ pub fn kernel_headings() -> Vec<Heading> {
     headings(OWNER, KERNELS)
 }
 
+pub fn group_headings(by: Grouping) -> Vec<Heading> {
+    kernel_headings().into_iter().chain([(by.noun(), Cell::Text(None))]).collect()
+}
+
 pub fn counter_headings() -> Vec<Heading> {
     headings(OWNER, COUNTERS)
 }
@@ -49,6 +53,15 @@ pub fn counter_headings() -> Vec<Heading> {
 pub fn write_kernels(writer: &mut dyn RowWriter, run: &RunTimes) -> io::Result<()> {
     for kernel in &run.kernels {
         writer.row(&mut cells(&run.run, KERNELS, kernel))?;
+    }
+    Ok(())
+}
+
+pub fn write_groups(writer: &mut dyn RowWriter, run: &RunTimes) -> io::Result<()> {
+    for group in run.grouped.iter().flat_map(|grouped| &grouped.groups) {
+        for kernel in &group.kernels {
+            writer.row(&mut cells(&run.run, KERNELS, kernel).chain([Cell::Text(text(&group.timing.name))]))?;
+        }
     }
     Ok(())
 }

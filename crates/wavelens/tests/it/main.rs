@@ -11,5 +11,6 @@ mod safety;
 mod samples;
 mod snapshots;
 mod tables;
+mod timeline;
 mod traces;
 mod viewer;

@@ -12,6 +12,7 @@ use wavelens_synth::{Launch, Program};
 
 use crate::harness::{Folder, OBJECT, Outcome, stats_path, trace_path};
 use crate::samples::{self, AGENTS, SAMPLES};
+use crate::timeline::scene;
 
 const VIEWER: &str = "out/ui_output_agent_42_dispatch_1";
 
@@ -262,6 +263,20 @@ fn kernels() {
     let folder = tables();
     pin(&folder, "kernels", "kernels before");
     pin(&folder, "kernels_two_runs", "kernels before after --kernel add");
+}
+
+#[test]
+fn timeline() {
+    let folder = Folder::with("torch/trace.json", scene::inference().pytorch_text(""));
+    scene::inference().write_csv(&folder, "rocprof/70");
+    scene::rank([0, 0, 50]).write_csv(&folder, "ranks/1");
+    scene::rank([400, 300, 0]).write_csv(&folder, "ranks/2");
+    pin(&folder, "timeline", "timeline torch --top 2");
+    pin_text(&folder, "timeline_range", "timeline rocprof --range decode");
+    pin_text(&folder, "timeline_kernels_alone", "timeline rocprof/70_kernel_trace.csv");
+    pin_text(&folder, "timeline_ranks", "timeline ranks");
+    pin(&folder, "kernels_by_operator", "kernels torch --by operator");
+    pin_text(&folder, "summary_pytorch", "summary torch --from 250us");
 }
 
 #[test]

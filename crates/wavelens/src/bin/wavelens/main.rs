@@ -6,6 +6,7 @@ mod patterns;
 mod progress;
 mod tables;
 mod terminal;
+mod timeline;
 mod traces;
 mod writers;
 
@@ -49,6 +50,8 @@ enum Command {
     Explain(traces::Explain),
     /// All of that as one HTML file
     Report(writers::Report),
+    /// Where does the application's time go: kernels, the host, copies or communication?
+    Timeline(timeline::Timeline),
     /// Calls and time per kernel
     Kernels(tables::Kernels),
     /// Counters per kernel or dispatch
@@ -83,6 +86,7 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<Status, Error> {
         Command::Rank(command) => command.run(terminal),
         Command::Explain(command) => command.run(terminal),
         Command::Report(command) => command.run(terminal),
+        Command::Timeline(command) => command.run(terminal),
         Command::Kernels(command) => command.run(terminal),
         Command::Counters(command) => command.run(terminal),
         Command::Check(command) => command.run(terminal),
