@@ -42,7 +42,8 @@ impl Run {
 
     fn decode(&self, sink: &mut dyn Sink) {
         let options = Options { rules: self.launch.rules, ..Options::default() };
-        Parser::new(options, &Pool::new()).decode(&mut &self.trace[..], &mut &self.kernel, sink).unwrap();
+        let report = Parser::new(options, &Pool::new()).decode(&mut &self.trace[..], &mut &self.kernel, sink);
+        assert_eq!(report.unwrap().losses, 0);
     }
 
     /// `share` is the part of the memory for kept edges that the trace gets.
