@@ -112,6 +112,7 @@ impl Evidence {
             doubts: Doubts {
                 serialised_by: self.doubts.serialised_by.or(other.doubts.serialised_by),
                 lacks_operations: self.doubts.lacks_operations || other.doubts.lacks_operations,
+                lost_kernels: self.doubts.lost_kernels + other.doubts.lost_kernels,
             },
         }
     }

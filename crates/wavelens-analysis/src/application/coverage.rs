@@ -17,19 +17,21 @@ pub(super) struct Doubts {
     pub serialised_by: Option<&'static str>,
     /// Whether operations ran that it does not have.
     pub lacks_operations: bool,
+    /// How many launches have no kernel.
+    pub lost_kernels: u64,
 }
 
 impl Doubts {
-    pub fn of(activity: &Activity, is_thread_traced: bool) -> Self {
+    pub fn of(activity: &Activity, lost_kernels: u64, is_thread_traced: bool) -> Self {
         let coverage = activity.coverage;
         let present: u64 = activity.gpus.iter().map(|gpu| gpu.operations.len() as u64).sum();
-        let absent = coverage.missing.saturating_add(coverage.unplaced);
+        let absent = coverage.missing.saturating_add(coverage.unplaced).max(lost_kernels);
         let serialised_by = match (coverage.has_counters, is_thread_traced) {
             (true, _) => Some("counter collection"),
             (false, true) => Some("the thread trace"),
             (false, false) => None,
         };
-        Self { serialised_by, lacks_operations: coverage.is_cut || absent > present / TOLERATED_ABSENCE }
+        Self { serialised_by, lost_kernels, lacks_operations: coverage.is_cut || absent > present / TOLERATED_ABSENCE }
     }
 }
 
@@ -60,6 +62,9 @@ fn of_absent_operations(activity: &Activity, doubts: Doubts) -> Option<Diagnosti
     }
     if coverage.unplaced > 0 {
         parts.push(format!("there is no time or no GPU for {}", counted(coverage.unplaced, "operation")));
+    }
+    if parts.is_empty() && doubts.lost_kernels > 0 {
+        parts.push(format!("there is no kernel for {}", counted(doubts.lost_kernels, "launch")));
     }
     if coverage.is_cut {
         parts.push("the file is cut short".to_owned());

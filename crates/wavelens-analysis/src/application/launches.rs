@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use serde::Serialize;
-use wavelens_core::activity::{Activity, Gpu, Launcher, Span};
+use wavelens_core::activity::{Activity, Gpu, Host, Launcher, Moment, Span};
 use wavelens_core::statistics::Samples;
 
 use super::Context;
@@ -68,6 +68,39 @@ impl LaunchCounts {
             }
         }
         Self { is_counted: vec![false; operations.len()], operations }
+    }
+
+    /// How many launches have no kernel, between the first and the last that have one. A profiler whose buffers are full
+    /// drops records. Launches into a graph that is being captured run nothing, so such a run cannot tell.
+    pub fn without_kernels(&self, host: &Host) -> u64 {
+        let calls = host.calls.all().iter().zip(&self.operations);
+        let starts = calls.clone().filter(|(_, operations)| **operations > 0).map(|(call, _)| call.time.start_ns);
+        let Some((first_ns, last_ns)) = starts.clone().min().zip(starts.max()) else { return 0 };
+        if host.names.iter().any(|name| name.contains("BeginCapture") || name.contains("EndCapture")) {
+            return 0;
+        }
+        let is_launch: Vec<bool> = host.names.iter().map(|name| name.contains("LaunchKernel")).collect();
+        let mut lost = 0;
+        let mut covered_until = Moment { thread: 0, at_ns: 0 };
+        for (place, (call, operations)) in calls.enumerate() {
+            // The runtime's launch and the driver's inside it are one, and only one of them has the kernel.
+            let is_inside = call.thread == covered_until.thread && call.time.start_ns < covered_until.at_ns;
+            if !is_launch[call.name as usize] || is_inside {
+                continue;
+            }
+            covered_until = Moment { thread: call.thread, at_ns: call.time.end_ns };
+            let has_kernel = *operations > 0 || self.has_launch_inside(host, place);
+            lost += u64::from(!has_kernel && (first_ns..last_ns).contains(&call.time.start_ns));
+        }
+        lost
+    }
+
+    fn has_launch_inside(&self, host: &Host, place: usize) -> bool {
+        let outer = host.calls.all()[place];
+        let later = host.calls.all()[place..].iter().zip(&self.operations[place..]);
+        let mut inside =
+            later.take_while(|(call, _)| call.thread == outer.thread && call.time.start_ns < outer.time.end_ns);
+        inside.any(|(_, operations)| *operations > 0)
     }
 }
 

@@ -102,9 +102,9 @@ impl RunBreakdown {
     pub fn of(run: &str, activity: &Activity, is_thread_traced: bool, matcher: &Matcher, settings: Settings) -> Self {
         let kinds = activity.works.iter().map(|work| OperationKind::of(work, settings.collectives)).collect();
         let context = Context { run, activity, kinds, is_listed: listed_works(activity, matcher), settings };
-        let doubts = coverage::Doubts::of(activity, is_thread_traced);
-        let used: Vec<&Gpu> = activity.gpus.iter().filter(|gpu| gpu.selected().next().is_some()).collect();
         let mut launch_counts = LaunchCounts::of(activity);
+        let doubts = coverage::Doubts::of(activity, launch_counts.without_kernels(&activity.host), is_thread_traced);
+        let used: Vec<&Gpu> = activity.gpus.iter().filter(|gpu| gpu.selected().next().is_some()).collect();
         let gpus: Vec<GpuBreakdown> = used.iter().map(|gpu| context.gpu(gpu, &mut launch_counts, doubts)).collect();
         Self {
             notes: coverage::notes(&context, doubts, &gpus),

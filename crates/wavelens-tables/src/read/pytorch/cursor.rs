@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 const CHUNK: usize = 1 << 20;
 /// The longest event, or value outside the list of events, in bytes.
-const VALUE_LIMIT: usize = 64 << 20;
+pub(super) const VALUE_LIMIT: usize = 64 << 20;
 
 /// Why the text cannot be followed further.
 #[derive(Debug)]
@@ -31,6 +31,9 @@ impl Break {
 
 /// The value at the start of `text`, and its length.
 pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<(T, usize), Break> {
+    // A number that ends so would be taken for a wrong one, and may only be unfinished.
+    let unfinished = text.iter().rev().take(2).take_while(|byte| b".eE+-".contains(byte)).count();
+    let text = &text[..text.len() - unfinished];
     let mut values = serde_json::Deserializer::from_slice(text).into_iter();
     match values.next() {
         // Something must follow, or a number might go on.

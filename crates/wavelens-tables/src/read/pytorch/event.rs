@@ -2,8 +2,10 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::marker::PhantomData;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::de::{self, IgnoredAny, MapAccess};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 use wavelens_core::words::fixed_point;
 
@@ -89,42 +91,107 @@ impl<'a> Field<'a> {
     }
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub(super) struct Event<'a> {
-    #[serde(borrow)]
-    pub ph: Field<'a>,
-    pub cat: Field<'a>,
-    #[serde(borrow)]
-    pub name: Option<Bytes<'a>>,
-    pub pid: Field<'a>,
-    pub tid: Field<'a>,
-    pub ts: Field<'a>,
-    pub dur: Field<'a>,
-    pub args: Option<Arguments<'a>>,
+/// An object of which some keys are read. Unlike with a derived reader, a key may come twice, and the last one holds.
+trait Object<'a>: Default {
+    /// Reads the value of `key`.
+    fn read<A: MapAccess<'a>>(&mut self, key: &[u8], map: &mut A) -> Result<(), A::Error>;
 }
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
+struct ObjectVisitor<T>(PhantomData<T>);
+
+impl<'de, T: Object<'de>> de::Visitor<'de> for ObjectVisitor<T> {
+    type Value = T;
+
+    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<T, A::Error> {
+        let mut object = T::default();
+        while let Some(Bytes(key)) = map.next_key()? {
+            object.read(&key, &mut map)?;
+        }
+        Ok(object)
+    }
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Event<'a> {
+    pub phase: Field<'a>,
+    pub category: Field<'a>,
+    pub name: Option<Bytes<'a>>,
+    pub process: Field<'a>,
+    pub thread: Field<'a>,
+    pub start: Field<'a>,
+    pub duration: Field<'a>,
+    pub arguments: Option<Arguments<'a>>,
+}
+
+impl<'a> Object<'a> for Event<'a> {
+    fn read<A: MapAccess<'a>>(&mut self, key: &[u8], map: &mut A) -> Result<(), A::Error> {
+        match key {
+            b"ph" => self.phase = map.next_value()?,
+            b"cat" => self.category = map.next_value()?,
+            b"name" => self.name = map.next_value()?,
+            b"pid" => self.process = map.next_value()?,
+            b"tid" => self.thread = map.next_value()?,
+            b"ts" => self.start = map.next_value()?,
+            b"dur" => self.duration = map.next_value()?,
+            b"args" => self.arguments = map.next_value()?,
+            _ => _ = map.next_value::<IgnoredAny>()?,
+        }
+        Ok(())
+    }
+}
+
+impl<'de> Deserialize<'de> for Event<'de> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_map(ObjectVisitor(PhantomData))
+    }
+}
+
+#[derive(Debug, Default)]
 pub(super) struct Arguments<'a> {
-    #[serde(borrow)]
     pub device: Field<'a>,
     pub stream: Field<'a>,
     pub correlation: Field<'a>,
     pub bytes: Field<'a>,
     pub grid: Field<'a>,
     pub block: Field<'a>,
-    #[serde(rename = "shared memory")]
     pub shared_memory: Field<'a>,
-    #[serde(rename = "Collective name")]
     pub collective: Field<'a>,
-    #[serde(rename = "Process Group Name")]
     pub group: Field<'a>,
-    #[serde(rename = "Group size")]
     pub group_size: Field<'a>,
-    #[serde(rename = "In msg nelems")]
     pub elements_in: Field<'a>,
-    #[serde(rename = "Out msg nelems")]
     pub elements_out: Field<'a>,
     pub dtype: Field<'a>,
+}
+
+impl<'a> Object<'a> for Arguments<'a> {
+    fn read<A: MapAccess<'a>>(&mut self, key: &[u8], map: &mut A) -> Result<(), A::Error> {
+        let field = match key {
+            b"device" => &mut self.device,
+            b"stream" => &mut self.stream,
+            b"correlation" => &mut self.correlation,
+            b"bytes" => &mut self.bytes,
+            b"grid" => &mut self.grid,
+            b"block" => &mut self.block,
+            b"shared memory" => &mut self.shared_memory,
+            b"Collective name" => &mut self.collective,
+            b"Process Group Name" => &mut self.group,
+            b"Group size" => &mut self.group_size,
+            b"In msg nelems" => &mut self.elements_in,
+            b"Out msg nelems" => &mut self.elements_out,
+            b"dtype" => &mut self.dtype,
+            _ => return map.next_value::<IgnoredAny>().map(drop),
+        };
+        *field = map.next_value()?;
+        Ok(())
+    }
+}
+
+impl<'de> Deserialize<'de> for Arguments<'de> {
+    fn deserialize<D: Deserializer<'de>>(json: D) -> Result<Self, D::Error> {
+        json.deserialize_map(ObjectVisitor(PhantomData))
+    }
 }

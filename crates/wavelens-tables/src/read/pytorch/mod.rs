@@ -15,7 +15,7 @@ use serde_json::Value;
 use wavelens_core::words::{counted, grouped};
 use wavelens_core::{DiagnosticKind, Input};
 
-use self::cursor::{Break, Cursor, parse};
+use self::cursor::{Break, Cursor, VALUE_LIMIT, parse};
 use self::event::{Category, Event};
 use self::records::Converter;
 use super::Sink;
@@ -47,6 +47,7 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
         converter: Converter::default(),
         process: Process::default(),
         first_key: Vec::new(),
+        searched: 0,
         events: 0,
         gpu_events: 0,
     };
@@ -82,6 +83,8 @@ struct Trace<'a, 's> {
     process: Process,
     /// The key that events begin with, in its quotes.
     first_key: Vec<u8>,
+    /// How many bytes were searched for the ends of invalid events.
+    searched: u64,
     events: u64,
     gpu_events: u64,
 }
@@ -155,8 +158,8 @@ impl Trace<'_, '_> {
 
     fn add(&mut self, event: &Event) -> Result<(), Stop> {
         self.events += 1;
-        let category = event.cat.text().and_then(|name| Category::called(name.as_bytes()));
-        let Some(category) = category.filter(|_| event.ph.text().is_none_or(|phase| phase == "X")) else {
+        let category = event.category.text().and_then(|name| Category::called(name.as_bytes()));
+        let Some(category) = category.filter(|_| event.phase.text().is_none_or(|phase| phase == "X")) else {
             return Ok(());
         };
         self.gpu_events += u64::from(matches!(category, Category::Kernel | Category::Copy));
@@ -185,6 +188,11 @@ impl Trace<'_, '_> {
             Err(_) => return Err(cause.into()),
         };
         let text = &cursor.rest()[..next.unwrap_or(cursor.rest().len())];
+        // Where events begin with different keys, each search may go far.
+        self.searched += text.len() as u64;
+        if self.searched > 2 * (cursor.offset() + VALUE_LIMIT as u64) {
+            return Err(cause.into());
+        }
         if let Ok((event, length)) = parse(&mended(text)) {
             self.add(&event)?;
             cursor.advance(length);

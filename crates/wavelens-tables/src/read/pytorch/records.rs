@@ -31,7 +31,7 @@ impl Category {
 
 /// An event's time, or why it has none.
 pub(super) fn time(event: &Event) -> Result<Span, (DiagnosticKind, String)> {
-    let Some((start_ns, duration_ns)) = event.ts.nanoseconds().zip(event.dur.nanoseconds()) else {
+    let Some((start_ns, duration_ns)) = event.start.nanoseconds().zip(event.duration.nanoseconds()) else {
         let message = "this event's ts or dur is missing, negative or no number; its time is left out";
         return Err((DiagnosticKind::ImpossibleTime, message.into()));
     };
@@ -52,7 +52,7 @@ impl Converter {
     pub fn record(&mut self, category: Category, event: &Event, time: Option<Span>) -> Record {
         let name = self.name(event.name.as_ref().map_or(&[], |name| &name.0));
         let no_arguments = Arguments::default();
-        let arguments = event.args.as_ref().unwrap_or(&no_arguments);
+        let arguments = event.arguments.as_ref().unwrap_or(&no_arguments);
         match category {
             Category::Kernel => Record::Dispatch(self.dispatch(name, event, arguments, time)),
             Category::Copy => Record::Copy(self.copy(name, event, arguments, time)),
@@ -67,7 +67,7 @@ impl Converter {
             kernel,
             agent: gpu(event, arguments),
             time,
-            stream: arguments.stream.integer().or(event.tid.integer()),
+            stream: arguments.stream.integer().or(event.thread.integer()),
             correlation: arguments.correlation.integer(),
             // Its grid counts workgroups.
             grid_size: arguments.grid.volume().zip(workgroup_size).map(|(grid, size)| grid.saturating_mul(size)),
@@ -106,19 +106,19 @@ impl Converter {
             time,
             process: None,
             section: 0,
-            stream: arguments.stream.integer().or(event.tid.integer()),
+            stream: arguments.stream.integer().or(event.thread.integer()),
             correlation: arguments.correlation.integer(),
         }
     }
 
     fn call(&mut self, name: Arc<str>, event: &Event, arguments: &Arguments, time: Option<Span>) -> Call {
         Call {
-            domain: self.name(event.cat.text().unwrap_or_default().as_bytes()),
+            domain: self.name(event.category.text().unwrap_or_default().as_bytes()),
             name,
             time,
-            process: event.pid.integer(),
+            process: event.process.integer(),
             section: 0,
-            thread: event.tid.integer(),
+            thread: event.thread.integer(),
             correlation: arguments.correlation.integer(),
         }
     }
@@ -126,7 +126,7 @@ impl Converter {
 
 /// An event on a GPU has that in place of its process id.
 fn gpu(event: &Event, arguments: &Arguments) -> Option<AgentId> {
-    arguments.device.integer().or(event.pid.integer()).map(AgentId::Bare)
+    arguments.device.integer().or(event.process.integer()).map(AgentId::Bare)
 }
 
 fn element_bytes(dtype: &str) -> Option<u64> {

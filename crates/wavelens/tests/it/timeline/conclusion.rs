@@ -98,6 +98,22 @@ fn dispatches_that_were_filtered_out_are_not_the_hosts_fault() {
 }
 
 #[test]
+fn nor_are_kernels_that_the_profiler_dropped() {
+    let mut scene = Scene::new();
+    scene
+        .launch(0..1, "a", 2..10)
+        .call("cudaLaunchKernel", 490..499)
+        .call("cuLaunchKernel", 492..498)
+        .runs("a", 500..510);
+    scene.call("hipLaunchKernel", 600..601);
+    assert_eq!(limit(&scene.timeline("")), "host");
+    scene.call("hipLaunchKernel", 20..22);
+    scene.pytorch().run("timeline .").says("operations are missing from it").says("there is no kernel for 1 launch");
+    scene.call("hipStreamBeginCapture", 15..16);
+    assert_eq!(limit(&scene.timeline("")), "host");
+}
+
+#[test]
 fn a_quiet_start_is_pointed_out_with_a_time_that_leaves_it_out() {
     let mut scene = Scene::new();
     scene.launch(0..1, "fill", 1..2);

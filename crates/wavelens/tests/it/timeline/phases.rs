@@ -156,6 +156,19 @@ fn counters_and_samples_go_with_their_dispatch_in_every_pass() {
 }
 
 #[test]
+fn counters_without_times_are_selected_by_their_launch() {
+    let folder = inference().csv();
+    std::fs::remove_file(folder.path("70_kernel_trace.csv")).unwrap();
+    let mut rows = "Dispatch_Id,Agent_Id,Correlation_Id,Kernel_Name,Counter_Name,Counter_Value\n".to_owned();
+    for (id, call) in folder.read_text("70_hip_api_trace.csv").lines().filter(|row| row.contains("Launch")).enumerate()
+    {
+        rows += &format!("{},Agent 2,{},k,SQ_WAVES,1\n", id + 1, call.split(',').nth(4).unwrap());
+    }
+    folder.write("70_counter_collection.csv", rows);
+    assert_eq!(folder.json("counters . --range decode")["runs"][0]["kernels"][0]["values"]["SQ_WAVES"]["sum"], 6.0);
+}
+
+#[test]
 fn a_phase_that_fits_nothing_is_refused_with_what_there_is() {
     let folder = inference().csv();
     for command in [

@@ -125,6 +125,8 @@ fn what_the_profiler_writes_that_is_not_json_is_mended() {
     );
     let bytes: Vec<u8> =
         text.replace("gemm", "gem\u{1}").bytes().map(|byte| if byte == 1 { 0xff } else { byte }).collect();
+    let repeated_key = text.replace("{\"correlation\"", "{\"correlation\": 0, \"correlation\"");
+    assert_eq!(Folder::with("t.json", repeated_key).json("timeline .")["conclusion"]["limit"], "host");
     for form in [undefined.into_bytes(), python.into_bytes(), bytes, text.replace("\n]", ",\n]").into_bytes()] {
         assert_eq!(split_of(form), split_of(&text));
     }
@@ -150,6 +152,8 @@ fn a_cut_trace_gives_what_is_whole_and_says_where_it_ends() {
     let timeline = folder.json("timeline .");
     assert_eq!(json!([timeline["trust_verdict"], timeline["conclusion"]["limit"]]), json!(["incomplete", null]));
     folder.run("check .").exits(1);
+    folder.write("trace.json", &text[..=text.rfind('.').unwrap()]);
+    folder.run("kernels .").says(&place);
 
     let mut long = Scene::new();
     for number in 0..4000 {
