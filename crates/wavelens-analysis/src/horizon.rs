@@ -8,6 +8,10 @@ use wavelens_sqtt::{Cycles, Generation, Occupancy, OtherSimd, Pc, WaveHeader};
 
 use crate::markers::Slot;
 
+/// Instructions between attempts to settle.
+pub const STRIDE: usize = 1 << 16;
+/// With more instructions than this held, a likely horizon has to do.
+pub const MOST_HELD: usize = 1 << 22;
 /// A record can begin a few cycles before the token that gives it.
 const MARGIN: Cycles = 64;
 

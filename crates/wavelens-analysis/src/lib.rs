@@ -5,6 +5,7 @@
 
 mod analysis;
 pub mod application;
+mod background;
 pub mod class;
 pub mod counters;
 pub mod diff;

@@ -8,15 +8,10 @@ use super::lines::{Lines, Role};
 use super::sum_by_key;
 use super::waits::{Link, Replay};
 use crate::hidden::{Estimator, HiddenCycles, Step};
-use crate::horizon::Horizon;
+use crate::horizon::{Horizon, MOST_HELD, STRIDE};
 use crate::markers::{MarkerTotals, Scopes};
 use crate::residency::{Residency, ResidencyCounter};
 use crate::{Program, TraceInfo};
-
-/// Instructions between attempts to settle.
-const STRIDE: usize = 1 << 16;
-/// With more instructions than this held, a likely horizon has to do.
-const MOST_HELD: usize = 1 << 22;
 
 /// Follows one trace.
 pub struct Follower {

@@ -1,6 +1,6 @@
 //! The way that most waves took through the code, for looking before and after an instruction.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use wavelens_isa::Class;
@@ -41,11 +41,17 @@ pub struct Route<'a> {
     program: &'a Program,
     /// The positions that some taken branch leads to.
     targets: BTreeSet<usize>,
+    /// How often each conditional branch was taken, from 0 to 1. Only a trace tells.
+    taken_shares: BTreeMap<Pc, f64>,
 }
 
 impl<'a> Route<'a> {
     pub fn new(explanation: &'a Explanation, program: &'a Program) -> Self {
-        let mut route = Self { explanation, program, targets: BTreeSet::new() };
+        let mut taken_shares = BTreeMap::new();
+        for branch in &explanation.branches {
+            taken_shares.insert(branch.place.pc, branch.taken as f64 / branch.executions.max(1) as f64);
+        }
+        let mut route = Self { explanation, program, targets: BTreeSet::new(), taken_shares };
         route.targets =
             (0..explanation.instructions.len()).filter_map(|at| route.jump(at)).map(|jump| jump.to).collect();
         route
@@ -88,11 +94,8 @@ impl<'a> Route<'a> {
         Some(Stop { cost, typed: self.program.at(cost.place.pc)? })
     }
 
-    /// `None` where only a trace could tell.
     fn taken_share(&self, at: usize) -> Option<f64> {
-        let pc = self.explanation.instructions[at].place.pc;
-        let branch = self.explanation.branches.iter().find(|branch| branch.place.pc == pc)?;
-        Some(branch.taken as f64 / branch.executions.max(1) as f64)
+        self.taken_shares.get(&self.explanation.instructions[at].place.pc).copied()
     }
 
     /// Where the instruction at this position jumps to, if it may have.

@@ -23,12 +23,13 @@ mod simd;
 mod slab;
 
 use std::collections::BTreeMap;
-use std::thread::JoinHandle;
 
 use wavelens_sqtt::{Category, Cycles, OtherSimd, Record};
 
 use simd::{Entry, HeldWave, Simd};
 use slab::Kind;
+
+use crate::background::Background;
 
 /// The cycles that other work hid, in each of an instruction's three windows.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
@@ -74,17 +75,14 @@ pub struct Estimator {
     /// What was added since the last settling. Waves are with their SIMD.
     waves: Vec<(u8, HeldWave)>,
     other_simd: Vec<Entry>,
-    /// Empty while `scoring` has them.
-    simds: BTreeMap<u8, Simd>,
-    scoring: Option<JoinHandle<BTreeMap<u8, Simd>>>,
-    uses_thread: bool,
+    simds: Background<BTreeMap<u8, Simd>>,
     held: usize,
 }
 
 impl Estimator {
     /// One that settles on another thread, while more waves are added.
     pub fn with_thread() -> Self {
-        Self { uses_thread: true, ..Self::default() }
+        Self { simds: Background::new(BTreeMap::new(), true), ..Self::default() }
     }
 
     /// Adds a wave that began at `begin`.
@@ -116,40 +114,27 @@ impl Estimator {
     /// Scores and frees what lies before `horizon`, and what is added later counts only from there on. After
     /// `Cycles::MAX`, which scores everything, the clock may begin again.
     pub fn settle(&mut self, horizon: Cycles) {
-        self.join();
-        let mut simds = std::mem::take(&mut self.simds);
+        let simds = self.simds.get();
         self.held = simds.values().map(Simd::held).sum();
         for (simd, wave) in self.waves.drain(..) {
             simds.entry(simd).or_default().add(wave);
         }
         let other_simd: Vec<Entry> = self.other_simd.extract_if(.., |entry| entry.from < horizon).collect();
-        if self.uses_thread {
-            self.scoring = Some(std::thread::spawn(move || score(simds, &other_simd, horizon)));
-        } else {
-            self.simds = score(simds, &other_simd, horizon);
-        }
-    }
-
-    fn join(&mut self) {
-        if let Some(scoring) = self.scoring.take() {
-            self.simds = scoring.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-        }
+        self.simds.start(move |simds| score(simds, &other_simd, horizon));
     }
 
     /// For each SIMD, the hidden cycles by [`Step::line`], as far as its highest line. Line 0 means nothing.
     pub fn finish(mut self) -> BTreeMap<u8, Vec<HiddenCycles>> {
-        self.uses_thread = false;
         self.settle(Cycles::MAX);
-        self.simds.into_iter().map(|(number, simd)| (number, simd.into_scores())).collect()
+        std::mem::take(self.simds.get()).into_iter().map(|(number, simd)| (number, simd.into_scores())).collect()
     }
 }
 
-fn score(mut simds: BTreeMap<u8, Simd>, other_simd: &[Entry], horizon: Cycles) -> BTreeMap<u8, Simd> {
+fn score(simds: &mut BTreeMap<u8, Simd>, other_simd: &[Entry], horizon: Cycles) {
     for simd in simds.values_mut() {
         simd.add(HeldWave::new(other_simd.iter().copied()));
         simd.settle(horizon);
     }
-    simds
 }
 
 #[inline]

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::Serialize;
 use wavelens_isa::Class;
-use wavelens_sqtt::LineId;
+use wavelens_sqtt::{Cycles, LineId};
 
 /// What the path waited for. It displays as words, and serializes as its [`key`](Self::key).
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -136,5 +136,30 @@ impl Account {
 
     pub fn part(self) -> Part {
         Part::ALL[self.index() % Part::ALL.len()]
+    }
+}
+
+/// Cycles by account, which cost only as much to read and clear as there are accounts with any.
+#[derive(Debug, Default)]
+pub(super) struct Sums {
+    cycles: Vec<Cycles>,
+    used: Vec<Account>,
+}
+
+impl Sums {
+    /// `cycles` is above 0.
+    #[inline]
+    pub fn add(&mut self, account: Account, cycles: Cycles) {
+        if account.index() >= self.cycles.len() {
+            self.cycles.resize(account.index() + 1, 0);
+        }
+        if self.cycles[account.index()] == 0 {
+            self.used.push(account);
+        }
+        self.cycles[account.index()] += cycles;
+    }
+
+    pub fn take(&mut self) -> Vec<(Account, Cycles)> {
+        self.used.drain(..).map(|account| (account, std::mem::take(&mut self.cycles[account.index()]))).collect()
     }
 }

@@ -21,7 +21,7 @@ impl Mark {
 /// Sets `to` to the later of `rival`, and `from` plus the weight.
 #[derive(Debug, Clone, Copy)]
 pub struct Edge {
-    pub weight: Cycles,
+    pub weight: u32,
     pub account: Account,
     pub from: Mark,
     pub rival: Mark,
@@ -78,7 +78,7 @@ impl Graph {
     #[inline]
     pub fn link(&mut self, from: Mark, to: Mark, weight: Cycles, account: Account) {
         self.times[to.index()] = self.time(from) + weight;
-        self.edges.push(Edge { weight, account, from, rival: Mark::NEVER, to, is_critical: true });
+        self.push(Edge { weight: 0, account, from, rival: Mark::NEVER, to, is_critical: true }, weight);
     }
 
     #[inline]
@@ -103,14 +103,36 @@ impl Graph {
         if is_critical {
             self.times[to.index()] = time;
         }
-        self.edges.push(Edge { weight, account, from, rival: to, to, is_critical });
+        self.push(Edge { weight: 0, account, from, rival: to, to, is_critical }, weight);
     }
 
-    /// Moves `work` on by `weight`, and to `wave` if that is later. As traced it always is, so no path leads here.
     #[inline]
-    pub fn add_work(&mut self, work: Mark, wave: Mark, weight: Cycles, account: Account) {
-        self.times[work.index()] = self.time(wave);
-        self.edges.push(Edge { weight, account, from: work, rival: wave, to: work, is_critical: false });
+    fn push(&mut self, edge: Edge, weight: Cycles) {
+        match u32::try_from(weight) {
+            Ok(weight) => self.edges.push(Edge { weight, ..edge }),
+            Err(_) => self.push_in_parts(edge, weight),
+        }
+    }
+
+    /// Seconds of the GPU's time do not fit one edge.
+    #[cold]
+    fn push_in_parts(&mut self, edge: Edge, mut weight: Cycles) {
+        let between = self.take_mark();
+        let mut from = edge.from;
+        while weight > Cycles::from(u32::MAX) {
+            self.edges.push(Edge {
+                weight: u32::MAX,
+                from,
+                rival: Mark::NEVER,
+                to: between,
+                is_critical: true,
+                ..edge
+            });
+            weight -= Cycles::from(u32::MAX);
+            from = between;
+        }
+        self.edges.push(Edge { weight: weight as u32, from, ..edge });
+        self.release(between);
     }
 
     /// Makes `to` come no sooner than `from`.

@@ -14,6 +14,8 @@ pub enum Role {
     /// Nothing that the trace shows.
     #[default]
     Plain,
+    /// Anything: there is no code for it.
+    Unknown,
     /// The SIMD's vector unit.
     Valu,
     /// Its vector and matrix units.
@@ -34,7 +36,7 @@ pub enum Role {
     End,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Clone)]
 pub struct Line {
     /// `None` where there is no code.
     pub instruction: Option<Arc<TypedInstruction>>,
@@ -61,7 +63,7 @@ impl Line {
     fn new(instruction: Option<Arc<TypedInstruction>>) -> Self {
         let mut line = Self {
             instruction: instruction.clone(),
-            role: Role::Plain,
+            role: Role::Unknown,
             kind: Kind::Launch,
             is_store: false,
             address: 0,

@@ -23,20 +23,13 @@ struct Seated {
     wave: WaveSteps,
     /// How many of its steps were in earlier windows.
     done: usize,
+    /// How many are in this one.
+    in_window: usize,
 }
 
 impl Seated {
     fn next_time(&self) -> Option<Cycles> {
         Some(self.wave.begin + Cycles::from(self.wave.steps.get(self.done)?.offset))
-    }
-
-    /// Its coming steps that are before `end`.
-    fn steps_before(&self, end: Cycles) -> &[Step] {
-        let coming = &self.wave.steps[self.done..];
-        // A window seldom has more than a step a cycle, so the search need not range over a whole wave.
-        let near = coming.get(WINDOW).is_some_and(|step| self.wave.begin + Cycles::from(step.offset) >= end);
-        let candidates = if near { &coming[..WINDOW] } else { coming };
-        &coming[..candidates.partition_point(|step| self.wave.begin + Cycles::from(step.offset) < end)]
     }
 }
 
@@ -102,7 +95,7 @@ impl Merge {
     }
 
     fn seat(&mut self, wave: WaveSteps) {
-        let seated = Seated { wave, done: 0 };
+        let seated = Seated { wave, done: 0, in_window: 0 };
         match self.free.pop() {
             Some(seat) => {
                 self.seats[seat as usize] = seated;
@@ -119,9 +112,15 @@ impl Merge {
         self.places.clear();
         self.places.resize((end - start) as usize, 0);
         for seat in &self.taken {
-            let seated = &self.seats[*seat as usize];
-            for step in seated.steps_before(end) {
-                self.places[(seated.wave.begin + Cycles::from(step.offset) - start) as usize] += 1;
+            let seated = &mut self.seats[*seat as usize];
+            let since_start = seated.wave.begin - start;
+            seated.in_window = 0;
+            for step in &seated.wave.steps[seated.done..] {
+                let Some(count) = self.places.get_mut((since_start + Cycles::from(step.offset)) as usize) else {
+                    break;
+                };
+                *count += 1;
+                seated.in_window += 1;
             }
         }
         let mut count = 0;
@@ -131,7 +130,7 @@ impl Merge {
         self.events.resize(count as usize, Event::default());
         for &seat in &self.taken {
             let seated = &mut self.seats[seat as usize];
-            let steps = seated.steps_before(end);
+            let steps = &seated.wave.steps[seated.done..][..seated.in_window];
             for &step in steps {
                 let time = seated.wave.begin + Cycles::from(step.offset);
                 let place = &mut self.places[(time - start) as usize];

@@ -19,6 +19,7 @@ mod model;
 mod replay;
 mod scenario;
 mod steps;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod totals;

@@ -1,11 +1,13 @@
 //! A wave as the moments at which it went on, whatever its generation and the rules that it was decoded by.
 
+use std::hint::select_unpredictable;
+
 use wavelens_sqtt::{Category, Cycles, Generation, LineId, Record, Wave};
 
 use super::lines::{Lines, Role};
 
-/// Far beyond any clock, and far enough from the type's ends that no sum overflows.
-const LATEST: Cycles = 1 << 50;
+/// Over two hours, which is beyond any trace.
+const LATEST: Cycles = 1 << 44;
 
 /// The cycles between two moments at which a wave can issue.
 pub fn tick(generation: Generation) -> Cycles {
@@ -31,6 +33,8 @@ pub struct Step {
 #[derive(Debug)]
 pub struct WaveSteps {
     pub begin: Cycles,
+    /// The time of the latest step.
+    latest: Cycles,
     pub simd: u8,
     pub slot: u8,
     /// When it first left a barrier, as all the waves of its workgroup did.
@@ -43,8 +47,10 @@ pub struct WaveSteps {
 impl WaveSteps {
     pub fn new(wave: &Wave<'_>, lines: &Lines, generation: Generation) -> Self {
         let header = wave.header;
+        let begin = header.begin.clamp(-LATEST, LATEST);
         let mut steps = Self {
-            begin: header.begin.clamp(-LATEST, LATEST),
+            begin,
+            latest: begin,
             simd: header.simd,
             slot: header.slot,
             first_departure: None,
@@ -56,19 +62,17 @@ impl WaveSteps {
             && header.ended
             && steps.add(header.end, Step { role: Role::End, ..Step::default() }).is_some();
         if !is_whole {
-            steps.unknown_from = Some(steps.latest() + 1);
+            steps.unknown_from = Some(steps.latest + 1);
         }
         steps
-    }
-
-    fn latest(&self) -> Cycles {
-        self.begin + self.steps.last().map_or(0, |step| Cycles::from(step.offset))
     }
 
     /// Adds a step at `time`, or with the one before if that is later. `None` past the longest wave.
     #[inline]
     fn add(&mut self, time: Cycles, step: Step) -> Option<()> {
-        let offset = u32::try_from(time.max(self.latest()).checked_sub(self.begin)?).ok()?;
+        let time = time.max(self.latest);
+        let offset = u32::try_from(time.wrapping_sub(self.begin)).ok()?;
+        self.latest = time;
         self.steps.push(Step { offset, ..step });
         Some(())
     }
@@ -77,21 +81,22 @@ impl WaveSteps {
     fn add_records(&mut self, wave: &Wave<'_>, lines: &Lines, generation: Generation) -> Option<()> {
         let mut position = 0;
         while let Some((record, &line)) = wave.records.get(position).zip(wave.lines.get(position)) {
-            let facts = &lines[line.index()];
-            facts.instruction.as_ref()?;
-            if facts.role == Role::Arrival {
-                position = self.add_barrier(wave, position, generation)?;
-                continue;
+            let role = lines[line.index()].role;
+            match role {
+                Role::Unknown => return None,
+                Role::Arrival => {
+                    position = self.add_barrier(wave, position, generation)?;
+                    continue;
+                }
+                _ => {}
             }
             let is_immediate = record.category() == Category::IMMED;
             // A gfx9 immediate counts its own tick as stall. `s_endpgm` may count its wait as anything.
-            let stall = if facts.role == Role::Exit || is_immediate && generation == Generation::Gfx9 {
-                (Cycles::from(record.duration) - tick(generation)).max(0)
-            } else {
-                record.stall()
-            };
+            let is_all_stall = (role == Role::Exit) | (is_immediate & (generation == Generation::Gfx9));
+            let but_for_a_tick = (Cycles::from(record.duration) - tick(generation)).max(0);
+            let stall = select_unpredictable(is_all_stall, but_for_a_tick, record.stall());
             let execution = (Cycles::from(record.duration) - stall).clamp(0, u16::MAX.into()) as u16;
-            let step = Step { offset: 0, stall: stall as u32, line, execution, role: facts.role, is_immediate };
+            let step = Step { offset: 0, stall: stall as u32, line, execution, role, is_immediate };
             self.add(record.time.saturating_add(stall), step)?;
             position += 1;
         }
@@ -118,7 +123,7 @@ impl WaveSteps {
             goes_on.saturating_sub(execution),
             Step { line, role: Role::Departure, execution: execution as u16, ..Step::default() },
         )?;
-        self.first_departure = self.first_departure.or(Some(self.latest()));
+        self.first_departure = self.first_departure.or(Some(self.latest));
         Some(last + 1)
     }
 }

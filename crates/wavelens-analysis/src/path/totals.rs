@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
+use rayon::prelude::*;
 use wavelens_core::{DiagnosticKind, Impact, Trust};
 use wavelens_isa::SourceLocation;
 use wavelens_sqtt::{Cycles, Generation, Pc};
@@ -78,9 +79,7 @@ impl PathTotals {
         if let Some(what_ifs) = &what_ifs {
             let own: Vec<Scenario> = what_ifs.iter().map(|what_if| what_if.scenario.clone()).collect();
             let scenarios = scenario::worth_replaying(&paths(&engines), &own);
-            for engine in &mut engines {
-                engine.replay(&scenarios);
-            }
+            engines = engines.into_par_iter().update(|engine| engine.replay(&scenarios)).collect();
         }
         Ok(Self {
             cycles: engines.iter().map(|engine| engine.cycles).sum(),

@@ -3,20 +3,22 @@
 //! Each critical edge adds a link to a tree, in which the way from a mark to the root is the mark's path. From time
 //! to time the links that no mark leads to are dropped, and each stretch without a fork is replaced by its totals.
 
+use std::hint::select_unpredictable;
+
 use wavelens_sqtt::Cycles;
 
-use super::account::Account;
+use super::account::{Account, Sums};
 use super::graph::{Edge, Mark};
 
 /// Few enough to stay in the processor's cache.
-const MOST_LINKS: usize = 1 << 16;
+const MOST_LINKS: usize = 1 << 17;
 const ROOT: u32 = 0;
 
 #[derive(Debug, Clone, Copy)]
 struct Link {
     parent: u32,
     account: Account,
-    cycles: Cycles,
+    cycles: u32,
 }
 
 #[derive(Debug)]
@@ -27,30 +29,6 @@ pub struct Trail {
     /// The last link of each mark's path.
     heads: Vec<u32>,
     sums: Sums,
-}
-
-/// Cycles by account, which cost only as much to read and clear as there are accounts with any.
-#[derive(Debug, Default)]
-struct Sums {
-    cycles: Vec<Cycles>,
-    used: Vec<Account>,
-}
-
-impl Sums {
-    #[inline]
-    fn add(&mut self, account: Account, cycles: Cycles) {
-        if account.index() >= self.cycles.len() {
-            self.cycles.resize(account.index() + 1, 0);
-        }
-        if self.cycles[account.index()] == 0 {
-            self.used.push(account);
-        }
-        self.cycles[account.index()] += cycles;
-    }
-
-    fn take(&mut self) -> Vec<(Account, Cycles)> {
-        self.used.drain(..).map(|account| (account, std::mem::take(&mut self.cycles[account.index()]))).collect()
-    }
 }
 
 fn stretch_after(parent: u32) -> Link {
@@ -67,14 +45,19 @@ impl Trail {
     /// Takes the next edges of a graph that has had so many marks.
     pub fn follow(&mut self, edges: &[Edge], marks: usize) {
         self.heads.resize(marks, ROOT);
-        for edge in edges.iter().filter(|edge| edge.is_critical) {
-            let mut head = self.heads[edge.from.index()];
-            if edge.weight > 0 {
-                self.links.push(Link { parent: head, account: edge.account, cycles: edge.weight });
-                head = self.links.len() as u32 - 1;
-            }
-            self.heads[edge.to.index()] = head;
+        // Whether an edge is critical cannot be foreseen, so each writes a link, which only a critical one keeps.
+        let mut count = self.links.len();
+        self.links.resize(count + edges.len(), stretch_after(ROOT));
+        for edge in edges {
+            let parent = self.heads[edge.from.index()];
+            self.links[count] = Link { parent, account: edge.account, cycles: edge.weight };
+            let adds_cycles = edge.is_critical & (edge.weight > 0);
+            let head = &mut self.heads[edge.to.index()];
+            *head =
+                select_unpredictable(edge.is_critical, select_unpredictable(adds_cycles, count as u32, parent), *head);
+            count += usize::from(adds_cycles);
         }
+        self.links.truncate(count);
         if self.links.len() > MOST_LINKS + self.stretches.len() {
             self.prune();
         }
@@ -98,7 +81,7 @@ impl Trail {
                         self.sums.add(account, cycles);
                     }
                 }
-                None => self.sums.add(link.account, link.cycles),
+                None => self.sums.add(link.account, link.cycles.into()),
             }
             at = link.parent;
         }
@@ -109,13 +92,11 @@ impl Trail {
     fn count_uses(&self) -> Vec<u8> {
         let mut uses = vec![0; self.links.len()];
         for head in &self.heads {
-            let mut at = *head as usize;
-            let mut is_new = std::mem::replace(&mut uses[at], 2) == 0;
-            while is_new && at != ROOT as usize {
-                at = self.links[at].parent as usize;
-                is_new = uses[at] == 0;
-                uses[at] = if is_new { 1 } else { 2 };
-            }
+            uses[*head as usize] = 2;
+        }
+        for (at, link) in self.links.iter().enumerate().skip(1).rev() {
+            let parent = link.parent as usize;
+            uses[parent] = 2.min(uses[parent] + u8::from(uses[at] > 0));
         }
         uses
     }

@@ -7,7 +7,7 @@
 
 use wavelens_sqtt::Cycles;
 
-use super::account::Account;
+use super::account::{Account, Sums};
 use super::graph::{Graph, Mark};
 use super::launch::Workgroup;
 
@@ -30,13 +30,15 @@ pub struct Unit {
     pub latest: Option<Turn>,
     /// Holds the latest issue, if that wave has barriers.
     issue: Mark,
-    /// Holds the moment at which the unit could take the latest instruction, had it never kept a wave waiting.
-    work: Mark,
+    /// Holds the first issue.
+    first: Mark,
+    /// The cycles since then for which instructions kept others out.
+    work: Sums,
 }
 
 impl Unit {
     pub fn new(graph: &mut Graph) -> Self {
-        Self { latest: None, issue: graph.take_mark(), work: graph.take_mark() }
+        Self { latest: None, issue: graph.take_mark(), first: graph.take_mark(), work: Sums::default() }
     }
 
     /// Keeps `next` behind the latest instruction: for its cycles, or if `was_blocked` for all the time between them.
@@ -58,9 +60,11 @@ impl Unit {
         match self.latest.replace(next) {
             Some(earlier) => {
                 let cycles = earlier.cycles.min(next.issued - earlier.issued);
-                graph.add_work(self.work, next.wave, cycles, earlier.account);
+                if cycles > 0 {
+                    self.work.add(earlier.account, cycles);
+                }
             }
-            None => graph.copy(next.wave, self.work),
+            None => graph.copy(next.wave, self.first),
         }
         if next.workgroup.is_some() {
             graph.copy(next.wave, self.issue);
@@ -70,7 +74,10 @@ impl Unit {
     /// Keeps `end` behind the unit's work, and forgets that.
     pub fn conclude(&mut self, graph: &mut Graph, end: Mark) {
         if self.latest.take().is_some() {
-            graph.join(self.work, end);
+            for (account, cycles) in self.work.take() {
+                graph.link(self.first, self.first, cycles, account);
+            }
+            graph.join(self.first, end);
         }
     }
 }

@@ -39,6 +39,12 @@ impl Default for ExplainRequest {
     }
 }
 
+impl ExplainRequest {
+    fn explain(&self, dispatch: &Dispatch) -> Result<Decoded<Explanation>, Error> {
+        dispatch.analyze(|trace| Explainer::with_what_ifs(trace, &self.what_if))
+    }
+}
+
 /// The explanation of one dispatch, and what it was chosen among.
 #[derive(Debug, Clone, Serialize)]
 #[non_exhaustive]
@@ -91,12 +97,12 @@ pub struct Outline {
 }
 
 impl Outline {
-    fn new(dispatch: &Dispatch, decoded: &Decoded<Explanation>) -> Self {
+    fn new<T>(dispatch: &Dispatch, decoded: &Decoded<T>) -> Self {
         Self {
             name: dispatch.name().to_owned(),
             number: dispatch.number(),
             kernel: decoded.profile.kernel.as_ref().map(|kernel| kernel.name.clone()),
-            cost: decoded.output.totals.cost,
+            cost: decoded.profile.listing.total().cost(),
             has_waves: decoded.profile.waves.is_some(),
             is_runtime: decoded.profile.kernel.as_ref().is_some_and(KernelName::is_runtime),
         }
@@ -119,7 +125,8 @@ struct Rank {
 struct Candidate {
     outline: Outline,
     dispatch: Dispatch,
-    decoded: Decoded<Explanation>,
+    /// With its explanation, if it was expected to be the best.
+    decoded: Decoded<Option<Explanation>>,
 }
 
 impl Selected<'_> {
@@ -134,10 +141,18 @@ impl Selected<'_> {
         let dispatches = reading.only_dispatches()?;
         let mut outlines = Vec::new();
         let mut best: Option<Candidate> = None;
+        // Only the one that is likeliest to be chosen is explained at once. The others are counted, which is quicker.
+        let largest = dispatches.iter().min_by_key(|dispatch| Reverse(dispatch.trace_sizes().iter().sum::<u64>()));
         reading.each_dispatch(
             &dispatches,
             Held::Listing,
-            |dispatch| dispatch.analyze(|trace| Explainer::with_what_ifs(trace, &request.what_if)),
+            |dispatch| {
+                if largest.is_some_and(|largest| largest.name() != dispatch.name()) {
+                    return Ok(dispatch.count()?.with(None));
+                }
+                let (decoded, explanation) = request.explain(dispatch)?.split();
+                Ok(decoded.with(Some(explanation)))
+            },
             |_, decoded| Ok(decoded),
             |dispatch, decoded| {
                 let outline = Outline::new(dispatch, &decoded);
@@ -150,7 +165,11 @@ impl Selected<'_> {
         )?;
         reading.check()?;
         let Candidate { outline, dispatch, decoded } = best.ok_or_else(|| Error::unfit("no dispatch is selected"))?;
-        let Decoded { profile, program, output: explanation, .. } = decoded;
+        let Decoded { profile, program, output, .. } = decoded;
+        let explanation = match output {
+            Some(explanation) => explanation,
+            None => request.explain(&dispatch.among(1))?.output,
+        };
         check_what_ifs(request, &explanation).map_err(|error| error.within(&outline.name).see(&["what-if"]))?;
 
         // The sort is stable, so the first is the one that was kept.
