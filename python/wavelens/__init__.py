@@ -101,6 +101,39 @@ class Run:
         scenarios = [what_if] if isinstance(what_if, str) else list(what_if)
         return _loaded(*self._run.explain(_query(dispatch, kernel), place, scenarios))
 
+    def metrics(
+        self,
+        dispatch: _Dispatch = None,
+        kernel: str | None = None,
+        top: int | None = None,
+        *,
+        per_dispatch: bool = False,
+        join: bool = False,
+        gpu: str | None = None,
+        define: Mapping[str, str] | None = None,
+        describe: str | None = None,
+        plot: _Path | None = None,
+        force: bool = False,
+        range: str | None = None,
+        from_: str | None = None,
+        to: str | None = None,
+    ) -> dict[str, Any]:
+        """What `wavelens metrics --json` prints: each kernel's limit, and its rates against their peaks.
+
+        `define` maps the name of a metric of your own to its expression. `plot` is where to write the roofline as SVG.
+        """
+        options = {
+            "per_dispatch": per_dispatch,
+            "join": join,
+            "top": top,
+            "gpu": gpu,
+            "define": list((define or {}).items()),
+            "describe": describe,
+            "plot": None if plot is None else os.path.expanduser(plot),
+            "force": force,
+        }
+        return _loaded(*self._run.metrics(_query(dispatch, kernel).within(range, from_, to), options))
+
     def verify(self, dispatch: _Dispatch = None, kernel: str | None = None) -> dict[str, Any]:
         """What `wavelens verify --json` prints: whether the traces give the counts that lie beside them."""
         return _loaded(*self._run.verify(_query(dispatch, kernel)))

@@ -13,6 +13,7 @@ pub mod explain;
 pub mod hidden;
 mod horizon;
 pub mod markers;
+pub mod metrics;
 pub mod path;
 pub mod placement;
 mod program;

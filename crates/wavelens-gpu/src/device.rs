@@ -187,7 +187,10 @@ impl Device {
             return;
         }
         self.dies = engines.map(|engines| engines.div_ceil(ENGINES_OF_DIE)).max(fewest);
-        if let (Some(wrong), Some(dies), Some(units)) = (stated, self.dies, self.compute_units) {
+        if let Some(wrong) = stated
+            && let Some(dies) = self.dies
+            && let Some(units) = self.compute_units
+        {
             self.corrections.push(format!("{units} compute units are on {dies} dies, not {wrong}"));
         }
     }

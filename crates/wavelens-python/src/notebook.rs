@@ -12,6 +12,7 @@ use wavelens::check::{CheckRequest, Mode};
 use wavelens::columns::TableKind;
 use wavelens::diff::{self, DiffRequest, NamedPair};
 use wavelens::explain::ExplainRequest;
+use wavelens::metrics::{Definition, MetricsRequest};
 use wavelens::rank::{self, RankRequest, Source};
 use wavelens::summary::SummaryRequest;
 use wavelens::tables::Grouping;
@@ -169,6 +170,20 @@ impl Run {
         self.ask(py, query, |selected| json(&selected.timeline(&request)?))
     }
 
+    fn metrics(&self, py: Python<'_>, query: &Query, options: MetricsOptions) -> PyResult<Json> {
+        let mut request = MetricsRequest::default();
+        request.per_dispatch = options.per_dispatch;
+        request.join = options.join;
+        request.top = options.top;
+        request.gpu = options.gpu.map(|name| parse("gpu", &name)).transpose()?;
+        request.definitions =
+            options.define.into_iter().map(|[name, expression]| Definition { name, expression }).collect();
+        request.describe = options.describe;
+        request.plot = options.plot;
+        request.force = options.force;
+        self.ask(py, query, |selected| json(&selected.metrics(&request)?))
+    }
+
     fn verify(&self, py: Python<'_>, query: &Query) -> PyResult<Json> {
         let mut request = VerifyRequest::default();
         request.rules = self.named_rules;
@@ -186,6 +201,20 @@ impl Run {
         }
         interruptible::run(py, |monitor| json(&self.open(monitor)?.check(&request)?))
     }
+}
+
+/// What `metrics` is asked besides its selection.
+#[derive(FromPyObject)]
+#[pyo3(from_item_all)]
+pub struct MetricsOptions {
+    per_dispatch: bool,
+    join: bool,
+    top: Option<usize>,
+    gpu: Option<String>,
+    define: Vec<[String; 2]>,
+    describe: Option<String>,
+    plot: Option<PathBuf>,
+    force: bool,
 }
 
 /// What `diff` is asked besides its selection.

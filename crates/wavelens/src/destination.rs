@@ -112,6 +112,7 @@ fn files_of(capture: &Capture) -> Vec<PathBuf> {
     // rocprofv2's traces belong to no dispatch where its viewer folder stands in for them.
     files.extend(capture.trace_inputs().traces.iter().map(|trace| trace.path().to_owned()));
     files.extend(capture.tables().runs().iter().flat_map(|run| run.files()).map(Path::to_owned));
+    files.extend(capture.tables().machine_files().map(Path::to_owned));
     files.extend(capture.paths().iter().filter(|path| path.is_file()).cloned());
     files
 }

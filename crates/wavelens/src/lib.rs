@@ -48,6 +48,7 @@ pub mod disasm;
 pub mod explain;
 pub mod export;
 pub mod kernels;
+pub mod metrics;
 mod options;
 pub mod rank;
 mod reading;

@@ -162,6 +162,12 @@ kinds! {
     DispatchGaps: "dispatch-gaps", Warning, None;
     /// Counters that are zero throughout.
     ZeroCounters: "zero-counters", Warning, None;
+    /// More cycles were counted than fit in a kernel's time.
+    ExcessCycles: "excess-cycles", Warning, None;
+    /// The files do not say enough of the GPU for all metrics and peaks.
+    UnknownGpu: "unknown-gpu", Warning, None;
+    /// The files say something of the GPU that cannot be true, and it is corrected.
+    WrongGpuFacts: "wrong-gpu-facts", Warning, None;
     /// An id of 0.
     ZeroId: "zero-id", Warning, None;
     /// An id that comes twice.

@@ -22,6 +22,7 @@ use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;
 
 pub use self::gate::{Gate, Obstacle};
+use crate::metrics::{self, KernelChanges};
 use crate::reading::Reading;
 use crate::{Answer, Capture, Diagnostic, DiagnosticKind, Error, Impact, KernelName, Selection};
 
@@ -67,6 +68,8 @@ pub struct Comparison {
     /// What changed.
     #[serde(flatten)]
     pub changes: Changes,
+    /// The limits and metrics of the paired kernels that have counters on both sides.
+    pub metrics: Vec<KernelChanges>,
 }
 
 /// What changed, by the evidence that was compared.
@@ -161,6 +164,8 @@ pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Resu
     } else {
         Changes::Tables(compare_tables(&mut readings, &named, request.asks_for_tables())?)
     };
+    let pairs = changes.verdicts().into_iter().map(|pair| pair.kernels);
+    let metrics = metrics::changes::compare([before, after], &matcher, pairs);
     before.options().monitor.check()?;
 
     // What limits trust in a side is among the notes, but for the files that belong to no dispatch.
@@ -172,7 +177,8 @@ pub fn compare(before: &Capture, after: &Capture, request: &DiffRequest) -> Resu
             Diagnostic::new(DiagnosticKind::Undecided, "the evidence cannot tell whether the gate is passed");
         diagnostics.push(undecided.see(&["fail-above"]));
     }
-    Ok(Answer::new(Comparison { before: paths_text(before), after: paths_text(after), gate, changes }, diagnostics))
+    let comparison = Comparison { before: paths_text(before), after: paths_text(after), gate, changes, metrics };
+    Ok(Answer::new(comparison, diagnostics))
 }
 
 fn paths_text(capture: &Capture) -> String {

@@ -17,8 +17,8 @@ use crate::columns::schema::{Columns, cells, headings};
 use crate::columns::traces::{self, TraceTables};
 use crate::destination::Guard;
 use crate::reading::Reading;
-use crate::tables::{Kind, Record, Run, selected};
-use crate::{Diagnostic, Error, ErrorKind};
+use crate::tables::{Kind, Record, Run, Tables, selected};
+use crate::{Diagnostic, Error, ErrorKind, metrics};
 
 /// A folder of tidy tables.
 #[derive(Debug, Clone, Serialize)]
@@ -62,6 +62,7 @@ fn record_plans(request: &ExportRequest) -> Vec<TablePlan> {
         TablePlan::new("markers", headings(OWNER, records::CALLS), request),
         TablePlan::new("samples", headings(OWNER, records::SAMPLES), request),
         TablePlan::new("statistics", headings(OWNER, records::STATISTICS), request),
+        TablePlan::new("metrics", metrics::rows::headings(), request),
     ]
 }
 
@@ -89,7 +90,8 @@ pub(super) fn export(reading: &mut Reading<'_>, request: &ExportRequest) -> Resu
     let mut files = plans.map(|plan| plan.start(reading.monitor())).collect::<Result<Vec<TableFile>, Error>>()?;
     let (record_files, trace_files) = files.split_at_mut(of_records.len());
 
-    let findings = reading.stream_runs(capture.tables(), |run, matcher| write_run(run, matcher, record_files))?;
+    let findings =
+        reading.stream_runs(capture.tables(), |run, matcher| write_run(capture.tables(), run, matcher, record_files))?;
     let dispatches = reading.dispatches();
     let results_before = reading.results();
     if let [stats, waves, instructions] = trace_files {
@@ -126,7 +128,19 @@ fn write_row<T>(file: &mut TableFile, run: &Run, columns: Columns<T>, record: &T
 }
 
 /// `files` are those of [`record_plans`].
-fn write_run(run: &Run, matcher: &Matcher, files: &mut [TableFile]) -> Result<Vec<Diagnostic>, Error> {
+fn write_run(tables: &Tables, run: &Run, matcher: &Matcher, files: &mut [TableFile]) -> Result<Vec<Diagnostic>, Error> {
+    let Some((of_metrics, of_records)) = files.split_last_mut() else { return Ok(Vec::new()) };
+    let mut findings = write_records(run, matcher, of_records)?;
+    for finding in metrics::rows::write_run(of_metrics, tables, run, matcher)? {
+        // The counters are read twice, and say the same each time.
+        if !findings.contains(&finding) {
+            findings.push(finding);
+        }
+    }
+    Ok(findings)
+}
+
+fn write_records(run: &Run, matcher: &Matcher, files: &mut [TableFile]) -> Result<Vec<Diagnostic>, Error> {
     let [runs, agents, dispatches, counters, copies, allocations, calls, markers, samples, statistics] = files else {
         return Ok(Vec::new());
     };

@@ -24,9 +24,11 @@ use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;
 
 use crate::diff::sides::{self, Counters};
+use crate::metrics::KernelMetrics;
+use crate::metrics::lookup::{KernelIndex, main_metrics};
 use crate::reading::Reading;
 use crate::schedule::Held;
-use crate::{Answer, Capture, Diagnostic, DiagnosticKind, Error, Options, Selection};
+use crate::{Answer, Capture, Diagnostic, DiagnosticKind, Error, KernelName, Options, Selection};
 
 /// What to ask of [`rank`].
 #[derive(Debug, Clone, Default)]
@@ -71,27 +73,40 @@ impl Source {
 /// Like [`rank`], for variants that are each opened in their own way.
 pub fn rank_sources(sources: Vec<Source>, request: &RankRequest) -> Result<Answer<Ranking>, Error> {
     let matcher = Arc::new(Matcher::new(&request.selection));
-    let monitors: Vec<_> =
-        sources.iter().flat_map(|source| &source.capture).map(|capture| capture.options().monitor.clone()).collect();
-    let entries = sources.into_par_iter().map(|Source { path, capture }| {
-        let side = capture.and_then(|capture| side_of(&capture, &matcher, request));
-        Entry { path, side }
+    let entries = sources.par_iter().map(|Source { path, capture }| {
+        let side = capture.as_ref().map_err(Error::clone).and_then(|capture| side_of(capture, &matcher, request));
+        Entry { path: path.clone(), side }
     });
     let entries: Vec<Entry> = entries.collect();
-    for monitor in monitors {
-        monitor.check()?;
-    }
+    check_monitors(&sources)?;
     if entries.iter().any(|entry| entry.side.is_ok()) {
         matcher.check_dispatches([])?;
         matcher.check_kernel()?;
     }
-    let ranking = Ranking::new(entries)?;
+    let mut ranking = Ranking::new(entries)?;
+    let metrics: Vec<_> = ranking.variants.par_iter().map(|variant| metrics_of(variant, &sources, &matcher)).collect();
+    check_monitors(&sources)?;
+    for (variant, metrics) in ranking.variants.iter_mut().zip(metrics) {
+        variant.metrics = metrics;
+    }
     let mut diagnostics: Vec<Diagnostic> =
         ranking.variants.iter().flat_map(|variant| &variant.notes).cloned().collect();
     for Unranked { path, reason, .. } in &ranking.unranked {
         diagnostics.push(Diagnostic::new(DiagnosticKind::Unranked, format!("{path} is not ranked")).quoting(reason));
     }
     Ok(Answer::new(ranking, diagnostics))
+}
+
+fn check_monitors(sources: &[Source]) -> Result<(), Error> {
+    for capture in sources.iter().flat_map(|source| &source.capture) {
+        capture.options().monitor.check()?;
+    }
+    Ok(())
+}
+
+fn metrics_of(variant: &Variant, sources: &[Source], matcher: &Matcher) -> Option<KernelMetrics> {
+    let capture = sources.iter().find(|source| source.path == variant.path)?.capture.as_ref().ok()?;
+    main_metrics(KernelIndex::read(capture, matcher)?.find(&KernelName::spelled(&variant.kernel))?)
 }
 
 fn side_of(capture: &Capture, matcher: &Arc<Matcher>, request: &RankRequest) -> Result<Side, Error> {

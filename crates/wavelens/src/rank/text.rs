@@ -7,6 +7,7 @@ use wavelens_render::{Document, Table, quote, strong};
 use super::{Ranking, Variant};
 use crate::diff::text::{verdict, words};
 use crate::diff::{Conclusion, Doubt, Figure, Statistic};
+use crate::metrics::text::variants_table;
 use crate::text::{View, rest_line};
 use crate::{Diagnostic, Outcome};
 
@@ -24,6 +25,7 @@ impl Outcome for Ranking {
         document.line(evidence(self));
         document.paragraph().table(table(self.figure, shown));
         document.paragraph().lines(words::not_shown(self.variants.len() - shown.len(), "variant"));
+        document.paragraph().table(metrics_table(shown));
 
         document.paragraph().lines(advice(shown)).lines(notes(shown));
         let most = view.top_or(40).max(words::LISTED);
@@ -91,6 +93,17 @@ fn table(figure: Figure, variants: &[Variant]) -> Table {
         ]);
     }
     table
+}
+
+/// It has no rows unless some variant has counters.
+fn metrics_table(variants: &[Variant]) -> Table {
+    let mut rows = Vec::new();
+    for (place, variant) in (1_usize..).zip(variants) {
+        if let Some(metrics) = &variant.metrics {
+            rows.push(([grouped(place), path(&variant.path)], metrics));
+        }
+    }
+    variants_table(rows)
 }
 
 fn outcome(variant: &Variant) -> &'static str {

@@ -5,6 +5,7 @@ mod diff;
 mod disasm;
 mod explain;
 mod harness;
+mod metrics;
 mod regressions;
 mod report;
 mod safety;

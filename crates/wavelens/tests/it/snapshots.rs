@@ -288,6 +288,18 @@ fn counters() {
 }
 
 #[test]
+fn metrics() {
+    let folder = crate::metrics::demo();
+    pin_text(&folder, "metrics", "metrics before");
+    pin_json(&folder, "metrics", "metrics before --top 1");
+    pin_text(&folder, "metrics_full", "metrics before --full --top 1");
+    pin_text(&folder, "metrics_described", "metrics before --describe memory_read_gb_per_s --top 1");
+    pin_text(&folder, "metrics_plan", "metrics --plan MI300X");
+    pin_text(&folder, "metrics_diff", "diff before after");
+    pin_text(&folder, "metrics_rank", "rank before after");
+}
+
+#[test]
 fn disasm() {
     let folder = Folder::with("kernels.co", OBJECT);
     pin(&folder, "disasm", "disasm kernels.co --kernel reduce");

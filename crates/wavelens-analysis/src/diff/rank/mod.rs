@@ -17,6 +17,7 @@ use super::timings::Timings;
 use super::traced::TracedBuild;
 use super::{Conclusion, Doubt, Figure, Grid, KindShare, Side, Statistic, Verdict, path, remarks};
 use crate::class::Group;
+use crate::metrics::KernelMetrics;
 
 /// A variant to be ranked.
 #[derive(Debug)]
@@ -65,6 +66,8 @@ pub struct Variant {
     pub classes: Vec<ClassCost>,
     /// What set the time of a traced compute unit, the longest first. Empty without whole traces.
     pub critical_path: Vec<KindShare>,
+    /// The limit and the main metrics of its kernel, if its tables have counters of it.
+    pub metrics: Option<KernelMetrics>,
     /// How it differs from the best besides its code, and what was wrong with its tables.
     pub notes: Vec<Diagnostic>,
 }
@@ -222,6 +225,7 @@ impl Variant {
             waves_per_simd: facts.filter_map(|facts| facts.peak_waves_per_simd).max(),
             classes: evidence.build.map_or_else(Vec::new, classes),
             critical_path: evidence.build.map_or_else(Vec::new, path::kinds_of),
+            metrics: None,
             notes: remarks::on_tables_of(evidence.side, "this variant"),
         }
     }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod flags;
+mod metrics;
 mod patterns;
 mod progress;
 mod tables;
@@ -56,6 +57,8 @@ enum Command {
     Kernels(tables::Kernels),
     /// Counters per kernel or dispatch
     Counters(tables::Counters),
+    /// What limits each kernel, by its counters: rates against peaks, and the roofline
+    Metrics(metrics::Metrics),
     /// Is this profiler output consistent?
     Check(tables::Check),
     /// Write tidy CSV or Parquet tables, or a Perfetto trace
@@ -89,6 +92,7 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<Status, Error> {
         Command::Timeline(command) => command.run(terminal),
         Command::Kernels(command) => command.run(terminal),
         Command::Counters(command) => command.run(terminal),
+        Command::Metrics(command) => command.run(terminal),
         Command::Check(command) => command.run(terminal),
         Command::Export(command) => command.run(terminal),
         Command::Disasm(command) => command.run(terminal),

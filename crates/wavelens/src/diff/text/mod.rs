@@ -9,7 +9,7 @@ use wavelens_render::Document;
 
 use super::{Changes, Comparison, Gate};
 use crate::text::View;
-use crate::{Diagnostic, DiagnosticKind, Outcome, Status};
+use crate::{Diagnostic, DiagnosticKind, Outcome, Status, metrics};
 
 impl Outcome for Comparison {
     fn lay_out(&self, document: &mut Document, view: &View) {
@@ -18,6 +18,7 @@ impl Outcome for Comparison {
             Changes::Traces(diff) => traces::lay_out(document, diff, &pairs, view),
             Changes::Tables(diff) => tables::lay_out(document, diff, &pairs, view),
         }
+        metrics::changes::lay_out(document, &self.metrics, view);
         words::lay_out_left_over(document, self.changes.unpaired());
         if let Some(gate) = &self.gate {
             verdict::lay_out_gate(document, gate, &self.changes);

@@ -2,12 +2,15 @@
 //!
 //! A quotient of two such means is the sum of its numerators over the sum of its denominators.
 
+mod sums;
+
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 use wavelens_gpu::{CounterUnit, StatedDevice};
 
+use self::sums::{Sums, longest_first};
 use super::calls::{Calls, Launch, RecordPlace, Sighting, time_of_call};
 use super::cell::Cell;
 use super::counters::Picker;
@@ -24,7 +27,7 @@ const RECORD_LIMIT: usize = 1 << 21;
 /// The most values that are held for single calls.
 const VALUE_LIMIT: usize = 10_000_000;
 
-/// Each accumulated level of a latency, with the counter that it is divided by and the name for that counter's copy in its pass.
+/// Each accumulated level of a latency, its divisor, and the name for the copy of that in the level's own pass.
 const DIVISORS: [[&str; 3]; 4] = [
     ["SQ_INST_LEVEL_LDS_ACCUM", "SQ_INSTS_LDS", "SQ_INSTS_LDS_BESIDE_ACCUM"],
     ["SQ_INST_LEVEL_VMEM_ACCUM", "SQ_INSTS_VMEM", "SQ_INSTS_VMEM_BESIDE_ACCUM"],
@@ -67,7 +70,7 @@ pub struct GpuMeans {
     pub counters: Vec<Arc<str>>,
     /// Those that are zero throughout.
     pub zero_counters: Vec<Arc<str>>,
-    /// Kernels with the longest-running first, or calls in the order of the file.
+    /// Kernels with the longest-running first, or calls in the order of their ids.
     pub rows: Vec<CallMeans>,
 }
 
@@ -117,37 +120,19 @@ struct Column {
     divisor: Option<usize>,
 }
 
-/// A [`Cell`], with the sums over those of its calls that have a time.
+/// The sums of a kernel's counter over the calls that its [`Cell`] takes: those of the first pass that has it.
 #[derive(Debug)]
 struct TimedCell {
     cell: Cell,
-    timed_calls: u64,
-    timed_sum: f64,
-    /// Of each value times its nanoseconds.
-    weighted_sum: f64,
+    sums: Sums,
 }
 
 impl TimedCell {
     #[inline]
     fn add(&mut self, pass: usize, dispatch: &Dispatch, value: f64) {
         self.cell.add(pass, dispatch, value);
-        let duration_ns = dispatch.time.map_or(0, Span::duration_ns);
-        if self.cell.is_open() && duration_ns > 0 {
-            self.timed_calls += 1;
-            self.timed_sum += value;
-            self.weighted_sum += value * duration_ns as f64;
-        }
-    }
-
-    /// Its value for the mean call of `row`.
-    fn mean(&self, unit: Option<CounterUnit>, row: &CallMeans) -> f64 {
-        let own_ns = self.cell.time_ns as f64;
-        match row.time_ns {
-            _ if self.timed_calls == 0 => self.cell.mean(),
-            _ if unit.is_some_and(|unit| !unit.adds_up()) => self.weighted_sum / own_ns,
-            // Its calls are not those that the time is the mean of, and may be larger or smaller ones.
-            Some(time_ns) if self.timed_calls != row.calls => self.timed_sum / own_ns * time_ns,
-            _ => self.cell.mean(),
+        if self.cell.is_open() {
+            self.sums.add(value, dispatch.time.map(|time| time.duration_ns() as f64), 1);
         }
     }
 }
@@ -196,12 +181,9 @@ impl Tally {
             self.calls.add(Launch::of(kernel, &dispatch), &dispatch, place)?;
         }
         for &(counter, value) in &self.wanted {
-            let cell = self.cells.entry((kernel, counter)).or_insert_with(|| TimedCell {
-                cell: Cell::new(0, pass, &dispatch),
-                timed_calls: 0,
-                timed_sum: 0.0,
-                weighted_sum: 0.0,
-            });
+            let entry = self.cells.entry((kernel, counter));
+            let cell =
+                entry.or_insert_with(|| TimedCell { cell: Cell::new(0, pass, &dispatch), sums: Sums::default() });
             cell.add(pass, &dispatch, value);
         }
         within_limit(self.cells.len(), "kernels times counters, which selecting a kernel narrows")
@@ -250,7 +232,8 @@ impl Tally {
         let mut durations_ns = self.calls.untimed();
         run.stream(Kinds::DISPATCH, &mut |_, record| {
             if let Record::Dispatch(dispatch) = record
-                && let (Some(kernel), Some(id)) = (self.kernels.find(&dispatch.kernel), dispatch.id)
+                && let Some(kernel) = self.kernels.find(&dispatch.kernel)
+                && let Some(id) = dispatch.id
                 && let Some(duration_ns) = durations_ns.get_mut(&(Launch::of(kernel, &dispatch), id))
             {
                 *duration_ns = dispatch.time.map_or(0, Span::duration_ns);
@@ -304,59 +287,24 @@ impl Tally {
     }
 
     fn kernel_rows(&self, calls: Calls) -> Vec<CallMeans> {
-        let mut times = vec![KernelTime::default(); self.kernels.names.len()];
-        calls.visit(|launch, call| times[launch.kernel as usize].add_call(time_of_call(call)));
+        let mut times = vec![Sums::default(); self.kernels.names.len()];
+        calls.visit(|launch, call| times[launch.kernel as usize].add(0.0, time_of_call(call), 1));
         let mut cells: Vec<(&(u32, u32), &TimedCell)> = self.cells.iter().collect();
         cells.sort_unstable_by_key(|(key, _)| **key);
-        if self.has_too_many_records {
-            for (key, cell) in &cells {
-                times[key.0 as usize].take_if_fuller(cell);
+        for &(&(kernel, _), cell) in &cells {
+            let time = &mut times[kernel as usize];
+            if self.has_too_many_records && cell.sums.calls > time.calls {
+                *time = cell.sums;
             }
         }
-        let mut rows = Vec::new();
-        for (kernel, time) in self.kernels.names.iter().zip(times) {
-            let time_ns = if time.timed_calls > 0 { Some(time.total_ns / time.timed_calls as f64) } else { None };
-            let kernel = Arc::clone(kernel);
-            rows.push(CallMeans { kernel, id: None, agent: None, calls: time.calls, time_ns, values: Vec::new() });
-        }
+        let kernels = self.kernels.names.iter().zip(&times);
+        let mut rows: Vec<CallMeans> = kernels.map(|(kernel, times)| CallMeans::of_kernel(kernel, times)).collect();
         let units: Vec<_> = self.picker.names.names.iter().map(|name| CounterUnit::of(name)).collect();
         for (&(kernel, counter), cell) in cells {
             let row = &mut rows[kernel as usize];
-            let mean = cell.mean(units[counter as usize], row);
+            let mean = cell.sums.mean(units[counter as usize], row);
             row.values.push((self.picker.names.name(counter), mean));
         }
-        rows.sort_by(|one, other| other.total_ns().unwrap_or(0.0).total_cmp(&one.total_ns().unwrap_or(0.0)));
-        rows
-    }
-}
-
-impl CallMeans {
-    /// The time of all its calls.
-    pub fn total_ns(&self) -> Option<f64> {
-        Some(self.time_ns? * self.calls as f64)
-    }
-}
-
-#[derive(Debug, Clone, Copy, Default)]
-struct KernelTime {
-    calls: u64,
-    timed_calls: u64,
-    total_ns: f64,
-}
-
-impl KernelTime {
-    fn add_call(&mut self, time_ns: Option<f64>) {
-        self.calls += 1;
-        if let Some(time_ns) = time_ns {
-            self.timed_calls += 1;
-            self.total_ns += time_ns;
-        }
-    }
-
-    fn take_if_fuller(&mut self, timed: &TimedCell) {
-        if timed.cell.count > self.calls {
-            let total_ns = timed.cell.time_ns as f64;
-            *self = Self { calls: timed.cell.count, timed_calls: timed.timed_calls, total_ns };
-        }
+        longest_first(rows)
     }
 }
