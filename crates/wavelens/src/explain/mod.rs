@@ -14,6 +14,7 @@ pub use wavelens_analysis::path::{
 };
 
 pub use self::around::{Address, Around, Excerpt, ExcerptRow};
+use crate::metrics::{KernelMetrics, lookup};
 use crate::schedule::Held;
 use crate::trace::{Decoded, Dispatch, Gpu, Rules, WaveCounts};
 use crate::{Answer, Diagnostic, Error, KernelName, Selected};
@@ -70,6 +71,8 @@ pub struct DispatchExplanation {
     pub explanation: Explanation,
     /// The explanation's own list, under a key that means nothing else in any result.
     bottlenecks: Vec<Bottleneck>,
+    /// What the counters of the same kernel say, if the capture's tables have any.
+    pub metrics: Option<KernelMetrics>,
     /// The listing that was asked for.
     pub around: Option<Excerpt>,
     /// The other selected dispatches, the costliest first.
@@ -182,6 +185,7 @@ impl Selected<'_> {
             .map(|place| Excerpt::new(place, request.reach, &profile.listing, &program, &explanation));
         let result = DispatchExplanation {
             around: around.transpose().map_err(|error| error.within(&outline.name))?,
+            metrics: profile.kernel.as_ref().and_then(|kernel| lookup::of_kernel(self.capture, kernel)),
             dispatch: outline,
             gpu: dispatch.gpu(&profile),
             rules: profile.rules,

@@ -36,10 +36,9 @@ use wavelens_tables::totals::CallMeans;
 
 pub use self::changes::{KernelChanges, MetricChange};
 pub use self::list::{MetricList, list};
-pub use self::lookup::of_kernel;
 pub use self::plan::{Plan, PlannedPass, plan};
 use self::source::{Source, SourceRequest};
-pub use self::text::{USUAL_ROWS, lay_out_citation};
+pub use self::text::USUAL_ROWS;
 use crate::{Answer, Diagnostic, DiagnosticKind, Error, Selected};
 
 /// The most kernels or calls of a run whose metrics are held.

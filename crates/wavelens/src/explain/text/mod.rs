@@ -12,7 +12,7 @@ use wavelens_render::{Document, quote};
 use super::{BottleneckKind, Cost, DispatchExplanation, Explanation};
 use crate::text::{View, trust};
 use crate::trace::Pc;
-use crate::{Diagnostic, Outcome};
+use crate::{Diagnostic, Outcome, metrics};
 
 impl Outcome for DispatchExplanation {
     fn lay_out(&self, document: &mut Document, view: &View) {
@@ -40,6 +40,9 @@ impl Outcome for DispatchExplanation {
             path::lay_out_verdict(document, explanation);
         }
         findings::lay_out(document.paragraph(), explanation, top);
+        if let Some(kernel) = &self.metrics {
+            metrics::text::lay_out_citation(document, kernel);
+        }
         path::lay_out(document, explanation, top);
         sections::lay_out(document, explanation, top);
         if !explanation.needs_trace.is_empty() {

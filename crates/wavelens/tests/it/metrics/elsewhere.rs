@@ -1,8 +1,8 @@
 //! The metrics in other commands.
 
 use serde_json::json;
-use wavelens::text::{Document, Format};
-use wavelens::{Capture, KernelName, Options, metrics};
+use wavelens::trace::Generation;
+use wavelens_synth::{Launch, Program};
 
 use super::capture::*;
 use super::{assert_metric, assert_near};
@@ -40,19 +40,23 @@ fn rank_gives_each_variant_its_limit_and_metrics() {
 }
 
 #[test]
-fn a_kernel_is_cited_by_its_whole_name_in_any_spelling() {
+fn explain_cites_the_counters_of_the_kernel_with_the_whole_name_in_any_spelling() {
     let calls = [Load { memory: 0.8, l2: 0.2, ..LIGHT }.call("add(float*, int) [clone .kd]"), LIGHT.call("add_rows")];
-    let folder = capture(MI300X, &calls);
-    let capture = Capture::open(&[folder.root()], &Options::default()).unwrap();
-    assert!(metrics::of_kernel(&capture, &KernelName::spelled("add")).is_none());
-    let kernel = metrics::of_kernel(&capture, &KernelName::of_symbol("_Z3addPfi")).unwrap();
-    let mut document = Document::default();
-    metrics::lay_out_citation(&mut document, &kernel);
-    let expected = "\
-By the counters of this kernel, over 1 call of 100.0 us on the whole GPU:
+    let folder = Folder::new();
+    write_run(&folder, "counters", MI300X, &calls);
+    for (run, name) in [("same", "_Z3addPfi"), ("other", "add")] {
+        let mut program = Program::new(Generation::Gfx9, name);
+        program.push("v_add_f32_e32 v0, v1, v2");
+        program.push("s_endpgm");
+        folder.write_dispatch(run, 1, &program, &Launch::default());
+    }
+    assert_eq!(folder.json("explain other counters")["metrics"], json!(null));
+    assert_eq!(folder.json("explain same counters")["metrics"]["limit"], "memory");
+    folder.run("explain same counters").says(
+        "By the counters of this kernel, over 1 call of 100.0 us on the whole GPU:
   Limit: memory bandwidth; memory runs at 80% of its peak (4,260 GB/s); next is L2 at 20%
-  Rates: Memory reads 3,195 GB/s (60%), ";
-    assert!(document.to_text(Format::Text).starts_with(expected), "{}", document.to_text(Format::Text));
+  Rates: Memory reads 3,195 GB/s (60%), ",
+    );
 }
 
 #[test]
