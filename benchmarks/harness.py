@@ -25,6 +25,8 @@ class Bench:
     """Real captures, with their code objects."""
     peer: Path | None
     """AMD's librocprof-trace-decoder.so."""
+    released: Path | None
+    """The `wavelens` program of the last release."""
     wavelens: Path = ROOT / "target/release/wavelens"
     library: Path = ROOT / "target/release/librocprof_trace_decoder.so"
 
@@ -37,6 +39,11 @@ class Bench:
         if self.peer is None:
             raise Skipped("needs --peer")
         return self.peer
+
+    def need_released(self) -> Path:
+        if self.released is None:
+            raise Skipped("needs --released")
+        return self.released
 
 
 @dataclass(frozen=True)

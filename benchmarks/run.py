@@ -17,13 +17,14 @@ def main() -> int:
     parser.add_argument("names", nargs="*", help=f"only these, of: {', '.join(known)}")
     parser.add_argument("--corpus", type=Path, help="the folder of real captures, with their code objects")
     parser.add_argument("--peer", type=Path, help="AMD's librocprof-trace-decoder.so")
+    parser.add_argument("--released", type=Path, help="the wavelens program of the last release")
     args = parser.parse_args()
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
     print("| Work | wavelens | Peer | Result | Target | |\n|---|---|---|---|---|---|")
     missed = False
     for name in args.names or known:
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(Path(scratch), args.corpus and args.corpus.resolve(), args.peer and args.peer.resolve())
+            bench = Bench(Path(scratch), *(path and path.resolve() for path in (args.corpus, args.peer, args.released)))
             try:
                 for row in importlib.import_module(f"bench_{name}").run(bench):
                     verdict = "met" if row.met else "**missed**"

@@ -433,7 +433,7 @@ const LDS: &[Metric] = &[
 const CACHES: &[Metric] = &[
     percentage(
         "coalescing_percent",
-        "Coalescing (25% is none)",
+        "Coalescing (25% is none, or 16 bytes a lane)",
         &[on(CDNA, "1600 * TA_TOTAL_WAVEFRONTS / TCP_TOTAL_ACCESSES")],
     ),
     percentage(

@@ -47,7 +47,7 @@ enum Command {
     Diff(compare::Diff),
     /// Which of these variants of a kernel is the best?
     Rank(compare::Rank),
-    /// Why does this kernel wait?
+    /// What limits this kernel, and what would fixing that gain?
     Explain(traces::Explain),
     /// All of that as one HTML file
     Report(writers::Report),

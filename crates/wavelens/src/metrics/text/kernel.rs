@@ -50,7 +50,7 @@ const LINES: &[Line] = &[
         phrases: &[
             ("l1_hit_percent", "# hits in L1"),
             ("l2_hit_percent", "# hits in L2"),
-            ("coalescing_percent", "# coalescing (25% is none)"),
+            ("coalescing_percent", "# coalescing (25% is none, or 16 bytes a lane)"),
         ],
     },
     Line {
