@@ -44,4 +44,6 @@ def run(bench: Bench) -> Iterator[Row]:
     row, explained = compare(bench, "a real trace repeated to 2 GB", large, rounds=1)
     yield row
     peak = f"{explained.peak_mb:.0f} MB"
-    yield Row("The same, peak memory", peak, "", peak, f"under {MEMORY_TARGET_MB} MB", explained.peak_mb < MEMORY_TARGET_MB)
+    yield Row(
+        "The same, peak memory", peak, "", peak, f"under {MEMORY_TARGET_MB} MB", explained.peak_mb < MEMORY_TARGET_MB
+    )

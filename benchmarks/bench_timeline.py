@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from harness import Bench, Row, Skipped, measure, speed_row
+from harness import Bench, Command, Measured, Row, Skipped, measure, speed_row
 
 TRACE = "pytorch/bert/trace.json.gz"
 SIZE = 1_000_000_000
@@ -82,25 +82,44 @@ def enlarge(source: Path, path: Path, size: int) -> int:
     return copies
 
 
-def beside_peer(bench: Bench) -> Iterator[Row]:
+def timeline_of_copies(bench: Bench, path: Path, size: int) -> tuple[Measured, int]:
+    """Enlarges the trace and reads it. Returns that run, and the span in nanoseconds."""
     source = bench.need_corpus() / TRACE
-    if importlib.util.find_spec("hta") is None:
-        raise Skipped("needs pip install HolisticTraceAnalysis")
-    path = bench.scratch / "trace.json"
-    copies = enlarge(source, path, SIZE)
+    copies = enlarge(source, path, size)
     one = json.loads(measure([bench.wavelens, "timeline", source, "--json"], rounds=1).output)["gpus"][0]
     ours = measure([bench.wavelens, "timeline", path, "--json"])
     gpu = json.loads(ours.output)["gpus"][0]
     assert gpu["busy_ns"] == copies * one["busy_ns"], "the copies do not add up"
+    return ours, gpu["span_ns"]
+
+
+def memory_row(ours: Measured, theirs: Measured) -> Row:
+    share = ours.peak_mb / theirs.peak_mb
+    memory = [f"{measured.peak_mb:,.0f} MB" for measured in (ours, theirs)]
+    return Row("The same, peak memory", memory[0], memory[1], f"{share:.1%}", "at most 10%", share <= 0.1)
+
+
+def beside_peer(bench: Bench) -> Iterator[Row]:
+    if importlib.util.find_spec("hta") is None:
+        raise Skipped("needs pip install HolisticTraceAnalysis")
+    path = bench.scratch / "trace.json"
+    ours, span_ns = timeline_of_copies(bench, path, SIZE // 20)
     theirs = measure([sys.executable, "-c", PEER, path], rounds=1)
     imported, span_us = json.loads(theirs.output.splitlines()[-1])
     # It rounds times to microseconds.
-    assert abs(span_us - gpu["span_ns"] / 1000) < 5, "Holistic Trace Analysis has another span"
-    work = "`timeline`, a real PyTorch trace repeated to 1 GB"
-    yield speed_row(f"{work}, beside Holistic Trace Analysis", ours.seconds, theirs.seconds - imported, 20)
-    share = ours.peak_mb / theirs.peak_mb
-    memory = [f"{measured.peak_mb:,.0f} MB" for measured in (ours, theirs)]
-    yield Row("The same, peak memory", memory[0], memory[1], f"{share:.1%}", "at most 10%", share <= 0.1)
+    assert abs(span_us - span_ns / 1000) < 5, "Holistic Trace Analysis has another span"
+    work = "`timeline`, a real PyTorch trace repeated to 50 MB, beside Holistic Trace Analysis"
+    yield speed_row(work, ours.seconds, theirs.seconds - imported, 20)
+
+    # The peer takes over a quarter of an hour for this one. Stopping it leaves its time and memory lower bounds.
+    ours, _ = timeline_of_copies(bench, path, SIZE)
+    patience = imported + 30 * ours.seconds
+    stopped: Command = ["sh", "-c", 'timeout "$@"; test $? = 124', "sh", f"{patience:.1f}"]
+    theirs = measure([*stopped, sys.executable, "-c", PEER, path], rounds=1)
+    seconds = (f"{ours.seconds:.3g} s", f"stopped after {theirs.seconds - imported:.0f} s")
+    ratio = (theirs.seconds - imported) / ours.seconds
+    yield Row("The same at 1 GB", *seconds, f"over {ratio:.0f}x", "20x", ratio >= 20)
+    yield memory_row(ours, theirs)
     path.unlink()
 
 

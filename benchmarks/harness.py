@@ -75,8 +75,9 @@ def measure(command: Command, rounds: int = 3) -> Measured:
             # A child of Python would inherit Python's peak; a child of GNU time does not.
             timed: Command = ["time", "-f", "%M", "-o", peak.name, *command]
             started = time.perf_counter()
-            subprocess.run(timed, stdout=output, check=True)
+            ran = subprocess.run(timed, stdout=output, stderr=subprocess.PIPE, text=True, errors="replace")
             seconds = time.perf_counter() - started
+            assert ran.returncode == 0, f"{command} failed: {ran.stderr}"
             output.seek(0)
             runs.append(Measured(seconds, int(peak.read()) * 1024 / 1e6, output.read().decode(errors="replace")))
     return Measured(min(r.seconds for r in runs), max(r.peak_mb for r in runs), runs[-1].output)

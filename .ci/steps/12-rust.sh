@@ -1,8 +1,8 @@
 cargo test --workspace --locked
 
-# The tests that read real captures are ignored by default. An ignored regression test is a fault not yet mended.
+# The tests that read real captures are ignored by default.
 if [ -d ../shared ]; then
-    cargo test --workspace --locked --tests -- --ignored --skip regressions::
+    cargo test --workspace --locked --tests -- --ignored
 else
     echo "no ../shared beside the checkout: skipped the Rust tests of real captures"
 fi

@@ -1,8 +1,6 @@
-# The syntax of the report's JavaScript: each file, then all as the one module that the page makes of them, which
-# finds a name that two files declare.
-mapfile -t scripts < <(git ls-files 'crates/*.js')
-[ "${#scripts[@]}" -gt 0 ]
-for script in "${scripts[@]}"; do
-    node --input-type=module --check <"$script" || { echo "error: in $script" >&2; exit 1; }
-done
-cat "${scripts[@]}" | node --input-type=module --check
+# The report's JavaScript: each module, then the one that the page makes of them, in which no name may come twice.
+npx eslint crates
+npx prettier --check crates/wavelens/src/report/page/*.js
+target/release/wavelens demo -o target/ci/demo >/dev/null
+target/release/wavelens report target/ci/demo -o target/ci/demo.html >/dev/null
+sed -n '/<script type="module">/,/<\/script>/p' target/ci/demo.html | sed 's/<\/\?script[^>]*>//' | node --input-type=module --check

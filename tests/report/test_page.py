@@ -1,64 +1,107 @@
-"""The report as a browser shows it. Every test also fails on a console message, a dialog or a request."""
+"""The first view of a dispatch, as a browser shows it."""
 
-import os
+import json
 import re
-import shutil
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from browsing import HOSTILE, PIXELS, SELECTED, each_tab, open_tab, search, sheet
+from playwright.sync_api import expect
 
-HOSTILE = "</script><script>alert(1)</script><!--"
-SELECTED = ".listing .row.selected"
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium")
-    assert program, "chromium is not on PATH"
-    with sync_playwright() as playwright:
-        # Chromium's sandbox does not start as root.
-        yield playwright.chromium.launch(executable_path=program, chromium_sandbox=os.geteuid() != 0)
+# The rows of the timeline's canvas that have the colour of the critical path.
+ROWS_OF_THE_PATH = """(canvas) => {
+  const { data, width } = (PIXELS)(canvas);
+  const rows = new Set();
+  for (let at = 0; at < data.length; at += 4) {
+    if (data[at] === 0xb0 && data[at + 1] === 0 && data[at + 2] === 0x9a) rows.add(Math.floor(at / 4 / width));
+  }
+  return rows.size;
+}""".replace("PIXELS", PIXELS)
 
 
-@pytest.fixture
-def report(browser, wavelens, tmp_path):
-    page, faults = browser.new_page(viewport={"width": 1400, "height": 800}), []
-    address = (tmp_path / "report.html").as_uri()
-    page.on("console", lambda message: faults.append(message.text))
-    page.on("pageerror", lambda error: faults.append(error.stack))
-    page.on("dialog", lambda dialog: (faults.append(dialog.message), dialog.dismiss()))
-    page.on("request", lambda request: request.url == address or faults.append(request.url))
-
-    def show(*arguments):
-        wavelens("report", *arguments, "-o", "report.html")
-        page.goto(address)
-        expect(page.locator("nav a[aria-current]"), faults).to_be_visible()
-        return page
-
-    yield show
-    page.close()
-    assert faults == []
+def test_it_opens_on_the_path_and_the_findings_by_gain(demo, wavelens):
+    explained = json.loads(wavelens("explain", "demo", "--json").stdout)
+    expect(demo.locator(".answer .verdict")).to_have_text(explained["verdict"])
+    first = explained["findings"][0]
+    expect(demo.locator(".finding").first).to_contain_text(f"{first['gain']:.1%} to gain{first['message']}")
+    top = explained["critical_path"]["instructions"][0]
+    search(demo, hex(top["address"]))
+    expect(demo.locator(f"{SELECTED} .path")).to_have_text(f"{top['share']:.1%}")
+    expect(demo.locator(".source .row.selected .path")).to_contain_text("%")
 
 
-@pytest.fixture
-def demo(report, wavelens):
-    wavelens("demo", "-o", "demo")
-    return report("demo", "--source-dir", "demo")
+def test_the_path_is_drawn_through_the_waves_until_it_is_turned_off(demo):
+    canvas = demo.locator(".timeline canvas")
+    demo.wait_for_function(f"({ROWS_OF_THE_PATH})(document.querySelector('.timeline canvas')) > 6")
+    canvas.hover(position={"x": 600, "y": 25})
+    expect(demo.locator("#tip")).to_contain_text("The critical path is in SIMD")
+    demo.click(".timeline input[type=checkbox]")
+    demo.wait_for_function(f"({ROWS_OF_THE_PATH})(document.querySelector('.timeline canvas')) === 0")
 
 
-def open_tab(page, name):
-    page.click(f"nav a[href='#{name}']")
-    expect(page.locator(f"nav a[href='#{name}'][aria-current]")).to_be_visible()
+def lane_tips(page):
+    canvas, tips = page.locator(".timeline canvas"), {}
+    for y in range(20, int(canvas.bounding_box()["height"]), 5):
+        canvas.hover(position={"x": 600, "y": y})
+        lines = page.locator("#tip").inner_text().splitlines() if page.locator("#tip").is_visible() else []
+        if len(lines) == 3 and lines[2].startswith("in view"):
+            tips[lines[0]] = lines[2]
+    return tips
 
 
-def tabs(page):
-    return [link.get_attribute("href")[1:] for link in page.locator("nav a").all()]
+def test_the_pipes_under_the_waves_agree_with_the_ceilings(demo, wavelens):
+    ceilings = json.loads(
+        wavelens(
+            "explain",
+            "demo/simulated/demo_1_shader_engine_0_1.att",
+            "demo/stats_ui_output_agent_1_dispatch_1.csv",
+            "--json",
+        ).stdout
+    )["ceilings"]
+    tips = lane_tips(demo)
+    assert {"Matrix", "Vector", "LDS", "Memory"} <= tips.keys()
+    for ceiling in ceilings:
+        if ceiling["pipe"] in ("matrix", "lds"):
+            tip = tips[{"matrix": "Matrix", "lds": "LDS"}[ceiling["pipe"]]]
+            assert float(re.search(r"([\d.]+)% of the peak", tip)[1]) == pytest.approx(100 * ceiling["busy"], abs=0.5)
+
+
+def test_traced_counters_have_lanes_on_every_engine(report, corpus):
+    page = report(corpus / "traces/gfx950_wave_gemm_32se", "--counter-names", "FIRST,SECOND")
+    assert page.locator(".timeline option").count() > 1
+    page.select_option(".timeline select", index=1)
+    assert "events a cycle" in "".join(tip for name, tip in lane_tips(page).items() if name in ("FIRST", "SECOND"))
+
+
+def test_show_in_time_finds_an_execution_among_joined_instructions(report, runs):
+    page = report(runs / "long")
+    search(page, "v_mul_f32")
+    page.click("text=Show in time")
+    expect(page.locator(".timeline .range")).to_contain_text(re.compile(r"^416 cycles, in steps of"))
+    whole = json.loads(page.evaluate("document.getElementById('data').textContent"))["details"][0]["span"]
+    start = int(re.search(r"from=(\d+)", page.url)[1])
+    assert start / whole == pytest.approx(0.5, abs=0.001)
+
+
+def test_a_barrier_runs_as_often_in_every_place(report, runs):
+    page = report(runs / "after")
+    page.set_viewport_size({"width": 1920, "height": 1080})
+    search(page, "s_barrier")
+    expect(page.locator(f"{SELECTED} .executions")).to_have_text("80")
+    expect(page.locator(".inspector")).to_contain_text("run 80 times")
+    open_tab(page, "breakdown")
+    expect(sheet(page, "Instructions").locator("tr", has_text="s_barrier").locator("td").last).to_have_text("80")
+
+
+def test_a_loop_whose_head_leaves_no_token_keeps_its_place_and_figures(report, runs):
+    finding = report(runs / "tokenless").locator(".finding", has_text="The hot loop")
+    expect(finding.locator(".place")).to_contain_text("s_delay_alu")
+    expect(finding).to_contain_text("50 iterations; median")
 
 
 def test_a_finding_leads_to_its_instruction_with_an_arrow_from_its_wait(demo):
     link = demo.locator(".finding a:visible", has_text="global_load").first
     address = link.inner_text().split()[0]
+    search(demo, "s_endpgm")
     expect(demo.locator(SELECTED)).not_to_contain_text(address)
     link.click()
     expect(demo.locator(SELECTED)).to_contain_text(address)
@@ -72,11 +115,11 @@ def test_a_finding_leads_to_its_instruction_with_an_arrow_from_its_wait(demo):
 
 
 def test_listing_and_source_lead_to_each_other(demo):
-    demo.fill(".listing input", "s_barrier")
-    demo.press(".listing input", "Enter")
+    search(demo, "s_barrier")
     expect(demo.locator(".source .row.selected")).to_contain_text("__syncthreads")
     demo.locator(".source .row.linked", has_text="tile_b.upper").first.click()
-    expect(demo.locator(SELECTED)).to_contain_text("s_waitcnt vmcnt")
+    expect(demo.locator(".source .row.selected")).to_contain_text("tile_b.upper")
+    expect(demo.locator(SELECTED)).not_to_contain_text("s_barrier")
 
 
 def test_the_timeline_zooms_and_leads_to_an_instruction(demo):
@@ -89,9 +132,9 @@ def test_the_timeline_zooms_and_leads_to_an_instruction(demo):
     assert shown < all_cycles / 2
     demo.mouse.move(0, 0)
     assert canvas.screenshot() != picture
-    canvas.hover(position={"x": 700, "y": 45})
+    canvas.hover(position={"x": 700, "y": 38})
     pointed = demo.locator("#tip").inner_text().split()[0]
-    canvas.click(position={"x": 700, "y": 45})
+    canvas.click(position={"x": 700, "y": 38})
     expect(demo.locator(SELECTED)).to_contain_text(pointed)
     demo.click("text=Fit")
     expect(label).to_have_text(whole)
@@ -102,10 +145,9 @@ def test_kernel_names_markers_and_source_stay_text(report, marked_run, tmp_path)
     page = report(marked_run, "--source-map", "/build/src=.", "--baseline", marked_run)
     expect(page.locator("h1")).to_have_text(HOSTILE)
     expect(page.locator(".source")).to_contain_text(HOSTILE)
-    page.locator(".timeline canvas").hover(position={"x": 200, "y": 56})
+    page.locator(".timeline canvas").hover(position={"x": 200, "y": 50})
     expect(page.locator("#tip")).to_contain_text(HOSTILE)
-    for name in tabs(page):
-        open_tab(page, name)
+    for _ in each_tab(page):
         assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
     policy = page.get_attribute("meta[http-equiv=Content-Security-Policy]", "content")
     assert policy.startswith("default-src 'none';")
@@ -128,9 +170,10 @@ def test_tables_alone_and_their_baseline(report, tmp_path):
             f"Kind,Kernel_Name,Start_Timestamp,End_Timestamp\nKERNEL_DISPATCH,{HOSTILE},100,{end}\n"
         )
     page = report("after", "--baseline", "before")
+    expect(page.locator("nav a[aria-current]")).to_have_text("Diff")
     expect(page.locator(".verdict")).to_contain_text("Faster: −50.0%")
     open_tab(page, "tables")
-    expect(page.locator("tbody tr")).to_contain_text(f"{HOSTILE}100.0%100 ns")
+    expect(page.locator("tbody tr")).to_contain_text(f"{HOSTILE}diff100.0%100 ns")
 
 
 def test_a_long_listing_is_whole_but_only_a_screen_of_it_is_in_the_document(report, tmp_path):
@@ -140,15 +183,14 @@ def test_a_long_listing_is_whole_but_only_a_screen_of_it_is_in_the_document(repo
     expect(page.locator(SELECTED)).to_contain_text(hex(4 * 99_000))
     expect(page.locator(SELECTED)).to_be_in_viewport()
     assert page.locator(".listing .row").count() < 50
-    page.fill(".listing input", "0x10")
-    page.press(".listing input", "Enter")
+    search(page, "0x10")
     expect(page.locator(SELECTED)).to_contain_text("v_mov_b32 v4 4")
 
 
 def test_the_first_screen_of_a_real_gemm(report, corpus):
     page = report(corpus / "traces/gfx950_aiter_skinny_M128_hack0")
-    for text in ("hot loop is 0x1f40", "24.8%", "12.5%", "0x215c s_barrier", "buffer_load_dwordx4"):
-        expect(page.locator(".findings").get_by_text(text).first).to_be_in_viewport()
+    for text in ("The limit is vector memory", "17.7% to gain", "0x210c buffer_load_dwordx4", "spread them"):
+        expect(page.locator("main").get_by_text(text).first).to_be_in_viewport()
 
 
 @pytest.mark.parametrize(
@@ -162,6 +204,9 @@ def test_the_first_screen_of_a_real_gemm(report, corpus):
         "traces/v2_aiter_mla_null",
         "tables/v3_pc_sampling",
         "tables/v3_pmc_12pass",
+        "tables/v3_sys_trace",
+        "metrics/lds_conflict",
+        "pytorch/bert",
     ],
 )
 def test_every_tab_of_real_captures_has_content(report, corpus, case):
@@ -171,7 +216,6 @@ def test_every_tab_of_real_captures_has_content(report, corpus, case):
             page.select_option("#chooser select", index=index)
             expect(page.locator("#chooser option").nth(index)).to_have_js_property("selected", True)
             expect(page.locator("main")).not_to_have_attribute("aria-busy", "true")
-        for name in tabs(page):
-            open_tab(page, name)
+        for _ in each_tab(page):
             expect(page.locator("main .panel").first).to_be_visible()
             expect(page.locator("main")).not_to_contain_text(re.compile(r"\bundefined\b|NaN|\[object"))

@@ -39,6 +39,8 @@ pub struct Settings<'a> {
     pub longest: usize,
     /// How many to keep of the ranges, launching calls and short kernels.
     pub top: usize,
+    /// Into how many equal parts the time from a GPU's first operation to its last is cut.
+    pub slices: usize,
 }
 
 /// One GPU, as one process used it. Its times count from the run's first operation.

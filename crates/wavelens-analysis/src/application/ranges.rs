@@ -31,6 +31,10 @@ pub struct RangeTimes {
     pub innermost_operations: u64,
     /// The sum of their durations.
     pub innermost_ns: u64,
+    /// The stretches of `projected_ns`, from the run's first operation. Those with less than a slice between them are
+    /// joined. It is not in the JSON.
+    #[serde(skip)]
+    pub stretches: Vec<Span>,
 }
 
 #[derive(Default)]
@@ -75,14 +79,33 @@ pub(super) fn range_times(context: &Context) -> Vec<RangeTimes> {
             totals.projections.extend(projection);
         }
     }
-    let all = by_name.into_iter().map(|(name, totals)| RangeTimes {
-        run: context.run.to_owned(),
-        name: host.names[name as usize].clone(),
-        projected_ns: Span::total_ns(&Span::merged(totals.projections)),
-        ..totals.times
-    });
-    let mut all: Vec<RangeTimes> = all.collect();
+    let mut all = Vec::new();
+    for (name, totals) in by_name {
+        let stretches = Span::merged(totals.projections);
+        all.push(RangeTimes {
+            run: context.run.to_owned(),
+            name: host.names[name as usize].clone(),
+            projected_ns: Span::total_ns(&stretches),
+            stretches: coarsened(&stretches, context),
+            ..totals.times
+        });
+    }
     all.sort_by_key(|range| Reverse([range.operation_ns, range.host_ns]));
     all.truncate(context.settings.top);
     all
+}
+
+fn coarsened(stretches: &[Span], context: &Context) -> Vec<Span> {
+    let origin_ns = context.activity.origin_ns;
+    let Some(first) = stretches.first() else { return Vec::new() };
+    let slice_ns = first.hull_with(stretches.last().copied()).duration_ns() / context.settings.slices.max(1) as u64;
+    let mut joined: Vec<Span> = Vec::new();
+    for stretch in stretches {
+        let stretch = stretch.since(origin_ns);
+        match joined.last_mut().filter(|last| stretch.start_ns - last.end_ns < slice_ns) {
+            Some(last) => last.end_ns = stretch.end_ns,
+            None => joined.push(stretch),
+        }
+    }
+    joined
 }

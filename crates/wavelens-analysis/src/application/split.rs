@@ -6,9 +6,6 @@ use wavelens_core::activity::{Gpu, Span, Union};
 use super::Context;
 use super::kind::OperationKind;
 
-/// Into how many equal parts the time from the first operation to the last is cut.
-const SLICES: u64 = 60;
-
 /// What a GPU's span is made of. Compute, the two exposed times and idle time add up to it.
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[non_exhaustive]
@@ -81,8 +78,8 @@ impl<'a> Cover<'a> {
     }
 }
 
-fn slices_of(whole: Span) -> Vec<Span> {
-    let length = whole.duration_ns().div_ceil(SLICES).max(1);
+fn slices_of(whole: Span, count: usize) -> Vec<Span> {
+    let length = whole.duration_ns().div_ceil(count.max(1) as u64).max(1);
     let starts = (0..whole.duration_ns().div_ceil(length)).map(|number| whole.start_ns + number * length);
     starts.map(|start_ns| Span { start_ns, end_ns: start_ns.saturating_add(length).min(whole.end_ns) }).collect()
 }
@@ -91,7 +88,7 @@ impl Split {
     /// `stretches` are the GPU's, of which there is at least one.
     pub(super) fn of(context: &Context, gpu: &Gpu, stretches: &[Span]) -> Self {
         let whole = stretches[0].hull_with(stretches.last().copied());
-        let slices = slices_of(whole);
+        let slices = slices_of(whole, context.settings.slices);
         let mut compute = Cover::new(&slices);
         let mut kernels = Cover::new(&slices);
         let mut all = Cover::new(&slices);

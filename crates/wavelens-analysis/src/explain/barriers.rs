@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
+use wavelens_core::Row;
 use wavelens_isa::Class;
 use wavelens_sqtt::{Cycles, LineId, Pc, Wave};
 
@@ -130,9 +131,9 @@ impl Meetings {
 }
 
 /// How often an instruction ran, with a barrier's two records as one.
-pub fn executions(instruction: &InstructionCost, engines: &[Observations]) -> i64 {
-    let counts = engines.iter().filter_map(|engine| engine.barriers.executions.get(&instruction.place.pc).copied());
-    counts.reduce(|a, b| a + b).unwrap_or(instruction.cycles.hits)
+pub fn executions(row: &Row, engines: &[Observations]) -> i64 {
+    let counts = engines.iter().filter_map(|engine| engine.barriers.executions.get(&row.pc).copied());
+    counts.reduce(|a, b| a + b).unwrap_or(row.counts.hits)
 }
 
 pub fn describe(instructions: &[InstructionCost], waits: &Waits, engines: &[Observations]) -> Vec<Barrier> {
@@ -152,7 +153,7 @@ pub fn describe(instructions: &[InstructionCost], waits: &Waits, engines: &[Obse
             });
         }
         causes.sort_by_key(|cause| Reverse(cause.cycles));
-        let executions = (!engines.is_empty()).then(|| executions(instruction, engines));
+        let executions = (!engines.is_empty()).then_some(instruction.executions);
         barriers.push(Barrier { place: instruction.place.clone(), cost: instruction.cycles.cost, executions, causes });
     }
     barriers.sort_by_key(|barrier| Reverse(barrier.cost));

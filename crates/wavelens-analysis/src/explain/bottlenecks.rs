@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use wavelens_core::words::{counted, percent};
 use wavelens_isa::{Class, mnemonic};
-use wavelens_sqtt::Cycles;
+use wavelens_sqtt::{Cycles, Pc};
 
 use super::costs::issues_to_a_unit;
 use super::{
@@ -137,9 +137,10 @@ pub fn named(place: &Place) -> String {
     format!("{} at {:#x}", mnemonic(&place.text), place.pc.address)
 }
 
-pub fn hot_loop(explanation: &Explanation) -> Option<Bottleneck> {
+pub fn hot_loop(explanation: &Explanation, dispatch: &DispatchInfo<'_>) -> Option<Bottleneck> {
     let hot = explanation.hot_loop()?;
-    let first = explanation.instructions.iter().find(|instruction| hot.contains(instruction.place.pc))?;
+    // From the listing, since on RDNA the head may be an instruction that leaves no token.
+    let head = Place::from(dispatch.listing.get(Pc::new(hot.code_object, hot.head))?);
     Some(Bottleneck {
         kind: BottleneckKind::HotLoop,
         message: format!("The hot loop is {:#x} to {:#x}{}", hot.head, hot.end(), matrix_clause(hot)),
@@ -148,7 +149,7 @@ pub fn hot_loop(explanation: &Explanation) -> Option<Bottleneck> {
         hidden_cycles: None,
         path_share: None,
         gain: Gain::default(),
-        sites: vec![Site { place: first.place.clone(), cycles: hot.cost, path_cycles: hot.path_cycles, note: None }],
+        sites: vec![Site { place: head, cycles: hot.cost, path_cycles: hot.path_cycles, note: None }],
         advice: None,
     })
 }

@@ -1,22 +1,18 @@
 //! How busy the pipes of the traced compute units were, against their peaks.
 
-use wavelens_gpu::{Family, Generation};
+use wavelens_gpu::Generation;
 use wavelens_isa::Class;
 use wavelens_sqtt::Cycles;
 
 use super::{Ceiling, Explanation, Pipe, ratio};
 use crate::DispatchInfo;
 use crate::path::{Kind, PathTotals};
+use crate::timeline::{LDS_BYTES, line_bytes, wave_bytes};
 
 /// A pipe that is this busy has nothing worth having left.
 const FULL: f64 = 0.9;
 /// A loop with this much of the path's instructions stands for the kernel.
 const MOST_OF_THE_PATH: f64 = 0.8;
-/// The lanes of a gfx9 wave. A trace has no execution masks, so every lane counts.
-const LANES: i64 = 64;
-/// What the 32 banks of a compute unit's LDS give in a cycle.
-const LDS_BYTES: u64 = 128;
-
 /// The work that some instructions gave each pipe. It is `None` where any of them has no known size.
 struct Load {
     matrix_cycles: Option<Cycles>,
@@ -29,7 +25,7 @@ impl Load {
         let mut load = Self { matrix_cycles: Some(0), lds_bytes: Some(0), memory_bytes: Some(0) };
         for instruction in &explanation.instructions {
             let Some(typed) = dispatch.program.at(instruction.place.pc) else { continue };
-            let bytes = typed.access.and_then(|access| access.lane_bytes).map(|bytes| LANES * i64::from(bytes));
+            let bytes = wave_bytes(&typed);
             let (total, each) = match instruction.group.class {
                 Class::Matrix => (&mut load.matrix_cycles, typed.matrix_cycles.map(Cycles::from)),
                 Class::Lds => (&mut load.lds_bytes, bytes),
@@ -55,9 +51,8 @@ pub fn measure(explanation: &Explanation, path: &PathTotals, dispatch: &Dispatch
     ceilings.extend(of_simds(Pipe::Vector, Some(vector_cycles), simd_cycles));
     // From gfx10 the other SIMDs use these two as well, unseen.
     if dispatch.program.generation() == Generation::Gfx9 {
-        let line_bytes = dispatch.processor.and_then(Family::of).and_then(Family::l1_line_bytes);
         ceilings.extend(of_unit(Pipe::Lds, load.lds_bytes, Some(LDS_BYTES), path));
-        ceilings.extend(of_unit(Pipe::Memory, load.memory_bytes, line_bytes, path));
+        ceilings.extend(of_unit(Pipe::Memory, load.memory_bytes, line_bytes(dispatch), path));
     }
     for ceiling in &mut ceilings {
         let kind = match ceiling.pipe {

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 
 use wavelens_isa::{Class, SourceLocation};
 
-use super::{Branch, ClassCost, Cost, DispatchInfo, InstructionCost, IssueStall, Observations, SourceCost, sum_by_key};
+use super::{
+    Branch, ClassCost, Cost, DispatchInfo, InstructionCost, IssueStall, Observations, SourceCost, barriers, sum_by_key,
+};
 use crate::Program;
 use crate::path::CriticalPath;
 
@@ -19,6 +21,7 @@ pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Ve
             place: row.into(),
             group: dispatch.program.classify(row).0,
             cycles: Cost::new(row.counts, dispatch.listing.has_stall_and_idle(), hidden),
+            executions: barriers::executions(row, engines),
             charged: 0,
             path_cycles: None,
             loop_head: None,

@@ -29,6 +29,11 @@ impl Explainer {
             path: PathFinder::with_gains(trace, what_ifs),
         }
     }
+
+    /// The same, which also records the critical path's course through the waves in up to so many legs.
+    pub fn with_course(self, most_legs: usize) -> Self {
+        Self { path: self.path.with_course(most_legs), ..self }
+    }
 }
 
 impl Analysis for Explainer {

@@ -9,8 +9,8 @@ use wavelens_sqtt::{Cycles, Pc};
 
 use super::iterations::LoopTimes;
 use super::{
-    DispatchInfo, InstructionCost, IterationTime, Loop, MatrixUse, Observations, Opcode, barriers, costs,
-    instruction_at, ratio, sum_by_key,
+    DispatchInfo, InstructionCost, IterationTime, Loop, MatrixUse, Observations, Opcode, costs, instruction_at, ratio,
+    sum_by_key,
 };
 
 /// The loops by their heads, and the cost outside them. Notes on each instruction the innermost loop around it.
@@ -81,7 +81,7 @@ fn describe(
     let back_edges = times.back_edges.iter().copied().collect();
     let mut found = Loop { code_object: head.code_object, head: head.address, back_edges, ..Loop::default() };
     let body = instructions.get(body(&found, instructions))?;
-    found.iterations = barriers::executions(body.first()?, engines);
+    found.iterations = body.first()?.executions;
     // Without waves to look at, a head ran twice in one if it ran more often than the first instruction.
     let first = instructions.iter().find(|instruction| instruction.place.pc.code_object == head.code_object)?;
     if !(times.ran_twice_in_a_wave || engines.is_empty() && found.iterations > first.cycles.hits) {
@@ -90,7 +90,7 @@ fn describe(
     found.source = instruction_at(instructions, Pc { address: found.end(), ..head })?.place.source.clone();
     found.cost = body.iter().map(|instruction| instruction.cycles.cost).sum();
     found.path_cycles = body.iter().map(|instruction| instruction.path_cycles).sum();
-    found.opcodes = opcodes(body, found.iterations, engines);
+    found.opcodes = opcodes(body, found.iterations);
     found.iteration_time = iteration_time(times);
     let mut matrix = MatrixCount::of(body, dispatch);
     // The matrix instructions of a function that the loop calls are not among its addresses.
@@ -102,12 +102,12 @@ fn describe(
 }
 
 /// The most executed first.
-fn opcodes(body: &[InstructionCost], iterations: i64, engines: &[Observations]) -> Vec<Opcode> {
+fn opcodes(body: &[InstructionCost], iterations: i64) -> Vec<Opcode> {
     let mut opcodes = BTreeMap::<&str, Opcode>::new();
     for instruction in body {
         let name = mnemonic(&instruction.place.text);
         let opcode = opcodes.entry(name).or_insert_with(|| Opcode { name: name.to_owned(), ..Opcode::default() });
-        opcode.executions += barriers::executions(instruction, engines);
+        opcode.executions += instruction.executions;
         opcode.per_iteration = ratio(opcode.executions, iterations).unwrap_or(0.0);
         opcode.cost += instruction.cycles.cost;
         if let Some(cycles) = instruction.path_cycles {

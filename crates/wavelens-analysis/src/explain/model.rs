@@ -163,6 +163,8 @@ pub struct InstructionCost {
     /// Its own cycles.
     #[serde(flatten)]
     pub cycles: Cost,
+    /// How often it ran. Unlike `hits`, this counts the two records of a gfx9 barrier once, given the trace.
+    pub executions: i64,
     /// The stall of the waits that waited for it.
     pub charged: Cycles,
     /// Its cycles on the critical path, if there is one.

@@ -19,7 +19,7 @@ const LEAST_SHARE: f64 = 0.03;
 
 /// Without a path: the hot loop, then the greatest losses by cost.
 pub fn by_cost(explanation: &Explanation, dispatch: &DispatchInfo<'_>) -> Vec<Bottleneck> {
-    let mut findings = Vec::from_iter(bottlenecks::hot_loop(explanation));
+    let mut findings = Vec::from_iter(bottlenecks::hot_loop(explanation, dispatch));
     for Loss { mut bottleneck, .. } in bottlenecks::losses(explanation).into_iter().take(MOST_LOSSES) {
         if bottleneck.share >= LEAST_SHARE {
             bottleneck.sites.truncate(MOST_SITES);
@@ -51,7 +51,7 @@ pub fn by_gain(
         let gain = Gain { share: Some(empty.share), ..path.gain_of(empty.cycles * path.engines() as i64) };
         findings.push(Bottleneck { gain, ..empty });
     }
-    if let Some(hot) = bottlenecks::hot_loop(explanation) {
+    if let Some(hot) = bottlenecks::hot_loop(explanation, dispatch) {
         // It is a place, not a cause.
         let cycles = explanation.hot_loop().and_then(|found| found.path_cycles).unwrap_or(0);
         findings.push(Bottleneck { gain: path.gain_of(0), path_share: Some(path.share(cycles).share), ..hot });

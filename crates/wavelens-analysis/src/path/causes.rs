@@ -8,7 +8,7 @@ use std::ops::ControlFlow;
 use wavelens_sqtt::{Cycles, Generation};
 
 use super::account::{Account, Kind, Part};
-use super::graph::{Graph, Mark};
+use super::graph::{Graph, Mark, WaveSlot};
 use super::latency::{Latencies, Operation};
 use super::launch::{Launches, Workgroup};
 use super::lines::{Line, Lines, Role, wait_for_everything};
@@ -32,6 +32,7 @@ struct Wave {
     mark: Mark,
     latest: Step,
     simd: usize,
+    slot: WaveSlot,
     workgroup: Workgroup,
     first_departure: Option<Cycles>,
     /// Whether it is at a barrier that no wave has left yet.
@@ -119,6 +120,9 @@ impl Causes {
         self.first_issues.resize(lines.len(), Cycles::MAX);
         self.services.resize(lines.len(), Service::default());
         for event in events {
+            if let Some(wave) = self.waves.get(event.seat as usize) {
+                self.graph.wave = wave.slot;
+            }
             match event.step.role {
                 Role::Start if self.running.len() == MOST_WAVES => return ControlFlow::Break(()),
                 Role::Start => self.start(event, merge.wave(event.seat)),
@@ -155,9 +159,8 @@ impl Causes {
         self.waves[seat as usize].mark
     }
 
-    /// The waves to come have a clock of their own. All earlier ones have ended.
+    /// The waves to come have a clock of their own. The path so far has been concluded.
     pub fn restart(&mut self) {
-        self.conclude();
         self.launches.restart(&mut self.graph);
         self.first_issues.clear();
     }
@@ -166,6 +169,8 @@ impl Causes {
         let workgroup = self.workgroup_of(steps);
         let mark = self.graph.take_mark();
         let simd = usize::from(steps.simd) % SIMDS_PER_UNIT;
+        let slot = WaveSlot::new(simd, steps.slot);
+        self.graph.wave = slot;
         self.launches.start(&mut self.graph, mark, simd, workgroup, event.time);
         self.used_simds[simd] = true;
         self.running.push(event.seat);
@@ -174,6 +179,7 @@ impl Causes {
             mark,
             latest: event.step,
             simd,
+            slot,
             workgroup,
             first_departure: steps.first_departure,
             is_held: false,

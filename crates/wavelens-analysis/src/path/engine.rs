@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use wavelens_sqtt::{Batch, Cycles, Generation, LineId, Pc, Wave};
 
+use super::course::{Course, CourseRecorder};
 use super::graph::Mark;
 use super::lines::{self, Lines};
 use super::scenario::{Charge, Scenario};
@@ -20,6 +21,7 @@ const MOST_KEPT: usize = 3 << 20;
 /// Follows one trace.
 #[derive(Debug)]
 pub struct Engine {
+    number: u32,
     generation: Generation,
     lines: Lines,
     horizon: Horizon,
@@ -51,6 +53,7 @@ pub struct EnginePath {
     /// Whether waits for vector memory so seldom stalled that its latency is mostly a guess.
     pub hides_latency: bool,
     pub vector_cycles: Cycles,
+    pub course: Option<Course>,
     end: Mark,
     sweep: Sweep,
 }
@@ -61,6 +64,7 @@ impl Engine {
         let most_edges = (MOST_KEPT as f64 * trace.share) as usize;
         let sweep = what_ifs.map_or_else(Sweep::default, |what_ifs| Sweep::with_replays(what_ifs, most_edges));
         Self {
+            number: trace.engine,
             generation: trace.program.generation(),
             lines: Lines::new(),
             horizon: Horizon::default(),
@@ -74,6 +78,11 @@ impl Engine {
             extent: None,
             misses_waves: false,
         }
+    }
+
+    /// Before the first wave: has the path recorded in up to so many legs.
+    pub fn record_course(&mut self, most_legs: usize) {
+        self.sweep.get().course = Some(CourseRecorder::new(most_legs));
     }
 
     pub fn accept(&mut self, program: &Program, batch: Batch<'_>) {
@@ -141,8 +150,8 @@ impl Engine {
         }
         self.sweep.start(move |sweep| {
             sweep.settle(horizon);
-            if let Some(causes) = sweep.causes.as_mut().filter(|_| restarts) {
-                causes.restart();
+            if restarts {
+                sweep.restart();
             }
         });
     }
@@ -152,6 +161,7 @@ impl Engine {
         self.settle(Cycles::MAX, false);
         let mut sweep = std::mem::take(self.sweep.get());
         let (end, charges) = sweep.conclude()?;
+        let course = sweep.course.take().map(|course| Course { engine: self.number, ..course.finish(end) });
         let causes = sweep.causes.as_ref()?;
         let cycles = charges.iter().map(|charge| charge.cycles).sum();
         let clock = self.readings.into_clock().zip(self.extent.filter(|(begin, end)| begin < end));
@@ -165,6 +175,7 @@ impl Engine {
             simds: causes.used_simds.iter().filter(|is_used| **is_used).count(),
             hides_latency: causes.latencies.hide_vector_memory(),
             vector_cycles: causes.vector_cycles,
+            course,
             end,
             sweep,
         })

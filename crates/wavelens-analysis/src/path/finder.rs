@@ -31,6 +31,14 @@ impl PathFinder {
     pub fn without_gains(trace: TraceInfo<'_>) -> Self {
         Self { engine: Some(Engine::new(trace, None)), paths: Vec::new(), what_ifs: None, has_trace: false }
     }
+
+    /// The same, which also records the path's course through the waves in up to so many legs.
+    pub fn with_course(mut self, most_legs: usize) -> Self {
+        if let Some(engine) = &mut self.engine {
+            engine.record_course(most_legs);
+        }
+        self
+    }
 }
 
 impl Analysis for PathFinder {

@@ -18,6 +18,26 @@ impl Mark {
     }
 }
 
+/// A wave's SIMD and slot, in the one byte that an edge has to spare.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct WaveSlot(u8);
+
+impl WaveSlot {
+    const SLOTS: u8 = 64;
+
+    pub fn new(simd: usize, slot: u8) -> Self {
+        Self(simd as u8 * Self::SLOTS + slot % Self::SLOTS)
+    }
+
+    pub fn simd(self) -> u8 {
+        self.0 / Self::SLOTS
+    }
+
+    pub fn slot(self) -> u8 {
+        self.0 % Self::SLOTS
+    }
+}
+
 /// Sets `to` to the later of `rival`, and `from` plus the weight.
 #[derive(Debug, Clone, Copy)]
 pub struct Edge {
@@ -28,19 +48,23 @@ pub struct Edge {
     pub to: Mark,
     /// Whether the path to `to` now leads through `from`, because as traced that makes it later.
     pub is_critical: bool,
+    /// The wave whose step it leads to.
+    pub wave: WaveSlot,
 }
 
 /// The edges that nothing has taken yet, and the traced time of each mark after them.
 #[derive(Debug)]
 pub struct Graph {
     pub edges: Vec<Edge>,
+    /// The wave whose step is being added.
+    pub wave: WaveSlot,
     times: Vec<Cycles>,
     spare: Vec<Mark>,
 }
 
 impl Default for Graph {
     fn default() -> Self {
-        Self { edges: Vec::new(), times: vec![Cycles::MIN], spare: Vec::new() }
+        Self { edges: Vec::new(), wave: WaveSlot::default(), times: vec![Cycles::MIN], spare: Vec::new() }
     }
 }
 
@@ -78,7 +102,10 @@ impl Graph {
     #[inline]
     pub fn link(&mut self, from: Mark, to: Mark, weight: Cycles, account: Account) {
         self.times[to.index()] = self.time(from) + weight;
-        self.push(Edge { weight: 0, account, from, rival: Mark::NEVER, to, is_critical: true }, weight);
+        self.push(
+            Edge { weight: 0, account, from, rival: Mark::NEVER, to, is_critical: true, wave: self.wave },
+            weight,
+        );
     }
 
     #[inline]
@@ -103,7 +130,7 @@ impl Graph {
         if is_critical {
             self.times[to.index()] = time;
         }
-        self.push(Edge { weight: 0, account, from, rival: to, to, is_critical }, weight);
+        self.push(Edge { weight: 0, account, from, rival: to, to, is_critical, wave: self.wave }, weight);
     }
 
     #[inline]

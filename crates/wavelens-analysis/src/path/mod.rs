@@ -8,6 +8,7 @@
 
 mod account;
 mod causes;
+mod course;
 mod engine;
 mod finder;
 mod graph;
@@ -28,6 +29,7 @@ mod unit;
 mod what_if;
 
 pub use account::{Kind, Part};
+pub use course::{Course, Leg};
 pub use finder::PathFinder;
 pub use model::*;
 pub use scenario::{Change, Scenario, Target};

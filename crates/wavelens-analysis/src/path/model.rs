@@ -4,6 +4,7 @@ use serde::Serialize;
 use wavelens_sqtt::Cycles;
 
 use super::account::{Kind, Part};
+use super::course::Course;
 use crate::explain::Place;
 
 /// The chain of events that set the time of the traced compute units. Lists have the most cycles first.
@@ -28,6 +29,9 @@ pub struct CriticalPath {
     pub source_lines: Vec<SourceOnPath>,
     /// The user's own scenarios, in their order.
     pub what_if: Vec<WhatIfEstimate>,
+    /// Each engine's path through its waves, if that was asked for. It is not in the JSON.
+    #[serde(skip)]
+    pub courses: Vec<Course>,
 }
 
 impl CriticalPath {

@@ -6,6 +6,7 @@ use wavelens_sqtt::{Cycles, Generation};
 
 use super::account::Account;
 use super::causes::Causes;
+use super::course::CourseRecorder;
 use super::graph::{Edge, Mark};
 use super::lines::Lines;
 use super::merge::Merge;
@@ -42,6 +43,8 @@ pub struct Sweep {
     pub causes: Option<Causes>,
     /// Whether more waves ran at once than a compute unit holds. The path ends there.
     pub is_overfull: bool,
+    /// Set if the path is wanted leg by leg.
+    pub course: Option<CourseRecorder>,
     merge: Merge,
     trail: Trail,
     replays: Replays,
@@ -81,12 +84,31 @@ impl Sweep {
 
     /// Ends the path. Gives the mark that holds its end, and its cycles.
     pub fn conclude(&mut self) -> Option<(Mark, Vec<Charge>)> {
-        let end = self.causes.as_mut()?.conclude();
-        self.pass_on();
+        let end = self.end_clock()?;
         let path = charges(self.trail.totals(end), &self.lines);
         self.merge = Merge::default();
         self.trail = Trail::default();
         Some((end, path))
+    }
+
+    /// The waves to come have a clock of their own. All earlier ones have ended.
+    pub fn restart(&mut self) {
+        self.end_clock();
+        if let Some(causes) = &mut self.causes {
+            causes.restart();
+        }
+    }
+
+    /// Gives the mark that holds the end of the path so far.
+    fn end_clock(&mut self) -> Option<Mark> {
+        let causes = self.causes.as_mut()?;
+        let end = causes.conclude();
+        let time = causes.graph.time(end);
+        self.pass_on();
+        if let Some(course) = &mut self.course {
+            course.end_clock(end, time);
+        }
+        Some(end)
     }
 
     /// Replays these scenarios, unless the trace was too long to wait for them.
@@ -116,6 +138,9 @@ impl Sweep {
         let Some(causes) = &mut self.causes else { return };
         let graph = &mut causes.graph;
         self.trail.follow(&graph.edges, graph.marks());
+        if let Some(course) = &mut self.course {
+            course.follow(&graph.edges, graph.marks(), &self.lines);
+        }
         let mut cannot_wait = false;
         match &mut self.replays {
             Replays::Running(replays) => {

@@ -184,6 +184,7 @@ impl PathTotals {
             source_lines: self.source_lines(&instructions),
             instructions,
             what_if: self.what_ifs.iter().map(|what_if| self.estimate(what_if, dispatch)).collect(),
+            courses: self.engines.iter().filter_map(|engine| engine.course.clone()).collect(),
         }
     }
 

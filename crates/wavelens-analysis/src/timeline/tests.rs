@@ -57,6 +57,36 @@ fn joining_pieces_keeps_every_cycle_and_an_exact_beginning() {
 }
 
 #[test]
+fn the_longest_execution_of_each_instruction_stays_exact_when_pieces_are_joined() {
+    let exact = strips(10, 1 << 20);
+    assert_eq!(exact.longest, strips(10, 900).longest);
+    let wait = exact.waves[0].pieces[1].line;
+    let longest = exact.longest[wait as usize];
+    let of_wait = exact.waves.iter().flat_map(|strip| &strip.pieces).filter(|piece| piece.line == wait);
+    assert_eq!(Some(longest.end - longest.begin), of_wait.map(Piece::length).max());
+}
+
+#[test]
+fn a_rate_keeps_every_amount_in_its_place_whatever_the_order() {
+    let mut rate = Rate::new(8);
+    rate.add(1000, 8, 16.0);
+    assert_eq!((rate.begin(), rate.step(), rate.means().collect()), (1000, 4, vec![2.0, 2.0]));
+    rate.add(900, 4, 32.0);
+    rate.add(1100, 40, 40.0);
+    let sums: Vec<f32> = rate.means().map(|mean| mean * rate.step() as f32).collect();
+    assert_eq!((rate.begin(), rate.step(), sums), (896, 32, vec![32.0, 0.0, 0.0, 16.0, 0.0, 0.0, 20.0, 20.0]));
+}
+
+#[test]
+fn counters_are_summed_over_units_and_spread_over_their_interval() {
+    let sample = |time, cu, count| wavelens_sqtt::CounterSample { time, counts: [0, count, 0, 0], cu, bank: 1 };
+    let rates = counter_rates(&[sample(16, 0, 8), sample(16, 1, 8), sample(24, 0, 4), sample(48, 0, 4)], 64);
+    assert_eq!(rates.keys().collect::<Vec<_>>(), [&5]);
+    let means: Vec<f32> = rates[&5].means().collect();
+    assert_eq!((rates[&5].begin(), means), (8, vec![2.0, 2.0, 0.5, 0.5, 0.0, 0.0, 0.0, 0.0, 0.5, 0.5]));
+}
+
+#[test]
 fn waves_without_room_are_counted() {
     let strips = strips(10, 128);
     assert_eq!((strips.waves.len(), strips.waves_left_out), (4, 6));

@@ -1,7 +1,9 @@
 //! What each traced wave was doing, instruction by instruction for as long as there is room.
 
 use wavelens_isa::Class;
-use wavelens_sqtt::{Category, Cycles, Pc, Wave, WaveHeader};
+use wavelens_sqtt::{Category, Cycles, Pc, Record, Wave, WaveHeader};
+
+use crate::horizon::Horizon;
 
 /// What a cycle of a wave went to.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -73,15 +75,19 @@ impl Piece {
         self.cycles.iter().copied().map(Cycles::from).sum()
     }
 
-    fn absorb(&mut self, next: &Self) {
-        self.instructions = self.instructions.saturating_add(next.instructions);
-        for (sum, cycles) in self.cycles.iter_mut().zip(next.cycles) {
-            *sum = sum.saturating_add(cycles);
+    /// Takes in so many instructions, the costliest of which is at `line` and took `cost` cycles.
+    #[inline]
+    fn count(&mut self, line: u32, instructions: u32, cost: u32) {
+        if cost > self.costliest || self.instructions == 0 {
+            self.line = line;
+            self.costliest = cost;
         }
-        if next.costliest > self.costliest {
-            self.line = next.line;
-            self.costliest = next.costliest;
-        }
+        self.instructions = self.instructions.saturating_add(instructions);
+    }
+
+    #[inline]
+    fn spend(&mut self, activity: Activity, cycles: u32) {
+        self.cycles[activity as usize] = self.cycles[activity as usize].saturating_add(cycles);
     }
 }
 
@@ -92,6 +98,17 @@ pub struct Strip {
     pub header: WaveHeader,
     /// What it did.
     pub pieces: Vec<Piece>,
+}
+
+/// One execution of an instruction, with the gap before it.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Execution {
+    /// Its wave's position in [`Strips::waves`].
+    pub wave: usize,
+    /// When the instruction before it ended.
+    pub begin: Cycles,
+    /// When it ended.
+    pub end: Cycles,
 }
 
 /// The traced waves of one trace, in a bounded number of pieces.
@@ -105,17 +122,26 @@ pub struct Strips {
     pub waves_left_out: u64,
     /// The instructions that pieces name.
     pub pcs: Vec<Pc>,
+    /// For each of those its longest execution, which stays exact when pieces are joined. It is empty if there was none.
+    pub longest: Vec<Execution>,
+    /// For each run of the trace's clock, by how much its waves are moved so that they follow those of the run before.
+    pub delays: Vec<Cycles>,
     /// Pieces that start before this time are single instructions.
     pub exact_until: Cycles,
     /// Later pieces are joined until they are this long. 0 while all are exact.
     pub grain: Cycles,
     activities: Vec<Option<Activity>>,
+    horizon: Horizon,
+    earliest: Cycles,
+    latest: Cycles,
     pieces: usize,
     most_pieces: usize,
 }
 
 /// A wave is of no use with fewer pieces than about this.
 const PIECES_PER_WAVE: usize = 32;
+/// Beyond any trace, and far from overflowing.
+const LONGEST_DELAY: Cycles = 1 << 50;
 
 impl Strips {
     /// Keeps about `most_pieces` at the most.
@@ -124,45 +150,62 @@ impl Strips {
             waves: Vec::new(),
             waves_left_out: 0,
             pcs: Vec::new(),
+            longest: Vec::new(),
+            delays: vec![0],
             exact_until: Cycles::MAX,
             grain: 0,
             activities: Vec::new(),
+            horizon: Horizon::default(),
+            earliest: Cycles::MAX,
+            latest: Cycles::MIN,
             pieces: 0,
             most_pieces: most_pieces.max(PIECES_PER_WAVE),
         }
     }
 
-    /// Adds a wave. `class_of` is asked once for each instruction of the code.
-    pub fn add(&mut self, wave: &Wave<'_>, class_of: impl Fn(Pc) -> Option<Class>) {
+    /// Adds a wave, and gives by how much it is moved, or `None` if there is no room for it. `class_of` is asked once
+    /// for each instruction of the code.
+    pub fn add(&mut self, wave: &Wave<'_>, class_of: impl Fn(Pc) -> Option<Class>) -> Option<Cycles> {
         if self.waves.len() >= self.most_pieces / PIECES_PER_WAVE {
             self.waves_left_out += 1;
-            return;
+            return None;
         }
         let new_pcs = &wave.pcs[self.pcs.len()..];
         self.activities.extend(new_pcs.iter().map(|pc| class_of(*pc).map(Activity::of)));
         self.pcs.extend_from_slice(new_pcs);
-        let mut now = wave.header.begin;
-        let mut pieces = Joiner::new(now);
+        self.longest.resize(self.pcs.len(), Execution::default());
+        let delay = self.delay_of(wave);
+        let header = WaveHeader { begin: wave.header.begin + delay, end: wave.header.end + delay, ..wave.header };
+        self.earliest = self.earliest.min(header.begin);
+        self.latest = self.latest.max(header.end);
+
+        let mut pieces = Joiner::new(header.begin);
         for (record, line) in wave.records.iter().zip(wave.lines) {
             let activity = self.activities[line.index()].unwrap_or_else(|| Activity::reported(record.category()));
-            let blocks = matches!(activity, Activity::Waiting | Activity::Barrier);
-            let stalled = if blocks { activity } else { Activity::Stalled };
-            let mut piece = Piece { line: line.index() as u32, instructions: 1, ..Piece::default() };
-            let issued = (record.time + record.stall()).min(record.end());
-            for (activity, until) in [(Activity::Idle, record.time), (stalled, issued), (activity, record.end())] {
-                let cycles = until.saturating_sub(now).clamp(0, (u32::MAX / 4).into());
-                now += cycles;
-                piece.cycles[activity as usize] += cycles as u32;
-                piece.costliest += cycles as u32;
+            let begin = pieces.now;
+            let cycles = Phases::of(record, begin - delay);
+            pieces.push_instruction(line.0, activity, cycles, self.exact_until, self.grain);
+            let longest = &mut self.longest[line.index()];
+            if pieces.now - begin > longest.end - longest.begin {
+                *longest = Execution { wave: self.waves.len(), begin, end: pieces.now };
             }
-            pieces.push(&piece, self.exact_until, self.grain);
             if self.pieces + pieces.pieces.len() > self.most_pieces {
-                pieces = self.coarsen(wave.header, pieces);
+                pieces = self.coarsen(header, pieces);
             }
         }
         self.pieces += pieces.pieces.len();
         pieces.pieces.shrink_to_fit();
-        self.waves.push(Strip { header: wave.header, pieces: pieces.pieces });
+        self.waves.push(Strip { header, pieces: pieces.pieces });
+        Some(delay)
+    }
+
+    fn delay_of(&mut self, wave: &Wave<'_>) -> Cycles {
+        if !wave.records.is_empty() && self.horizon.is_rewound_by(wave.header) {
+            self.horizon.restart();
+            self.delays.push(self.latest.saturating_sub(self.earliest).min(LONGEST_DELAY));
+        }
+        self.horizon.note_wave(wave.header);
+        self.delays.last().copied().unwrap_or(0)
     }
 
     /// Frees a quarter of the room, or more. `open` is the wave that is being added.
@@ -192,6 +235,28 @@ fn starts(strip: &Strip) -> impl Iterator<Item = Cycles> {
     strip.pieces.iter().scan(strip.header.begin, |now, piece| Some(std::mem::replace(now, *now + piece.length())))
 }
 
+/// The cycles of one instruction, in their order.
+#[derive(Clone, Copy)]
+struct Phases {
+    idle: u32,
+    stalled: u32,
+    issuing: u32,
+}
+
+impl Phases {
+    /// For a wave that has been accounted for until `now`.
+    #[inline]
+    fn of(record: &Record, mut now: Cycles) -> Self {
+        let issued = (record.time + record.stall()).min(record.end());
+        let [idle, stalled, issuing] = [record.time, issued, record.end()].map(|until| {
+            let cycles = until.saturating_sub(now).clamp(0, (u32::MAX / 4).into());
+            now += cycles;
+            cycles as u32
+        });
+        Self { idle, stalled, issuing }
+    }
+}
+
 struct Joiner {
     pieces: Vec<Piece>,
     last_start: Cycles,
@@ -211,15 +276,37 @@ impl Joiner {
         joiner
     }
 
-    fn push(&mut self, piece: &Piece, exact_until: Cycles, grain: Cycles) {
+    /// The piece that takes what comes next: the last if that has room, and else a new one.
+    #[inline]
+    fn open_piece(&mut self, exact_until: Cycles, grain: Cycles) -> &mut Piece {
         let has_room = self.last_start >= exact_until && self.now - self.last_start < grain;
-        match self.pieces.last_mut().filter(|_| has_room) {
-            Some(last) => last.absorb(piece),
-            None => {
-                self.pieces.push(*piece);
-                self.last_start = self.now;
-            }
+        if !has_room || self.pieces.is_empty() {
+            self.pieces.push(Piece::default());
+            self.last_start = self.now;
+        }
+        let last = self.pieces.len() - 1;
+        &mut self.pieces[last]
+    }
+
+    fn push(&mut self, piece: &Piece, exact_until: Cycles, grain: Cycles) {
+        let open = self.open_piece(exact_until, grain);
+        open.count(piece.line, piece.instructions, piece.costliest);
+        for (sum, cycles) in open.cycles.iter_mut().zip(piece.cycles) {
+            *sum = sum.saturating_add(cycles);
         }
         self.now += piece.length();
+    }
+
+    #[inline]
+    fn push_instruction(&mut self, line: u32, activity: Activity, phases: Phases, exact_until: Cycles, grain: Cycles) {
+        let Phases { idle, stalled, issuing } = phases;
+        let length = idle + stalled + issuing;
+        let open = self.open_piece(exact_until, grain);
+        open.count(line, 1, length);
+        let blocks = matches!(activity, Activity::Waiting | Activity::Barrier);
+        open.spend(Activity::Idle, idle);
+        open.spend(if blocks { activity } else { Activity::Stalled }, stalled);
+        open.spend(activity, issuing);
+        self.now += Cycles::from(length);
     }
 }

@@ -15,6 +15,7 @@ use wavelens_formats::stats_csv;
 pub use self::code_only::CodeFolder;
 use self::destinations::{Destination, Destinations};
 use self::viewer::FirstReach;
+pub(crate) use self::viewer::split_counter_names;
 use crate::schedule::Held;
 use crate::trace::{Counts, Decoded, Dispatch, EngineSink, Rules, WaveCounts};
 use crate::{Answer, Diagnostic, Error, ErrorKind, Selected, SourceAccess};

@@ -176,7 +176,7 @@ pub fn write(
 }
 
 /// As rocprofv3 reads `--att-perfcounters`: commas and spaces separate names, and a repeated one is traced once.
-fn split_counter_names(lists: &[String]) -> Vec<String> {
+pub fn split_counter_names(lists: &[String]) -> Vec<String> {
     let names = lists.iter().flat_map(|list| list.split(',')).flat_map(str::split_whitespace);
     names.collect::<IndexSet<&str>>().into_iter().map(str::to_owned).collect()
 }

@@ -119,7 +119,7 @@ impl<'a> PairVerdict<'a> {
 }
 
 impl Changes {
-    fn verdicts(&self) -> Vec<PairVerdict<'_>> {
+    pub(crate) fn verdicts(&self) -> Vec<PairVerdict<'_>> {
         match self {
             Self::Traces(diff) => diff.pairs.iter().map(PairVerdict::of_traces).collect(),
             Self::Tables(diff) => diff.pairs.iter().map(PairVerdict::of_tables).collect(),
@@ -142,7 +142,7 @@ impl Changes {
     }
 
     /// The notes on the whole and then those on each pair.
-    fn all_notes(&self) -> impl Iterator<Item = &Diagnostic> {
+    pub(crate) fn all_notes(&self) -> impl Iterator<Item = &Diagnostic> {
         self.notes().iter().chain(self.verdicts().into_iter().flat_map(|pair| pair.notes))
     }
 }

@@ -90,8 +90,8 @@ pub(super) fn export(reading: &mut Reading<'_>, request: &ExportRequest) -> Resu
     let mut files = plans.map(|plan| plan.start(reading.monitor())).collect::<Result<Vec<TableFile>, Error>>()?;
     let (record_files, trace_files) = files.split_at_mut(of_records.len());
 
-    let findings =
-        reading.stream_runs(capture.tables(), |run, matcher| write_run(capture.tables(), run, matcher, record_files))?;
+    let findings = reading
+        .stream_runs(capture.tables(), |run, matcher| write_run(capture.tables(), run, matcher, record_files))?;
     let dispatches = reading.dispatches();
     let results_before = reading.results();
     if let [stats, waves, instructions] = trace_files {

@@ -37,7 +37,12 @@ pub fn headings() -> Vec<Heading> {
 }
 
 /// Writes the rows of the selected kernels of one of the runs of `tables`, and returns what was wrong with its files.
-pub fn write_run(writer: &mut dyn RowWriter, tables: &Tables, run: &Run, matcher: &Matcher) -> Result<Vec<Diagnostic>, Error> {
+pub fn write_run(
+    writer: &mut dyn RowWriter,
+    tables: &Tables,
+    run: &Run,
+    matcher: &Matcher,
+) -> Result<Vec<Diagnostic>, Error> {
     let catalogue = Catalogue::new(&[])?;
     let (sources, findings) = match SourceRequest::of_kernels(tables, &catalogue).read(run, matcher) {
         Ok(read) => read,

@@ -8,29 +8,35 @@ use serde_json::Value;
 
 use super::fit::{self, Omissions};
 use super::page::Page;
+use super::recorder::{self, Recorder, Recording};
 use super::shorten::Shorten;
 use super::sources::Sources;
 use super::survey::Entry;
-use super::timeline::Recorder;
 use super::{listing, timeline};
-use crate::explain::{Explainer, Explanation};
+use crate::decode::split_counter_names;
+use crate::explain::{Explainer, Explanation, Loop};
 use crate::reading::Reading;
-use crate::trace::Dispatch;
+use crate::trace::{Decoded, Dispatch};
 use crate::{Diagnostic, Error, ErrorKind};
 
 /// The lengths that the lists of an explanation may be cut to.
 const RANKED: RangeInclusive<usize> = 16..=2000;
 
+/// A dispatch with all that the page shows of it.
+pub type Explained = Decoded<(Explanation, Vec<Recording>)>;
+
 /// What the page has of a dispatch as plain JSON.
 #[derive(Serialize)]
 struct Head<'a> {
     name: &'a str,
+    variant: Option<&'a str>,
     kernel: Option<&'a str>,
     gpu: Option<String>,
     waves: Option<u64>,
     span: Option<i64>,
     alarms: Vec<&'a Diagnostic>,
     cautions: Vec<&'a Diagnostic>,
+    hot_loop: Option<Loop>,
     explanation: Explanation,
 }
 
@@ -45,6 +51,7 @@ pub fn add(
     page: &mut Page,
     chosen: Vec<&mut Entry>,
     sources: &mut Sources<'_>,
+    counter_names: &[String],
     reading: &mut Reading<'_>,
 ) -> Result<(), Error> {
     let mut room = page.room_for_details()?;
@@ -53,8 +60,13 @@ pub fn add(
     for entry in chosen {
         let share = (room as f64 * (entry.size + least) as f64 / weights as f64) as usize;
         weights -= entry.size + least;
-        match detail(&entry.dispatch, share, sources, &mut page.left_out.of(entry.dispatch.name())) {
-            Ok(detail) => {
+        match entry.explained.take().map_or_else(|| explain(&entry.dispatch, share), Ok) {
+            Ok(explained) => {
+                if let Some(kernel) = &explained.profile.kernel {
+                    page.aliases.note(&kernel.name);
+                }
+                let mut left_out = page.left_out.of(entry.dispatch.name());
+                let detail = detail(entry, explained, share, sources, counter_names, &mut left_out)?;
                 room = room.saturating_sub(fit::embedded(&detail)?.len());
                 entry.detail = Some(page.details.len());
                 page.details.push(detail);
@@ -66,17 +78,34 @@ pub fn add(
     Ok(())
 }
 
+/// Decodes a dispatch that is to take up to `room` bytes.
+pub fn explain(dispatch: &Dispatch, room: usize) -> Result<Explained, Error> {
+    dispatch.analyze(|trace| {
+        let pieces = recorder::pieces_for(trace, room);
+        (Explainer::new(trace).with_course(pieces / 8), Recorder::new(trace, pieces))
+    })
+}
+
 fn detail(
-    dispatch: &Dispatch,
+    entry: &Entry,
+    explained: Explained,
     room: usize,
     sources: &mut Sources<'_>,
+    counter_names: &[String],
     left_out: &mut Omissions<'_>,
 ) -> Result<Value, Error> {
-    let (decoded, outputs) = dispatch.analyze(|trace| (Explainer::new(trace), Recorder::new(trace, room)))?.split();
+    let dispatch = &entry.dispatch;
+    let (decoded, outputs) = explained.split();
     let (mut explanation, mut recordings) = outputs;
-    timeline::add_residency(&mut recordings, std::mem::take(&mut explanation.occupancy.by_trace));
+    recorder::complete(&mut recordings, &mut explanation);
     let profile = &decoded.profile;
-    let rows = listing::pack(&profile.listing, &decoded.program, &explanation, room / 3, left_out)?;
+    let files = sources.embed(dispatch, &decoded);
+    let rows = listing::pack(&decoded, &explanation, &files, room / 3, left_out)?;
+    let hot_loop = explanation.hot_loop().map(|found| Loop {
+        opcodes: Vec::new(),
+        back_edges: vec![found.end()],
+        ..found.clone()
+    });
     // The listing has the instructions and the timeline the occupancy, and loops come by address.
     explanation.instructions.clear();
     if let Some(measured) = &mut explanation.occupancy.measured {
@@ -86,18 +115,21 @@ fn detail(
     let (alarms, cautions) = profile.findings.iter().partition(|finding| finding.impact.is_alarming());
     let mut head = Head {
         name: dispatch.name(),
+        variant: entry.variant.as_deref(),
         kernel: profile.kernel.as_ref().map(|kernel| &*kernel.name),
         gpu: dispatch.gpu(profile).processor,
         waves: profile.waves.map(|waves| waves.waves),
         span: profile.span,
         alarms,
         cautions,
+        hot_loop,
         explanation,
     };
     let mut detail = fit::ranked(&mut head, RANKED, room / 3, left_out)?;
     detail["listing"] = rows.into();
-    detail["files"] = fit::to_value(&sources.embed(dispatch, &decoded))?;
     let room = room.saturating_sub(fit::embedded(&detail)?.len());
-    detail["timeline"] = timeline::pack(&recordings, room, left_out)?.into();
+    let given_names = split_counter_names(counter_names);
+    let counter_names = if given_names.is_empty() { decoded.code.counter_names() } else { &given_names };
+    detail["timeline"] = timeline::pack(&recordings, counter_names, room, left_out)?.into();
     Ok(detail)
 }

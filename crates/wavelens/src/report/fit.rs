@@ -41,6 +41,17 @@ impl Omissions<'_> {
         self.notes.push(format!("{}: {}", self.whole, clip(what, 400)));
     }
 
+    /// The result of a request that the page can do without. If it failed, notes why.
+    pub fn unless_failed<T>(&mut self, outcome: Result<T, Error>) -> Result<Option<T>, Error> {
+        match outcome {
+            Err(error) if error.kind != ErrorKind::Cancelled => {
+                self.note(&error.to_string());
+                Ok(None)
+            }
+            outcome => outcome.map(Some),
+        }
+    }
+
     /// Notes that only `kept` of `all` things are there, if that is so.
     pub fn note_kept(&mut self, kept: usize, all: usize, things: &str) {
         if kept < all {

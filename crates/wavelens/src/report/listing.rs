@@ -1,8 +1,9 @@
 //! A dispatch's listing, as the page reads it.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use indexmap::IndexSet;
 use serde::Serialize;
-use wavelens_analysis::Program;
 use wavelens_analysis::class::Group;
 use wavelens_analysis::timeline::Activity;
 use wavelens_isa::SourceLocation;
@@ -11,7 +12,7 @@ use wavelens_render::text::clip;
 use super::fit::{self, Omissions};
 use crate::Error;
 use crate::explain::{Explanation, InstructionCost};
-use crate::trace::{Listing, Row};
+use crate::trace::{Decoded, Pc, Row};
 
 /// Browsers cannot scroll much further, nor search more rows without a pause.
 const MOST_ROWS: usize = 200_000;
@@ -20,12 +21,18 @@ const PATH_WIDTH: usize = 1000;
 const MOST_FRAMES: usize = 64;
 
 #[derive(Serialize)]
-struct PackedListing {
-    /// Each with its activity.
-    classes: Vec<(Group, u8)>,
+struct PackedListing<'a> {
+    classes: Vec<PackedClass>,
     /// Each a line and its inlined callers.
     sources: Vec<Vec<Frame>>,
-    columns: Columns,
+    files: &'a [PackedFile<'a>],
+    rows: Vec<PackedRow>,
+}
+
+#[derive(Serialize)]
+struct PackedClass {
+    name: Group,
+    activity: u8,
 }
 
 #[derive(Serialize)]
@@ -35,32 +42,70 @@ struct Frame {
     line: u32,
 }
 
-/// The rows, a list for each of their fields.
-#[derive(Default, Serialize)]
-struct Columns {
-    object: Vec<u64>,
-    address: Vec<u64>,
-    text: Vec<String>,
+#[derive(Serialize)]
+struct PackedRow {
+    #[serde(flatten)]
+    pc: Pc,
+    text: String,
     /// Among the sources.
-    source: Vec<usize>,
-    /// Among the classes; `None` for a label.
-    class: Vec<Option<usize>>,
-    hits: Vec<i64>,
-    latency: Vec<i64>,
-    stall: Vec<i64>,
-    idle: Vec<i64>,
+    source: usize,
+    /// `None` for a label.
+    class: Option<Group>,
+    #[serde(flatten)]
+    ran: Option<Figures>,
+}
+
+/// Of an instruction that ran.
+#[derive(Serialize)]
+struct Figures {
+    executions: i64,
+    cost: i64,
+    stall: Option<i64>,
+    /// The latency without the stall.
+    issue: i64,
+    idle: Option<i64>,
     /// The cycles that other work hides.
-    hidden: Vec<Option<i64>>,
+    hidden: Option<i64>,
     /// The cycles of the waits for it.
-    charged: Vec<i64>,
+    charged: i64,
+    path_cycles: Option<i64>,
+}
+
+/// A source file whose text is in the page.
+#[derive(Serialize)]
+struct PackedFile<'a> {
+    path: &'a str,
+    /// Among the page's texts.
+    text: usize,
+    lines: Vec<SourceLine>,
+}
+
+/// The cycles of a line, with those of the code that is inlined there.
+#[derive(Default, Serialize)]
+struct SourceLine {
+    line: u32,
+    cost: i64,
+    path_cycles: i64,
+}
+
+impl From<&InstructionCost> for Figures {
+    fn from(instruction: &InstructionCost) -> Self {
+        let cycles = instruction.cycles;
+        Self {
+            executions: instruction.executions,
+            cost: cycles.cost,
+            stall: cycles.stall,
+            issue: cycles.latency.saturating_sub(cycles.stall.unwrap_or(0)),
+            idle: cycles.idle,
+            hidden: cycles.hidden_cycles(),
+            charged: instruction.charged,
+            path_cycles: instruction.path_cycles,
+        }
+    }
 }
 
 fn executed<'a>(row: &Row, explanation: &'a Explanation) -> Option<&'a InstructionCost> {
-    explanation.instruction(row.pc).filter(|_| row.counts.hits > 0)
-}
-
-fn charged(row: &Row, explanation: &Explanation) -> i64 {
-    executed(row, explanation).map_or(0, |executed| executed.charged)
+    explanation.instruction(row.pc).filter(|_| !row.is_label())
 }
 
 fn frames(source: &str) -> Vec<Frame> {
@@ -73,50 +118,75 @@ fn frames(source: &str) -> Vec<Frame> {
     frames.collect()
 }
 
-impl PackedListing {
-    fn new<'a>(rows: impl Iterator<Item = &'a Row>, program: &Program, explanation: &Explanation) -> Self {
+/// `files` has each one's path and the position of its text.
+fn pack_files<'a>(files: &[(&'a str, usize)], explanation: &Explanation) -> Vec<PackedFile<'a>> {
+    let mut by_path = BTreeMap::<&str, BTreeMap<u32, SourceLine>>::new();
+    for instruction in &explanation.instructions {
+        let chain = SourceLocation::chain(&instruction.place.source);
+        let places: BTreeSet<_> = chain.filter_map(|location| location.file().zip(location.line())).collect();
+        for (path, line) in places {
+            let sums =
+                by_path.entry(path).or_default().entry(line).or_insert(SourceLine { line, ..Default::default() });
+            sums.cost = sums.cost.saturating_add(instruction.cycles.cost);
+            sums.path_cycles += instruction.path_cycles.unwrap_or(0);
+        }
+    }
+    let mut packed = Vec::new();
+    for &(path, text) in files {
+        packed.push(PackedFile { path, text, lines: by_path.remove(path).unwrap_or_default().into_values().collect() });
+    }
+    packed
+}
+
+impl<'a> PackedListing<'a> {
+    fn new(
+        rows: impl Iterator<Item = &'a Row>,
+        decoded: &Decoded<()>,
+        explanation: &Explanation,
+        files: &'a [PackedFile<'a>],
+    ) -> Self {
         let mut classes = IndexSet::new();
         let mut sources = IndexSet::new();
-        let mut columns = Columns::default();
+        let mut packed_rows = Vec::new();
         for row in rows {
             // A label has its function's demangled name in place of a source line.
             let is_label = row.is_label();
-            columns.object.push(row.pc.code_object);
-            columns.address.push(row.pc.address);
-            columns
-                .text
-                .push(clip(if is_label && !row.source.is_empty() { &row.source } else { &row.text }, TEXT_WIDTH));
-            columns.source.push(sources.insert_full(if is_label { "" } else { &row.source }).0);
-            columns.class.push((!is_label).then(|| classes.insert_full(program.classify(row).0).0));
-            columns.hits.push(row.counts.hits);
-            columns.latency.push(row.counts.latency);
-            columns.stall.push(row.counts.stall);
-            columns.idle.push(row.counts.idle);
-            columns.hidden.push(executed(row, explanation).and_then(|executed| executed.cycles.hidden_cycles()));
-            columns.charged.push(charged(row, explanation));
+            let class = (!is_label).then(|| decoded.program.classify(row).0);
+            classes.extend(class);
+            packed_rows.push(PackedRow {
+                pc: row.pc,
+                text: clip(if is_label && !row.source.is_empty() { &row.source } else { &row.text }, TEXT_WIDTH),
+                source: sources.insert_full(if is_label { "" } else { &row.source }).0,
+                class,
+                ran: executed(row, explanation).map(Figures::from),
+            });
         }
+        let classes = classes.into_iter().map(|name| PackedClass { name, activity: Activity::of(name.class) as u8 });
         Self {
-            classes: classes.into_iter().map(|group| (group, Activity::of(group.class) as u8)).collect(),
+            classes: classes.collect(),
             sources: sources.into_iter().map(frames).collect(),
-            columns,
+            files,
+            rows: packed_rows,
         }
     }
 }
 
 /// Where not all rows fit, keeps those with the most cycles, their own or charged to them.
 pub fn pack(
-    listing: &Listing,
-    program: &Program,
+    decoded: &Decoded<()>,
     explanation: &Explanation,
+    files: &[(&str, usize)],
     room: usize,
     left_out: &mut Omissions<'_>,
 ) -> Result<String, Error> {
-    let rows = listing.rows();
+    let rows = decoded.profile.listing.rows();
+    let files = pack_files(files, explanation);
     let (packed, kept) = fit::as_many(rows.len().min(MOST_ROWS), room, |kept| {
         let kept = fit::greatest(rows, kept, |row| {
-            (row.counts.cost().saturating_add(charged(row, explanation)), row.is_label())
+            let charged = executed(row, explanation).map_or(0, |executed| executed.charged);
+            (row.counts.cost().saturating_add(charged), row.is_label())
         });
-        fit::packed(&PackedListing::new(kept, program, explanation))
+        fit::packed(&PackedListing::new(kept, decoded, explanation, &files))
     })?;
     left_out.note_kept(kept, rows.len(), "rows of the listing, those with the fewest cycles");
     Ok(packed)

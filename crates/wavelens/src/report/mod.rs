@@ -2,11 +2,17 @@
 //!
 //! This gathers results as JSON, each part within a share of the page's size. The script in `page/` draws them.
 
+mod application;
 mod baseline;
 mod detail;
 mod fit;
+mod kernels;
 mod listing;
+mod metrics;
 mod page;
+mod ranking;
+mod recorder;
+mod script;
 mod shorten;
 mod sources;
 mod survey;
@@ -38,6 +44,10 @@ pub struct ReportRequest<'a> {
     pub output: PathBuf,
     /// An earlier run to compare with. Only the selected kernel applies to it, since its dispatches are others.
     pub baseline: Option<&'a Capture>,
+    /// Whether each of the capture's paths is a variant of one kernel, and they are ranked.
+    pub ranks_paths: bool,
+    /// The counters that were traced, as given to `--att-perfcounters`. Raw traces do not name them.
+    pub counter_names: Vec<String>,
     /// Where source files may be read from, besides the capture itself.
     pub sources: SourceAccess,
     /// Whether the page holds the text of source files, as it does by default.
@@ -51,8 +61,16 @@ pub struct ReportRequest<'a> {
 impl ReportRequest<'_> {
     /// A page at `output`.
     pub fn new(output: impl Into<PathBuf>) -> Self {
-        let sources = SourceAccess::default();
-        Self { output: output.into(), baseline: None, sources, with_source: true, top: 20, force: false }
+        Self {
+            output: output.into(),
+            baseline: None,
+            ranks_paths: false,
+            counter_names: Vec::new(),
+            sources: SourceAccess::default(),
+            with_source: true,
+            top: 20,
+            force: false,
+        }
     }
 }
 
@@ -79,7 +97,7 @@ pub struct Report {
 }
 
 impl Selected<'_> {
-    /// Writes the summary, the explanations, the tables and a comparison as one page.
+    /// Writes the summary, the explanations, the tables, their metrics and timeline, and any comparison as one page.
     pub fn report(&self, request: &ReportRequest<'_>) -> Result<Answer<Report>, Error> {
         let path = &request.output;
         request.sources.check()?;
@@ -92,7 +110,7 @@ impl Selected<'_> {
 
         let mut reading = self.reading();
         let mut sources = Sources::new(&request.sources, request.with_source);
-        let (page, dispatches) = gather(&mut reading, request, &mut sources)?;
+        let (page, dispatches) = gather(self, &mut reading, request, &mut sources)?;
         Guard::new(true, || sources.files_found()).file(path, "a report", page::is_ours)?;
         let html = page.html()?;
         Staged::filled(path, reading.monitor(), |out| out.write_all(html.as_bytes()))?.finish()?;
@@ -111,12 +129,13 @@ impl Selected<'_> {
 
 /// The page, and how many dispatches were selected.
 fn gather(
+    selected: &Selected<'_>,
     reading: &mut Reading<'_>,
     request: &ReportRequest<'_>,
     sources: &mut Sources<'_>,
 ) -> Result<(Page, usize), Error> {
     let mut page = Page::new(reading.capture.paths());
-    let mut survey = Survey::of(reading, request.baseline.is_some())?;
+    let mut survey = Survey::of(reading, request.ranks_paths, page.room_for_details()?)?;
     tables::add(&mut page, reading)?;
     reading.check()?;
     if survey.entries.is_empty() && page.runs.is_empty() {
@@ -126,11 +145,15 @@ fn gather(
     page.add_warnings(
         of_no_dispatch.filter(|diagnostic| !reading.errors.iter().any(|error| error.left_out() == **diagnostic)),
     );
+    metrics::add(&mut page, selected)?;
+    application::add(&mut page, selected)?;
     if let Some(baseline) = request.baseline {
-        let side = survey.side.take().filter(|_| !survey.entries.is_empty());
-        baseline::add(&mut page, baseline, side, reading).map_err(baseline::blame)?;
+        baseline::add(&mut page, baseline, !survey.entries.is_empty(), reading).map_err(baseline::blame)?;
     }
-    detail::add(&mut page, survey.costliest(request.top), sources, reading)?;
+    if request.ranks_paths {
+        ranking::add(&mut page, selected).map_err(|error| error.see(&["rank"]))?;
+    }
+    detail::add(&mut page, survey.costliest(request.top), sources, &request.counter_names, reading)?;
     let dispatches = survey.entries.len();
     survey.add_list(&mut page)?;
     sources.add_to(&mut page);

@@ -10,6 +10,8 @@ use wavelens_core::words::and_more;
 use wavelens_render::text::clip;
 
 use super::fit::{self, LeftOut};
+use super::kernels::Aliases;
+use super::script;
 use crate::destination::head_of;
 use crate::text::with_flags;
 use crate::{Diagnostic, Error, ErrorKind};
@@ -20,6 +22,10 @@ const LIMIT: usize = 20_000_000;
 pub mod room {
     pub const TABLES: usize = 2_000_000;
     pub const DIFF: usize = 3_000_000;
+    pub const METRICS: usize = 700_000;
+    pub const APPLICATION: usize = 700_000;
+    pub const RANKING: usize = 300_000;
+    pub const ALIASES: usize = 300_000;
     pub const SOURCES: usize = 3_000_000;
     pub const DISPATCH_LIST: usize = 1_000_000;
     /// The script, the style and the messages.
@@ -34,23 +40,6 @@ const MARK: &str = "<title>wavelens report</title>";
 
 const TEMPLATE: &str = include_str!("page/page.html");
 const STYLE: &str = include_str!("page/page.css");
-/// One module, in which each file may use those before it as it loads, and any other later.
-const SCRIPT: &str = concat!(
-    include_str!("page/dom.js"),
-    include_str!("page/lists.js"),
-    include_str!("page/dispatch.js"),
-    include_str!("page/findings.js"),
-    include_str!("page/listing.js"),
-    include_str!("page/inspector.js"),
-    include_str!("page/source.js"),
-    include_str!("page/strips.js"),
-    include_str!("page/timeline.js"),
-    include_str!("page/occupancy.js"),
-    include_str!("page/breakdown.js"),
-    include_str!("page/tables.js"),
-    include_str!("page/diff.js"),
-    include_str!("page/main.js"),
-);
 
 #[derive(Debug, Default, Serialize)]
 pub struct Page {
@@ -66,7 +55,11 @@ pub struct Page {
     pub sources: Vec<String>,
     pub source_files: Vec<String>,
     pub runs: Vec<Value>,
+    pub metrics: Option<String>,
+    pub application: Option<String>,
     pub diff: Value,
+    pub ranking: Value,
+    pub aliases: Aliases,
 }
 
 fn first_messages<S: serde::Serializer>(messages: &[impl Display], serializer: S) -> Result<S::Ok, S::Error> {
@@ -94,14 +87,14 @@ impl Page {
         self.warnings.extend(condensed(diagnostics, 3).iter().map(with_flags));
     }
 
-    /// The bytes that are left once the tables and the diff are in.
+    /// The bytes that are left once the other views are in.
     pub fn room_for_details(&self) -> Result<usize, Error> {
-        let taken = fit::embedded(&(&self.runs, &self.diff))?.len();
-        Ok(LIMIT.saturating_sub(taken + room::SOURCES + room::DISPATCH_LIST + room::REST))
+        let taken = fit::embedded(&(&self.runs, &self.metrics, &self.application, &self.diff, &self.ranking))?.len();
+        Ok(LIMIT.saturating_sub(taken + room::SOURCES + room::DISPATCH_LIST + room::ALIASES + room::REST))
     }
 
     pub fn html(&self) -> Result<String, Error> {
-        let frame = TEMPLATE.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", SCRIPT, 1);
+        let frame = TEMPLATE.replacen("/*STYLE*/", STYLE, 1).replacen("/*SCRIPT*/", &script::joined(), 1);
         // The run's text goes in last, so that none of it is taken for a placeholder.
         let html = frame.replacen("/*DATA*/", &fit::embedded(self)?, 1);
         if html.len() >= LIMIT {

@@ -2,6 +2,7 @@
 
 use crate::diff::{TableDiff, TraceDiff};
 use crate::explain::Explanation;
+use crate::rank::Ranking;
 use crate::tables::{Overview, RunCounters};
 
 /// A result whose long lists have their most important entries first.
@@ -63,6 +64,12 @@ impl Shorten for TableDiff {
             cut += pair.counters.keep_first(most) + pair.unpaired_counters.keep_first(most);
         }
         cut
+    }
+}
+
+impl Shorten for Ranking {
+    fn keep_first(&mut self, most: usize) -> usize {
+        self.variants.keep_first(most) + self.unranked.keep_first(most)
     }
 }
 

@@ -1,149 +1,87 @@
-//! A dispatch's waves, marker scopes and occupancy over time, as the page reads them.
+//! The timelines of a dispatch's engines, as the page reads them.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use serde::Serialize;
-use wavelens_analysis::markers::{Mark, Observer, Scopes, Slot};
+use wavelens_analysis::markers::Slot;
+use wavelens_analysis::path::Kind;
 use wavelens_analysis::residency::Residency;
-use wavelens_analysis::timeline::{Strip, Strips};
-use wavelens_analysis::{Analysis, DispatchInfo, Program, TraceInfo};
+use wavelens_analysis::timeline::{Execution, Rate, Strip};
 use wavelens_core::words::{counted, grouped};
 use wavelens_render::text::clip;
-use wavelens_sqtt::{Batch, Cycles, Sink, Wants, WaveHeader};
+use wavelens_sqtt::{Cycles, Pc, WaveHeader};
 
 use super::fit::{self, Omissions};
+use super::recorder::{Recording, Scope};
 use crate::Error;
+use crate::explain::Pipe;
 
-/// What a piece of a wave takes in the page: 3 bytes if it is exact, and up to 20 if it is joined.
-const PIECE_BYTES: usize = 12;
-/// For a dispatch. More could not be drawn at every step of a zoom.
-const MOST_PIECES: usize = 900_000;
-
-/// The analysis that records the timeline.
-pub struct Recorder {
-    /// Until its trace ends.
-    follower: Option<Follower>,
-    recordings: Vec<Recording>,
-}
-
-struct Follower {
-    engine: u32,
-    strips: Strips,
-    scopes: Scopes<ScopeList>,
-}
-
-impl Recorder {
-    /// `room` is the whole dispatch's, which its traces share by their lengths.
-    pub fn new(trace: TraceInfo<'_>, room: usize) -> Self {
-        let pieces = ((room / PIECE_BYTES).min(MOST_PIECES) as f64 * trace.share) as usize;
-        let program = trace.program.clone();
-        let list = ScopeList { most: pieces / 2, ..ScopeList::default() };
-        let follower = Follower {
-            engine: trace.engine,
-            strips: Strips::new(pieces),
-            scopes: Scopes::observed(move |code_object| program.funcmap(code_object), list),
-        };
-        Self { follower: Some(follower), recordings: Vec::new() }
-    }
-}
-
-impl Analysis for Recorder {
-    type Output = Vec<Recording>;
-
-    fn wants(&self) -> Wants {
-        self.follower.as_ref().map_or(Wants::WAVES, |follower| follower.scopes.wants())
-    }
-
-    fn accept(&mut self, program: &Program, batch: Batch<'_>) {
-        let Some(follower) = &mut self.follower else { return };
-        if let Batch::Wave(wave) = batch {
-            follower.strips.add(wave, |pc| Some(program.at(pc)?.group.class));
-        }
-        let _never_stops = follower.scopes.accept(batch);
-    }
-
-    fn end_trace(&mut self) {
-        if let Some(Follower { engine, strips, scopes }) = self.follower.take() {
-            let scopes = scopes.finish_observed().1;
-            self.recordings.push(Recording { number: engine, strips, residency: None, scopes });
-        }
-    }
-
-    fn merge(&mut self, other: Self) {
-        self.recordings.extend(other.recordings);
-    }
-
-    fn finish(self, _: &DispatchInfo<'_>) -> Vec<Recording> {
-        self.recordings
-    }
-}
-
-#[derive(Debug, Serialize)]
-struct Scope {
-    #[serde(flatten)]
-    slot: Slot,
-    begin: Cycles,
-    end: Cycles,
-    depth: usize,
-    name: usize,
-}
-
-/// The first scopes of a trace.
-#[derive(Debug, Default)]
-struct ScopeList {
-    most: usize,
-    scopes: Vec<Scope>,
-    is_cut: bool,
-    /// For each open scope, its position if it is kept.
-    open: BTreeMap<Slot, Vec<Option<usize>>>,
-    names: Vec<String>,
-    name_positions: BTreeMap<(u64, u32), usize>,
-}
-
-impl Observer for ScopeList {
-    fn mark(&mut self, slot: Slot, time: Cycles, mark: Mark<'_>) {
-        let open = self.open.entry(slot).or_default();
-        match mark {
-            Mark::Enter(_) if self.scopes.len() >= self.most => {
-                self.is_cut = true;
-                open.push(None);
-            }
-            Mark::Enter(marker) => {
-                let name = *self.name_positions.entry((marker.code_object, marker.id)).or_insert(self.names.len());
-                if name == self.names.len() {
-                    self.names.push(clip(&marker.name, 200));
-                }
-                self.scopes.push(Scope { slot, begin: time, end: time, depth: open.len(), name });
-                open.push(Some(self.scopes.len() - 1));
-            }
-            Mark::Exit => {
-                if let Some(Some(position)) = open.pop() {
-                    self.scopes[position].end = time;
-                }
-            }
-            Mark::Point(_) => {}
-        }
-    }
-}
-
-/// The timeline of one engine.
-pub struct Recording {
-    number: u32,
-    strips: Strips,
-    residency: Option<Residency>,
-    scopes: ScopeList,
-}
+/// The heights that a bin of a pipe or counter can have.
+const LEVELS: f32 = 250.0;
 
 #[derive(Serialize)]
 struct PackedEngine<'a> {
     number: u32,
-    lines: Vec<[u64; 2]>,
+    lines: Vec<PackedLine>,
     waves: Vec<PackedWave>,
     exact_until: Cycles,
     grain: Cycles,
+    /// Whether waves were moved because the clock started again. What does not come with the waves then has no place.
+    has_restarts: bool,
     scopes: Vec<&'a Scope>,
     scope_names: &'a [String],
+    legs: Vec<PackedLeg>,
+    leg_grain: Cycles,
+    pipes: Vec<PackedPipe>,
+    counters: Vec<PackedCounter>,
     residency: Option<PackedResidency>,
+}
+
+#[derive(Serialize)]
+struct PackedLine {
+    #[serde(flatten)]
+    pc: Pc,
+    longest: Option<Execution>,
+}
+
+#[derive(Serialize)]
+struct PackedLeg {
+    begin: Cycles,
+    end: Cycles,
+    simd: u8,
+    slot: u8,
+    kind: Kind,
+}
+
+#[derive(Serialize)]
+struct PackedPipe {
+    pipe: Pipe,
+    unit: &'static str,
+    peak: Option<f64>,
+    rate: PackedRate,
+}
+
+#[derive(Serialize)]
+struct PackedCounter {
+    name: String,
+    rate: PackedRate,
+}
+
+#[derive(Serialize)]
+struct PackedRate {
+    begin: Cycles,
+    step: Cycles,
+    /// The amount for a cycle that one level stands for.
+    level: f32,
+    levels: Vec<u8>,
+}
+
+impl From<&Rate> for PackedRate {
+    fn from(rate: &Rate) -> Self {
+        let level = rate.means().fold(f32::MIN_POSITIVE, f32::max) / LEVELS;
+        let levels = rate.means().map(|mean| (mean / level).round() as u8).collect();
+        Self { begin: rate.begin(), step: rate.step(), level, levels }
+    }
 }
 
 #[derive(Serialize)]
@@ -175,8 +113,14 @@ struct PackedResidency {
     begin: Cycles,
     end: Cycles,
     step: Cycles,
-    /// By compute unit, tenths of a wave.
-    units: Vec<(u8, Vec<u32>)>,
+    units: Vec<PackedUnit>,
+}
+
+#[derive(Serialize)]
+struct PackedUnit {
+    cu: u8,
+    /// In each bin, tenths of a wave.
+    tenths: Vec<u32>,
 }
 
 impl PackedResidency {
@@ -185,46 +129,79 @@ impl PackedResidency {
         for (cu, means) in &residency.units {
             let tenths =
                 means.chunks(joined).map(|means| (10.0 * means.iter().sum::<f32>() / joined as f32).round() as u32);
-            units.push((*cu, tenths.collect()));
+            units.push(PackedUnit { cu: *cu, tenths: tenths.collect() });
         }
         Self { begin: residency.begin, end: residency.end, step: residency.step * joined as Cycles, units }
     }
 }
 
-/// Gives each recording the occupancy that the explanation measured in the same trace.
-pub fn add_residency(recordings: &mut [Recording], by_trace: Vec<Option<Residency>>) {
-    for (recording, residency) in recordings.iter_mut().zip(by_trace) {
-        recording.residency = residency;
-    }
-}
-
 impl Recording {
     /// With its first `kept` waves, and the occupancy's bins joined so many at a time.
-    fn packed(&self, kept: usize, joined: usize) -> PackedEngine<'_> {
-        let waves: Vec<PackedWave> = self.strips.waves.iter().take(kept).map(PackedWave::from).collect();
-        let slots: BTreeSet<Slot> = waves.iter().map(|wave| wave.slot).collect();
-        let until = waves.iter().map(|wave| wave.end).max().unwrap_or_default();
+    fn packed(&self, kept: usize, joined: usize, counter_names: &[String]) -> PackedEngine<'_> {
+        let strips = &self.strips;
+        let has_restarts = strips.delays.len() > 1;
+        let waves: Vec<PackedWave> = strips.waves.iter().take(kept).map(PackedWave::from).collect();
+        let slots: BTreeSet<Slot> = waves.iter().map(|wave| wave.slot).filter(|_| !has_restarts).collect();
+        let until = waves.iter().map(|wave| wave.end).max().unwrap_or(Cycles::MIN);
         let scopes = self.scopes.scopes.iter().filter(|scope| slots.contains(&scope.slot) && scope.begin <= until);
+        let lines = strips.pcs.iter().zip(&strips.longest).map(|(pc, longest)| PackedLine {
+            pc: *pc,
+            longest: Some(*longest).filter(|longest| longest.begin < longest.end && longest.wave < kept),
+        });
+        let pipes = self.pipes.iter().map(|used| PackedPipe {
+            pipe: used.pipe,
+            unit: used.unit,
+            peak: used.peak,
+            rate: PackedRate::from(&used.rate),
+        });
+        let counters = self.counters.iter().map(|(number, rate)| PackedCounter {
+            name: counter_names.get(*number).map_or_else(|| format!("counter {number}"), |name| clip(name, 100)),
+            rate: PackedRate::from(rate),
+        });
         PackedEngine {
             number: self.number,
-            lines: self.strips.pcs.iter().filter(|_| kept > 0).map(|pc| [pc.code_object, pc.address]).collect(),
+            lines: lines.filter(|_| kept > 0).collect(),
             waves,
-            exact_until: self.strips.exact_until,
-            grain: self.strips.grain,
+            exact_until: strips.exact_until,
+            grain: strips.grain,
+            has_restarts,
             scopes: scopes.collect(),
             scope_names: if kept > 0 { &self.scopes.names } else { &[] },
+            legs: self.legs_until(until),
+            leg_grain: self.course.grain,
+            pipes: pipes.filter(|_| kept > 0).collect(),
+            counters: counters.filter(|_| kept > 0 && !has_restarts).collect(),
             residency: self.residency.as_ref().map(|residency| PackedResidency::new(residency, joined)),
         }
+    }
+
+    /// The critical path, moved as its waves were.
+    fn legs_until(&self, until: Cycles) -> Vec<PackedLeg> {
+        let mut legs: Vec<PackedLeg> = Vec::new();
+        for leg in &self.course.legs {
+            let Some(delay) = self.strips.delays.get(leg.restarts) else { break };
+            let begin = (leg.begin + delay).max(legs.last().map_or(Cycles::MIN, |last| last.end));
+            let end = (leg.end + delay).min(until);
+            if begin < end {
+                legs.push(PackedLeg { begin, end, simd: leg.simd, slot: leg.slot, kind: leg.kind });
+            }
+        }
+        legs
     }
 }
 
 /// `None` without traces.
-pub fn pack(engines: &[Recording], room: usize, left_out: &mut Omissions<'_>) -> Result<Option<String>, Error> {
+pub fn pack(
+    engines: &[Recording],
+    counter_names: &[String],
+    room: usize,
+    left_out: &mut Omissions<'_>,
+) -> Result<Option<String>, Error> {
     let Some(most) = engines.iter().map(|engine| engine.strips.waves.len()).max() else { return Ok(None) };
     let units = engines.iter().flat_map(|engine| &engine.residency).flat_map(|residency| residency.units.values());
     let joined = units.map(Vec::len).sum::<usize>().div_ceil(room / 8 + 1).max(1);
-    let (packed, kept) = fit::as_many(most, room, |kept| {
-        fit::packed(&engines.iter().map(|engine| engine.packed(kept, joined)).collect::<Vec<_>>())
+    let (packed, kept) = fit::as_many(most.max(1), room, |kept| {
+        fit::packed(&engines.iter().map(|engine| engine.packed(kept, joined, counter_names)).collect::<Vec<_>>())
     })?;
     let shown = engines.iter().map(|engine| engine.strips.waves.len().min(kept)).sum();
     let all = engines.iter().map(|engine| engine.strips.waves.len() + engine.strips.waves_left_out as usize).sum();
@@ -237,6 +214,9 @@ pub fn pack(engines: &[Recording], room: usize, left_out: &mut Omissions<'_>) ->
     }
     if engines.iter().any(|engine| engine.scopes.is_cut) {
         left_out.note("the later marker scopes of the timeline; the figures count them all");
+    }
+    if engines.iter().any(|engine| engine.strips.delays.len() > 1) {
+        left_out.note("the timeline's markers and counters, since the clock starts again; its runs follow each other");
     }
     Ok(Some(packed))
 }

@@ -45,11 +45,13 @@ pub struct TimelineRequest {
     pub longest: usize,
     /// How many to keep of the ranges, launching functions and short kernels. By default, all.
     pub top: Option<usize>,
+    /// Into how many equal slices each GPU's time is cut. By default, 60.
+    pub slices: usize,
 }
 
 impl Default for TimelineRequest {
     fn default() -> Self {
-        Self { collectives: Vec::new(), longest: 20, top: None }
+        Self { collectives: Vec::new(), longest: 20, top: None, slices: 60 }
     }
 }
 
@@ -81,7 +83,8 @@ impl Selected<'_> {
             return Err(Error::unfit(message).see(&["range", "from", "to"]));
         }
         let top = request.top.unwrap_or(usize::MAX);
-        let settings = Settings { collectives: &request.collectives, longest: request.longest, top };
+        let settings =
+            Settings { collectives: &request.collectives, longest: request.longest, top, slices: request.slices };
         let traces = self.capture.traces().dispatches().iter().flat_map(Dispatch::traces);
         let traced_folders: BTreeSet<&Path> = traces.map(folder_of).collect();
         let results = reading

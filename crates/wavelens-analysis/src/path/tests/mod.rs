@@ -49,7 +49,16 @@ impl Run {
     /// `share` is the part of the memory for kept edges that the trace gets.
     fn totals(&self, what_ifs: &[WhatIf], share: f64) -> PathTotals {
         let trace = TraceInfo { engine: 0, program: &self.program, share, spare_threads: 0 };
-        let mut driver = Driver::new(&self.program, PathFinder::with_gains(trace, what_ifs));
+        self.totals_by(PathFinder::with_gains(trace, what_ifs))
+    }
+
+    fn path_in_legs(&self, most_legs: usize) -> CriticalPath {
+        let trace = TraceInfo { engine: 0, program: &self.program, share: 1.0, spare_threads: 0 };
+        self.totals_by(PathFinder::without_gains(trace).with_course(most_legs)).describe(&self.info())
+    }
+
+    fn totals_by(&self, finder: PathFinder) -> PathTotals {
+        let mut driver = Driver::new(&self.program, finder);
         self.decode(&mut driver);
         driver.analysis.end_trace();
         driver.analysis.finish(&self.info()).unwrap()

@@ -35,6 +35,41 @@ fn the_path_adds_up_to_the_span() {
     }
 }
 
+fn cycles_of(kind: Kind, course: &Course) -> Cycles {
+    course.legs.iter().filter(|leg| leg.kind == kind).map(|leg| leg.end - leg.begin).sum()
+}
+
+#[test]
+fn the_course_leads_through_running_waves_from_the_first_start_to_the_last_end() {
+    for (seed, run) in random_runs().enumerate() {
+        let path = run.path_in_legs(1 << 20);
+        let course = &path.courses[0];
+        let waves = &run.simulated.waves;
+        assert_eq!(course.legs[0].begin, waves.iter().map(|wave| wave.begin).min().unwrap());
+        assert!(course.legs.windows(2).all(|pair| pair[0].end == pair[1].begin), "seed {seed}");
+        for kind in &path.kinds {
+            assert_eq!(cycles_of(kind.kind, course), kind.on_path.cycles, "seed {seed}");
+        }
+        for leg in course.legs.iter().filter(|leg| leg.kind != Kind::Launch) {
+            let mut in_slot = waves.iter().filter(|wave| (wave.place.simd, wave.place.slot) == (leg.simd, leg.slot));
+            assert!(in_slot.any(|wave| wave.begin <= leg.end && leg.end <= wave.end), "seed {seed}: {leg:?}");
+        }
+    }
+}
+
+#[test]
+fn a_sampled_course_keeps_its_length_and_the_shares_of_its_kinds() {
+    let launch = Launch { waves_per_workgroup: 4, resident_workgroups: 3, workgroups: 24, ..Launch::default() };
+    let path = Run::new(synth::tiled_matmul(Generation::Gfx9, 32), launch).path_in_legs(600);
+    let course = &path.courses[0];
+    assert!(course.grain > 4 && course.legs.len() <= 600);
+    assert_eq!(course.legs[course.legs.len() - 1].end - course.legs[0].begin, path.cycles);
+    for kind in &path.kinds {
+        let share = cycles_of(kind.kind, course) as f64 / path.cycles as f64;
+        assert!((share - kind.on_path.share).abs() < 0.05, "{}: {share}", kind.kind);
+    }
+}
+
 #[test]
 fn no_gain_is_negative_or_above_its_share() {
     for (seed, run) in random_runs().enumerate() {

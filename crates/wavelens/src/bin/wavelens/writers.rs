@@ -2,10 +2,12 @@
 
 use std::path::PathBuf;
 
+use opener::OpenError;
 use wavelens::decode::DecodeRequest;
 use wavelens::demo::{DemoRequest, demo};
 use wavelens::export::{ExportFormat, ExportRequest};
 use wavelens::report::ReportRequest;
+use wavelens::text::safe;
 use wavelens::{Capture, Error, Status};
 
 use crate::flags::{DecodingFlags, DispatchFlags, SelectionFlags, SourceFlags};
@@ -90,6 +92,15 @@ pub struct Report {
     /// An earlier run to compare with
     #[arg(long, value_name = "PATH")]
     baseline: Option<PathBuf>,
+    /// Take each path as a variant of one kernel, and rank them
+    #[arg(long)]
+    rank: bool,
+    /// Open the page in the browser
+    #[arg(long)]
+    open: bool,
+    /// The counters that were traced, as given to --att-perfcounters; traces do not name them
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    counter_names: Vec<String>,
     /// How many dispatches to show in full, up to 100
     #[arg(long, value_name = "N", default_value_t = 20, value_parser = clap::value_parser!(u8).range(1..=100))]
     top: u8,
@@ -115,11 +126,21 @@ impl Report {
         self.decoding.check(&baseline.iter().chain([&capture]).collect::<Vec<_>>())?;
         let mut request = ReportRequest::new(self.output);
         request.baseline = baseline.as_ref();
+        request.ranks_paths = self.rank;
+        request.counter_names = self.counter_names;
         request.sources = self.sources.access();
         request.with_source = !self.no_source;
         request.top = self.top.into();
         request.force = self.force.force;
-        terminal.print(&capture.select(&self.selection.selection()).report(&request)?, &view(None))
+        let status = terminal.print(&capture.select(&self.selection.selection()).report(&request)?, &view(None))?;
+        // As an absolute path, its name cannot be taken for an option or an address.
+        if self.open
+            && let Err(cause) =
+                std::path::absolute(&request.output).map_err(OpenError::Io).and_then(opener::open_browser)
+        {
+            terminal.tell([format!("warning: no browser opened the page: {}", safe(&cause.to_string()))]);
+        }
+        Ok(status)
     }
 }
 

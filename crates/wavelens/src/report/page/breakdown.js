@@ -1,111 +1,197 @@
 // The tables behind the findings.
 
-/** A bar, the cycles and their share of the whole cost. */
-function costColumns(dispatch, items, title, value, colorOf) {
-  return [bars(items, value, colorOf), numeric(title, value), numeric("Share", (item) => dispatch.share(value(item)), percent)];
+import { h, wide } from "./dom.js";
+import { baseName, hex, int, percent, real } from "./format.js";
+import { barred, long, numeric, sheet, textual } from "./sheet.js";
+import { KINDS, TRACE_TERMS, legendEntry } from "./terms.js";
+
+/** The cycles with a bar, and their share of the whole cost. */
+function costColumns(dispatch, items, colourOf, column = numeric(TRACE_TERMS.cost, (item) => item.cost)) {
+  return [
+    barred(column, items, colourOf),
+    numeric(TRACE_TERMS.costShare, (item) => dispatch.costShare(column.value(item)), percent),
+  ];
 }
 
-const placeColumn = (dispatch, title, placeOf = (item) => item) =>
-  long(title, (item) => placeOf(item)?.address, (_, item) => placeOf(item) && dispatch.link(placeOf(item)));
+function pathColumn(dispatch) {
+  return dispatch.path && numeric(TRACE_TERMS.pathShare, (item) => dispatch.pathShare(item.path_cycles), percent);
+}
+
+function placeColumn(dispatch, term = TRACE_TERMS.instruction, pcOf = (item) => item) {
+  const column = long(
+    term,
+    (item) => pcOf(item)?.address,
+    (_, item) => pcOf(item) && dispatch.link(pcOf(item)),
+  );
+  return { ...column, text: (item) => pcOf(item) && dispatch.textAt(pcOf(item)) };
+}
+
+function kindsSheet({ path }) {
+  const kinds = path?.kinds.filter((kind) => kind.cycles > 0) ?? [];
+  const part = (term, field) => numeric({ ...term, unit: "" }, (kind) => kind[field] / path.cycles, percent);
+  return sheet("Critical path", "what set the kernel's time, as shares of it", kinds, [
+    textual(
+      TRACE_TERMS.kind,
+      (kind) => KINDS[kind.kind].title,
+      (_, kind) => legendEntry(KINDS[kind.kind]),
+    ),
+    numeric(TRACE_TERMS.pathShare, (kind) => kind.share, percent),
+    numeric(TRACE_TERMS.gain, (kind) => kind.gain, percent),
+    part(TRACE_TERMS.latency, "latency"),
+    part(TRACE_TERMS.stall, "stall"),
+    part(TRACE_TERMS.execution, "execution"),
+    part(TRACE_TERMS.idle, "idle"),
+  ]);
+}
+
+function pathInstructionsSheet(dispatch) {
+  const instructions = dispatch.path?.instructions ?? [];
+  return sheet("On the path", "only the first few are replayed", instructions, [
+    placeColumn(dispatch),
+    barred(
+      numeric(TRACE_TERMS.pathShare, (entry) => entry.share, percent),
+      instructions,
+      (entry) => KINDS[entry.kind].colour,
+    ),
+    numeric(TRACE_TERMS.gain, (entry) => entry.gain, percent),
+  ]);
+}
 
 function loopsSheet(dispatch) {
-  const loops = dispatch.loops.toSorted((a, b) => a.code_object - b.code_object || a.head - b.head);
-  const time = (title, field) => numeric(title, (loop) => loop.iteration_time?.[field]);
-  const matrix = (title, field, show) => numeric(title, (loop) => loop.matrix?.[field], show);
-  const head = (address, loop) => [" ".repeat(loop.depth), dispatch.link({ code_object: loop.code_object, address })];
-  return wide(sheet("Loops", "an iteration runs from head to head", loops, [
-    long("Head", (loop) => loop.head, head),
-    textual("Back edges", (loop) => loop.back_edges.map(hex).join(" "), (text) => h("code", text)),
-    ...costColumns(dispatch, loops, "Cost", (loop) => loop.cost, () => "matrix"),
-    numeric("Iterations", (loop) => loop.iterations),
-    time("Shortest", "min"),
-    time("Median", "median"),
-    time("95th percentile", "p95"),
-    matrix("Matrix cycles", "cycles_per_iteration", (cycles, { matrix }) =>
-      matrix?.unknown.length ? `unknown for ${matrix.unknown.join(", ")}` : real(cycles),
-    ),
-    matrix("Efficiency a wave", "efficiency_per_wave", percent),
-    matrix("A SIMD", "efficiency_per_simd", percent),
-  ]));
+  const { loops } = dispatch.explanation;
+  const time = (term, field) => numeric(term, (loop) => loop.iteration_time?.[field]);
+  const hasMatrix = loops.some((loop) => loop.matrix);
+  return wide(
+    sheet("Loops", "inner loops are included", loops, [
+      placeColumn(dispatch, TRACE_TERMS.loopHead, ({ code_object, head }) => ({ code_object, address: head })),
+      textual(
+        TRACE_TERMS.loopEnd,
+        (loop) => hex(loop.back_edges.at(-1)),
+        (text) => h("code", text),
+      ),
+      costColumns(dispatch, loops, () => "matrix"),
+      pathColumn(dispatch),
+      numeric(TRACE_TERMS.iterations, (loop) => loop.iterations),
+      time(TRACE_TERMS.shortestIteration, "min"),
+      time(TRACE_TERMS.medianIteration, "median"),
+      time(TRACE_TERMS.slowIteration, "p95"),
+      hasMatrix && numeric(TRACE_TERMS.matrixCycles, (loop) => loop.matrix?.cycles_per_iteration, real),
+      hasMatrix && numeric(TRACE_TERMS.efficiencyPerWave, (loop) => loop.matrix?.efficiency_per_wave, percent),
+      hasMatrix && numeric(TRACE_TERMS.efficiencyPerSimd, (loop) => loop.matrix?.efficiency_per_simd, percent),
+    ]),
+  );
 }
 
 function classesSheet(dispatch) {
+  const { classes } = dispatch.explanation;
   const hiddenShare = ({ hidden, cost }) => hidden && Math.min(1, (hidden.idle + hidden.stall + hidden.issue) / cost);
-  return sheet("Classes", "hidden is the part in which the SIMD did other work", dispatch.classes, [
-    textual("Class", (entry) => entry.class),
-    ...costColumns(dispatch, dispatch.classes, "Cost", (entry) => entry.cost, (entry) => dispatch.colorOf(entry.class)),
-    numeric("Stall", (entry) => entry.stall),
-    numeric("Idle", (entry) => entry.idle),
-    numeric("Hidden", hiddenShare, percent),
-  ]);
-}
-
-function waitsSheet(dispatch) {
-  const { charged, total_cycles: total, unattributed_cycles: unattributed } = dispatch.waits;
-  return sheet("Waited for", `${int(total)} cycles at waits, ${int(unattributed)} of them unattributed`, charged, [
-    placeColumn(dispatch, "Operation"),
-    ...costColumns(dispatch, charged, "Charged", (producer) => producer.cycles, () => "waiting"),
-    numeric("Instructions ahead", (producer) => producer.distance_instructions, real),
-    numeric("Cycles ahead", (producer) => producer.distance_cycles),
-  ]);
-}
-
-function barriersSheet(dispatch) {
-  return sheet("Barriers", "with what kept the last wave longest", dispatch.barriers, [
-    textual("Barrier", (barrier) => barrier.address, (_, barrier) => dispatch.link(barrier)),
-    ...costColumns(dispatch, dispatch.barriers, "Cost", (barrier) => barrier.cost, () => "barrier"),
-    placeColumn(dispatch, "Kept by", ({ causes: [cause] }) => cause?.waiting_for ?? cause?.stalled_on),
+  return sheet("Classes", "", classes, [
+    textual(TRACE_TERMS.className, (entry) => entry.class),
+    costColumns(dispatch, classes, (entry) => dispatch.colourOf(entry.class)),
+    numeric(TRACE_TERMS.stall, (entry) => entry.stall),
+    numeric(TRACE_TERMS.idle, (entry) => entry.idle),
+    numeric(TRACE_TERMS.hidden, hiddenShare, percent),
   ]);
 }
 
 function instructionsSheet(dispatch) {
   const { costliest } = dispatch;
-  return sheet("Instructions", "cost is latency plus idle", costliest, [
-    placeColumn(dispatch, "Instruction"),
-    ...costColumns(dispatch, costliest, "Cost", (row) => row.cost, (row) => dispatch.colorOf(row.className)),
-    numeric("Hits", (row) => row.hits),
-    dispatch.totals.stall !== null && numeric("Stall", (row) => row.stall),
+  return sheet("Instructions", "by cost", costliest, [
+    placeColumn(dispatch),
+    costColumns(dispatch, costliest, (row) => dispatch.colourOf(row.class)),
+    pathColumn(dispatch),
+    numeric(TRACE_TERMS.executions, (row) => row.executions),
+  ]);
+}
+
+function waitsSheet(dispatch) {
+  const { charged, total_cycles: total, unattributed_cycles: unattributed } = dispatch.explanation.waits;
+  return sheet("Waited for", `${int(total)} cycles at waits, ${int(unattributed)} of them unattributed`, charged, [
+    placeColumn(dispatch),
+    barred(
+      numeric(TRACE_TERMS.charged, (producer) => producer.cycles),
+      charged,
+      () => "waiting",
+    ),
+    numeric(TRACE_TERMS.instructionsAhead, (producer) => producer.distance_instructions, real),
+    numeric(TRACE_TERMS.cyclesAhead, (producer) => producer.distance_cycles),
+  ]);
+}
+
+function barriersSheet(dispatch) {
+  const { barriers } = dispatch.explanation;
+  return sheet("Barriers", "", barriers, [
+    { ...placeColumn(dispatch), kind: "" },
+    barred(
+      numeric(TRACE_TERMS.cost, (barrier) => barrier.cost),
+      barriers,
+      () => "barrier",
+    ),
+    placeColumn(dispatch, TRACE_TERMS.keptBy, ({ causes: [cause] }) => cause?.waiting_for ?? cause?.stalled_on),
   ]);
 }
 
 function linesSheet(dispatch) {
-  const lines = dispatch.source_lines.some((entry) => entry.line) ? dispatch.source_lines : [];
+  const { source_lines: all } = dispatch.explanation;
+  const lines = all.some((entry) => entry.line) ? all : [];
   const chain = (entry) => [entry.line || "(no line)", ...entry.callers];
   const show = (title, entry) => h("code", { title }, chain(entry).map(baseName).join(" ← "));
-  return sheet("Source lines", "each with its inlined callers", lines, [
-    long("Line", (entry) => chain(entry).join("\n"), show),
-    ...costColumns(dispatch, lines, "Cost", (entry) => entry.cost, () => "stalled"),
-    placeColumn(dispatch, "Costliest instruction"),
+  return wide(
+    sheet("Source lines", "each with its inlined callers and its costliest instruction", lines, [
+      long(TRACE_TERMS.source, (entry) => chain(entry).join("\n"), show),
+      costColumns(dispatch, lines, () => "stalled"),
+      pathColumn(dispatch),
+      placeColumn(dispatch),
+    ]),
+  );
+}
+
+function markersSheet({ explanation: { markers } }) {
+  const unclosed = markers.unclosed ? `; ${int(markers.unclosed)} were open when their wave ended` : "";
+  return sheet("Marker scopes", `over every compute unit that wrote them${unclosed}`, markers.markers, [
+    long(TRACE_TERMS.marker, (marker) => marker.name),
+    barred(
+      numeric(TRACE_TERMS.markerCycles, (marker) => marker.cycles),
+      markers.markers,
+      () => "memory",
+    ),
+    numeric(TRACE_TERMS.markerOwn, (marker) => marker.own_cycles),
+    numeric(TRACE_TERMS.markerCount, (marker) => marker.count),
   ]);
 }
 
-function markersSheet({ markers }) {
-  const all = markers?.markers ?? [];
-  const unclosed = markers?.unclosed ? `; ${int(markers.unclosed)} were open when their wave ended` : "";
-  return sheet("Marker scopes", `over every compute unit that wrote them${unclosed}`, all, [
-    long("Marker", (marker) => marker.name),
-    bars(all, (marker) => marker.cycles, () => "memory"),
-    numeric("Cycles", (marker) => marker.cycles),
-    numeric("Own", (marker) => marker.own_cycles),
-    numeric("Count", (marker) => marker.count),
-  ]);
-}
-
-function shaderDataSheet({ markers }) {
-  return sheet("Shader data", "of code with no marker table, so no scopes", markers?.raw_records ? [markers] : [], [
-    numeric("Records", (totals) => totals.raw_records),
+function shaderDataSheet({ explanation: { markers } }) {
+  return sheet("Shader data", "of code with no marker table, so no scopes", markers.raw_records ? [markers] : [], [
+    numeric(TRACE_TERMS.records, (totals) => totals.raw_records),
   ]);
 }
 
 function branchesSheet(dispatch) {
-  return sheet("Branches", "those with a condition", dispatch.branches, [
-    placeColumn(dispatch, "Branch"),
-    numeric("Executions", (branch) => branch.executions),
-    numeric("Taken", (branch) => branch.taken / branch.executions, percent),
+  return sheet("Branches", "those with a condition", dispatch.explanation.branches, [
+    placeColumn(dispatch),
+    numeric(TRACE_TERMS.executions, (branch) => branch.executions),
+    numeric(TRACE_TERMS.taken, (branch) => branch.taken / branch.executions, percent),
   ]);
 }
 
-function breakdownView(dispatch) {
-  const sheets = [loopsSheet, classesSheet, instructionsSheet, waitsSheet, barriersSheet, linesSheet, markersSheet, shaderDataSheet, branchesSheet];
-  return h(".sheets", sheets.map((make) => make(dispatch)));
+export function breakdownView(dispatch) {
+  const sheets = [
+    kindsSheet,
+    pathInstructionsSheet,
+    loopsSheet,
+    classesSheet,
+    instructionsSheet,
+    waitsSheet,
+    barriersSheet,
+    linesSheet,
+    markersSheet,
+    shaderDataSheet,
+    branchesSheet,
+  ];
+  return {
+    element: h(
+      ".sheets",
+      sheets.map((make) => make(dispatch)),
+    ),
+  };
 }

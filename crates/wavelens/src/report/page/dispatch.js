@@ -1,106 +1,134 @@
-// One dispatch as the views need it, and the selection that links them.
+// One dispatch as the views need it.
 
-/** In the order of the command's activities. The names are also those of the colours. */
-const ACTIVITIES = ["idle", "stalled", "waiting", "barrier", "matrix", "vector", "memory", "lds", "scalar"];
-const ACTIVITY_LABELS = ["idle", "stalled", "wait", "barrier", "matrix", "VALU", "memory", "LDS", "scalar"];
+import { page, unpack } from "./data.js";
+import { h } from "./dom.js";
+import { hex } from "./format.js";
+import { link, place } from "./place.js";
+import { ACTIVITIES, TRACE_TERMS } from "./terms.js";
 
-const keyOf = (object, address) => `${object}:${address}`;
+const NO_FIGURES = { executions: 0, cost: 0, stall: 0, issue: 0, idle: 0, hidden: null, charged: 0, path_cycles: 0 };
 
-class Dispatch {
-  static async open(detail, sources) {
-    const [listing, engines] = await Promise.all([unpack(detail.listing), detail.timeline ? unpack(detail.timeline) : []]);
-    return new Dispatch(detail, listing, engines, sources);
+/** An instruction as the address names it. */
+export const keyOf = ({ code_object, address }) => `${code_object}:${hex(address)}`;
+
+export class Dispatch {
+  static async open(index) {
+    const detail = page.details[index];
+    const [listing, engines] = await Promise.all([unpack(detail.listing), detail.timeline && unpack(detail.timeline)]);
+    return new Dispatch(index, listing, engines ?? []);
   }
 
-  constructor(detail, listing, engines, sources) {
-    Object.assign(this, detail.explanation, { detail, engines, listeners: [], selected: null, related: new Set() });
-    this.colors = new Map(listing.classes.map(([name, activity]) => [name, ACTIVITIES[activity]]));
-    const columns = listing.columns;
-    this.rows = columns.address.map((address, index) => ({
+  constructor(index, listing, engines) {
+    this.index = index;
+    this.detail = page.details[index];
+    this.explanation = this.detail.explanation;
+    this.path = this.explanation.critical_path;
+    this.engines = engines;
+    this.colours = new Map(listing.classes.map(({ name, activity }) => [name, ACTIVITIES[activity].colour]));
+    this.rows = listing.rows.map((row, index) => ({
+      ...NO_FIGURES,
+      ...row,
       index,
-      address,
-      object: columns.object[index],
-      text: columns.text[index],
-      frames: listing.sources[columns.source[index]],
-      className: listing.classes[columns.class[index]]?.[0],
-      hits: columns.hits[index],
-      latency: columns.latency[index],
-      stall: columns.stall[index],
-      idle: columns.idle[index],
-      cost: columns.latency[index] + columns.idle[index],
-      hidden: columns.hidden[index],
-      charged: columns.charged[index],
+      frames: listing.sources[row.source],
     }));
-    this.instructions = this.rows.filter((row) => row.className);
-    this.byKey = new Map(this.instructions.map((row) => [keyOf(row.object, row.address), row]));
+    this.instructions = this.rows.filter((row) => row.class);
+    this.byKey = new Map(this.instructions.map((row) => [keyOf(row), row]));
     this.costliest = this.instructions.filter((row) => row.cost > 0).sort((a, b) => b.cost - a.cost);
-    this.edges = this.waits.charged
-      .flatMap((producer) => producer.waits.map((wait) => ({ ...wait, from: this.rowAt(wait), to: this.rowAt(producer) })))
-      .filter((edge) => edge.from && edge.to)
-      .sort((a, b) => b.cycles - a.cycles);
-    this.files = this.sourceFiles(sources);
+    this.onPath = (this.path?.instructions ?? []).map((entry) => this.rowAt(entry)).filter(Boolean);
+    this.edges = this.waitEdges();
+    this.files = this.sourceFiles(listing.files);
+    const [site] =
+      this.explanation.findings.find((finding) => finding.kind !== "hot_loop" && finding.sites.length)?.sites ?? [];
+    this.firstRow = (site && this.rowAt(site)) ?? this.onPath[0] ?? this.costliest[0] ?? null;
   }
 
-  /** The embedded files by path, the costliest first, each with the instructions of its lines. */
-  sourceFiles(sources) {
-    const file = ([path, index]) => [path, { path, text: sources[index], lines: new Map(), cost: 0 }];
-    const files = new Map(this.detail.files.map(file));
+  /** From each wait to each operation that it waited for, the costliest first. */
+  waitEdges() {
+    const edges = [];
+    for (const producer of this.explanation.waits.charged) {
+      for (const wait of producer.waits) edges.push({ ...wait, from: this.rowAt(wait), to: this.rowAt(producer) });
+    }
+    return edges.filter((edge) => edge.from && edge.to).sort((a, b) => b.cycles - a.cycles);
+  }
+
+  /** The embedded files by path, the costliest first, each with the figures and instructions of its lines. */
+  sourceFiles(packedFiles) {
+    const files = new Map();
+    for (const { path, text, lines } of packedFiles) {
+      const byNumber = new Map(lines.map((line) => [line.line, { ...line, rows: [] }]));
+      files.set(path, { path, index: files.size, text: page.sources[text], lines: byNumber });
+    }
     for (const row of this.instructions) {
-      for (const [depth, { path, line }] of row.frames.entries()) {
-        const file = files.get(path);
-        if (!file || !line) continue;
-        if (!file.lines.has(line)) file.lines.set(line, { rows: [], cost: 0 });
-        const entry = file.lines.get(line);
-        if (entry.rows.at(-1) === row) continue;
-        entry.rows.push(row);
-        entry.cost += row.cost;
-        if (depth === 0) file.cost += row.cost;
+      for (const { path, line } of row.frames.filter((frame) => frame.line && files.has(frame.path))) {
+        const { lines } = files.get(path);
+        if (!lines.has(line)) lines.set(line, { line, cost: 0, path_cycles: 0, rows: [] });
+        if (lines.get(line).rows.at(-1) !== row) lines.get(line).rows.push(row);
       }
     }
-    return new Map([...files].sort(([, a], [, b]) => b.cost - a.cost));
+    return files;
   }
 
-  rowAt({ code_object, address }) {
-    return this.byKey.get(keyOf(code_object, address));
+  rowAt(pc) {
+    return this.byKey.get(keyOf(pc));
   }
 
-  colorOf(className) {
-    return this.colors.get(className) ?? "scalar";
+  /** The selected instruction, or else the first that there is something to say of. */
+  get selected() {
+    return this.byKey.get(place.at) ?? this.firstRow;
   }
 
-  /** The parts of an instruction's cost, as `[cycles, colour, name]`. */
+  /** The source line that was selected, if one was, as its `file` and `line`. */
+  get selectedLine() {
+    const [index, number] = (place.line ?? "").split(":").map(Number);
+    const file = [...this.files.values()][index];
+    return file?.lines.has(number) ? { file, line: file.lines.get(number) } : null;
+  }
+
+  /** The instructions of the selected line, or else the other ends of the selected instruction's arrows. */
+  related() {
+    const { selected } = this;
+    const edges = this.edges.filter((edge) => edge.from === selected || edge.to === selected);
+    return new Set(this.selectedLine?.line.rows ?? edges.flatMap((edge) => [edge.from, edge.to]));
+  }
+
+  /** The changes that select an instruction, and perhaps a source line of it. */
+  choosing(row, file = null, number = 0) {
+    return { dispatch: this.index, at: keyOf(row), line: file && `${file.index}:${number}` };
+  }
+
+  colourOf(className) {
+    return this.colours.get(className) ?? "scalar";
+  }
+
+  /** The parts of an instruction's cost. */
   partsOf(row) {
-    const own = this.colorOf(row.className);
-    if (this.totals.stall === null) return [[row.latency, own, "Latency"]];
-    const stalled = own === "waiting" || own === "barrier" ? own : "stalled";
-    return [[row.stall, stalled, "Stall"], [row.latency - row.stall, own, "Issue"], [row.idle, "idle", "Idle before it"]];
+    const own = this.colourOf(row.class);
+    if (row.stall === null) return [{ term: TRACE_TERMS.cost, cycles: row.issue, colour: own }];
+    return [
+      { term: TRACE_TERMS.stall, cycles: row.stall, colour: own === "waiting" || own === "barrier" ? own : "stalled" },
+      { term: TRACE_TERMS.issue, cycles: row.issue, colour: own },
+      { term: TRACE_TERMS.idle, cycles: row.idle, colour: "idle" },
+    ];
   }
 
-  share(cycles) {
-    return cycles / this.totals.cost;
+  costShare(cycles) {
+    return cycles / this.explanation.totals.cost;
   }
 
-  edgesOf(row) {
-    return this.edges.filter((edge) => edge.from === row || edge.to === row);
+  pathShare(cycles) {
+    return cycles === null ? null : cycles / this.path?.cycles;
   }
 
-  /** Selects an instruction in every view. `related` are marked with it: by default, the other ends of its arrows. */
-  select(row, { related, frame } = {}) {
-    this.selected = row;
-    this.related = new Set(related ?? this.edgesOf(row).flatMap((edge) => [edge.from, edge.to]));
-    this.listeners.forEach((listener) => listener(row, frame));
+  textAt(pc) {
+    return `${hex(pc.address)} ${this.rowAt(pc)?.text ?? pc.text ?? ""}`;
   }
 
-  /** A link to an instruction, given as a row or as a place of the explanation. */
-  link(place) {
-    const row = "index" in place ? place : this.rowAt(place);
-    const text = row?.text ?? place.text ?? "";
-    if (!row) return h("span.place", `${hex(place.address)} ${text}`);
-    const onclick = (event) => {
-      event.preventDefault();
-      this.select(row);
-      location.hash = "analysis";
-    };
-    return h("a.place", { href: "#analysis", title: text, onclick }, `${hex(row.address)} ${text}`);
+  /** A link to an instruction in the listing. */
+  link(pc) {
+    const row = this.rowAt(pc);
+    const element = row
+      ? link({ ...this.choosing(row), tab: "analysis" }, this.textAt(pc))
+      : h("span", this.textAt(pc));
+    return Object.assign(element, { className: "place", title: this.textAt(pc) });
   }
 }

@@ -1,106 +1,113 @@
-// Elements and numbers. Text from the run only ever becomes text nodes, never markup.
+// Elements and their events. Text from the run only ever becomes text nodes, never markup.
 
-/** `h("div.a.b", {title}, children...)`. The properties may be left out, and children that are null or false are. */
-function h(spec, ...rest) {
+/**
+ * `h("div.a.b", {title}, children...)`. The properties may be left out, and children that are null or false are.
+ * `onclick` and its like add listeners, whose results cancel nothing. `about` is shown on hover and on focus.
+ */
+export function h(spec, ...rest) {
   const [tag, ...classes] = spec.split(".");
   const element = document.createElement(tag || "div");
   element.classList.add(...classes.filter(Boolean));
-  if (rest[0]?.constructor === Object) {
-    const { style, ...properties } = rest.shift();
-    Object.assign(element, properties);
-    Object.assign(element.style, style);
+  const properties = rest[0]?.constructor === Object ? rest.shift() : {};
+  for (const [name, value] of Object.entries(properties)) {
+    if (name === "style") Object.assign(element.style, value);
+    else if (name === "about") element.dataset.about = value;
+    else if (name.startsWith("on")) element.addEventListener(name.slice(2), value);
+    else element[name] = value;
   }
   return fill(element, rest);
 }
 
-function fill(element, ...children) {
+export function fill(element, ...children) {
   element.replaceChildren(...children.flat(Infinity).filter((child) => child != null && child !== false));
   return element;
 }
 
-const INTEGER = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const FIGURES = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });
-const known = (spell) => (value) => (Number.isFinite(value) ? spell(value) : "–");
-const int = known(INTEGER.format);
-const real = known((value) => (Math.abs(value) >= 100 ? INTEGER : FIGURES).format(value));
-const percent = known((share) => `${(100 * share).toFixed(1)}%`);
-const hex = (address) => `0x${address.toString(16)}`;
-const counted = (count, noun) => `${int(count)} ${noun}${count === 1 ? "" : "s"}`;
-const signed = (spell) => known((value) => (value > 0 ? "+" : value < 0 ? "−" : "") + spell(Math.abs(value)));
-const duration = known((ns) => {
-  const [unit, size] = [["s", 1e9], ["ms", 1e6], ["µs", 1e3]].find(([, size]) => Math.abs(ns) >= size) ?? ["ns", 1];
-  return `${real(ns / size)} ${unit}`;
-});
-const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
-const baseName = (path) => path.split(/[/\\]/).pop();
-const clamp = (value, least, most) => Math.max(least, Math.min(most, value));
-const greatest = (items, of) => items.reduce((most, item) => Math.max(most, of(item) ?? 0), 0);
-const sum = (items, of) => items.reduce((total, item) => total + of(item), 0);
+/** An element of SVG. */
+export function shape(tag, attributes, ...children) {
+  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
+  return fill(element, children);
+}
 
-/** How many of the indices below `length` satisfy `isBefore`, which holds up to some index and not after. */
-function partition(length, isBefore) {
-  let low = 0;
-  for (let high = length; low < high; ) {
-    const middle = (low + high) >> 1;
-    if (isBefore(middle)) low = middle + 1;
-    else high = middle;
+export const swatch = (colour) => h("span.swatch", { style: { background: `var(--${colour})` } });
+
+/** Each part has its `share` of the width, a `colour`, and perhaps words `about` it. */
+export function bar(parts) {
+  const element = h("span.bar");
+  for (const { share, colour, about = "" } of parts.filter((part) => part.share > 0)) {
+    const style = { width: `${100 * Math.min(share, 1)}%`, background: `var(--${colour})` };
+    element.append(h("span", { about, style }));
   }
-  return low;
+  return element;
 }
 
-const color = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim();
-const swatch = (name) => h("span.swatch", { style: { background: `var(--${name})` } });
+export const toolbar = (title, ...rest) => h(".toolbar", h("h2", title), rest);
+export const button = (text, about, onclick) => h("button", { about, onclick }, text);
 
-/** `parts` are `[share of the width, colour, title]`. */
-function bar(...parts) {
-  const part = ([share, name, title = ""]) =>
-    share > 0 && h("span", { title, style: { width: `${100 * Math.min(share, 1)}%`, background: `var(--${name})` } });
-  return h("span.bar", parts.map(part));
-}
+/** What scrolls by itself, and so must be within the keyboard's reach. */
+export const scroller = (label, ...children) =>
+  h(".scroll", { tabIndex: 0, role: "group", ariaLabel: label }, children);
 
-const toolbar = (title, ...rest) => h(".toolbar", h("h2", title), rest);
-
-function chooser(label, names, chosen, onChange) {
+export function chooser(label, names, chosen, onChange) {
   const options = names.map((name, index) => h("option", { selected: index === chosen }, name));
   return h("select", { ariaLabel: label, onchange: (event) => onChange(event.target.selectedIndex) }, options);
 }
 
-/** Shows `text` beside the pointer, or nothing if there is none. */
-function tip(event, text) {
+export function checkbox(label, checked, onChange) {
+  const onchange = (event) => onChange(event.target.checked);
+  return h("label.check", h("input", { type: "checkbox", checked, onchange }), label);
+}
+
+/** Gives a panel the whole width of its view. */
+export function wide(panel) {
+  panel?.classList.add("wide");
+  return panel;
+}
+
+/** A panel of paragraphs, or nothing if there are none. */
+export function prose(title, paragraphs) {
+  if (!paragraphs.length) return null;
+  return h(
+    "section.panel.wide",
+    toolbar(title),
+    paragraphs.map((text) => h("p", text)),
+  );
+}
+
+/** Shows `text` beside a point of the window, or nothing if there is none. */
+export function showTip(text, x = 0, y = 0) {
   const element = document.getElementById("tip");
   element.hidden = !text;
   if (!text) return;
   element.textContent = text;
-  element.style.left = `${Math.min(event.clientX + 14, innerWidth - element.offsetWidth - 6)}px`;
-  const below = event.clientY + 18;
-  element.style.top = `${below + element.offsetHeight > innerHeight ? below - 30 - element.offsetHeight : below}px`;
+  element.style.left = "0";
+  element.style.left = `${Math.max(0, Math.min(x + 14, innerWidth - element.offsetWidth - 6))}px`;
+  const fitsBelow = y + 18 + element.offsetHeight <= innerHeight;
+  element.style.top = `${fitsBelow ? y + 18 : Math.max(0, y - 22 - element.offsetHeight)}px`;
 }
 
-/** Calls `draw(context, width, height)` whenever the canvas changes size. Returns what asks for a redraw. */
-function painter(canvas, draw) {
-  let asked = false;
-  const paint = () => {
-    asked = false;
-    const { clientWidth: width, clientHeight: height } = canvas;
-    if (!width || !height) return;
-    [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
-    const context = canvas.getContext("2d");
-    context.scale(devicePixelRatio, devicePixelRatio);
-    context.font = `11px ${color("mono")}`;
-    context.textBaseline = "middle";
-    draw(context, width, height);
-  };
-  const ask = () => {
-    if (!asked) requestAnimationFrame(paint);
-    asked = true;
-  };
-  new ResizeObserver(ask).observe(canvas);
-  return ask;
+/** Shows what `describe(event)` says of the point under the pointer. */
+export function onHover(element, describe) {
+  element.addEventListener("pointermove", (event) => {
+    showTip(!event.buttons && describe(event), event.clientX, event.clientY);
+  });
+  element.addEventListener("pointerleave", () => showTip(null));
 }
 
-/** Calls `move` with the pointer's events from a press on `element` to its release, and then `release`. */
-function onDrag(element, start) {
-  element.onpointerdown = (press) => {
+/** `actions` has a function for each key that it takes. All other keys keep their usual meaning. */
+export function onKeys(element, actions) {
+  element.addEventListener("keydown", (event) => {
+    const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+    if (!Object.hasOwn(actions, key) || event.ctrlKey || event.metaKey || event.altKey) return;
+    event.preventDefault();
+    actions[key](event);
+  });
+}
+
+/** `start(press)` gives what to call as the pointer moves, `move`, and perhaps when it is let go, `release`. */
+export function onDrag(element, start) {
+  element.addEventListener("pointerdown", (press) => {
     if (press.button !== 0) return;
     const { move, release } = start(press);
     const drag = new AbortController();
@@ -108,12 +115,5 @@ function onDrag(element, start) {
     element.addEventListener("pointermove", move, { signal: drag.signal });
     element.addEventListener("pointerup", (event) => release?.(event), { signal: drag.signal });
     element.addEventListener("lostpointercapture", () => drag.abort(), { signal: drag.signal });
-  };
-}
-
-/** The JSON that the command compressed. */
-async function unpack(packed) {
-  const text = atob(packed);
-  const bytes = new Uint8Array(text.length).map((_, index) => text.charCodeAt(index));
-  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("gzip"))).json();
+  });
 }

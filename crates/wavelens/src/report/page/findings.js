@@ -1,88 +1,93 @@
-// The headline figures and the ranked findings.
+// The ranked findings.
 
-const FINDING_COLORS = { hot_loop: "matrix", barrier: "barrier", wait: "waiting", issue_stall: "stalled", idle: "idle" };
+import { h, scroller, toolbar } from "./dom.js";
+import { counted, duration, int, noteText, percent, sentence } from "./format.js";
+import { TRACE_TERMS, term } from "./terms.js";
 
-const trustText = ({ message, advice }) => sentence(advice ? `${message}; ${advice}.` : `${message}.`);
+/** A smaller gain is within the error of the estimate. */
+const LEAST_GAIN = 0.02;
 
-function figure(label, value, unit) {
-  return h(".figure", h("", label), h("", h("b", value), h("span.dim", unit)));
+/** A link with a figure, and a note below. */
+export function siteLine(link, amount, note) {
+  return [h(".site", link, h("span.number.dim", amount)), note && h(".note", note)];
 }
 
-function matrixFigure(matrix) {
-  if (matrix.unknown.length) return figure("Matrix efficiency", "–", `no cycle count for ${matrix.unknown[0]}`);
-  const perWave = percent(matrix.efficiency_per_wave);
-  if (matrix.efficiency_per_simd === null) return figure("Matrix efficiency", perWave, "a wave");
-  return figure("Matrix efficiency", percent(matrix.efficiency_per_simd), `a SIMD, ${perWave} a wave`);
+export function loopText(loop) {
+  const time = loop.iteration_time;
+  const times = time ? `; median ${int(time.median)} cycles, 95th percentile ${int(time.p95)}` : "";
+  return `${counted(loop.iterations, "iteration")}${times}`;
 }
 
-/** The loop that a finding is about, if it is the hot loop. */
-function hotLoop(dispatch, { kind, sites: [head] }) {
-  return kind === "hot_loop" && dispatch.loops.find((loop) => loop.head === head?.address && loop.code_object === head.code_object);
-}
-
-function figuresPanel(dispatch) {
-  const { detail, occupancy, classes } = dispatch;
-  const loop = dispatch.findings.map((finding) => hotLoop(dispatch, finding)).find(Boolean);
-  const possible = occupancy.possible ? ` of ${real(occupancy.possible.waves_per_simd)}` : "";
-  const part = (entry) => [dispatch.share(entry.cost), dispatch.colorOf(entry.class), entry.class];
-  const key = (entry) => h("span", swatch(dispatch.colorOf(entry.class)), `${entry.class} ${percent(dispatch.share(entry.cost))}`);
-  return h(
-    "section.panel.figures",
-    detail.gpu && figure("GPU", detail.gpu, ""),
-    detail.span !== null && figure("Span", int(detail.span), "cycles"),
-    figure(detail.waves === null ? "Cost" : `Cost of ${counted(detail.waves, "traced wave")}`, int(dispatch.totals.cost), "cycles"),
-    loop?.matrix && matrixFigure(loop.matrix),
-    occupancy.measured && figure("Occupancy", real(occupancy.measured.mean_waves_per_simd), `${possible} waves a SIMD`),
-    h(".grow", bar(...classes.map(part)), h(".legend", classes.map(key))),
-  );
-}
-
-/** A link with its cycles, and a note below. */
-function siteLine(link, cycles, note) {
-  return [h(".site", link, h("span.number.dim", cycles)), note && h(".note", note)];
+/** The number that a finding is ranked by, and the rest of its figures in words. */
+function findingFigures(finding) {
+  const whole = finding.kind === "empty_units" ? "span" : "cost";
+  const ofWhole = `${percent(finding.share)} of the ${whole}`;
+  if (finding.gain === null) {
+    const hidden = finding.hidden_cycles > 0 ? `; ${int(finding.hidden_cycles)} are hidden by other work` : "";
+    return { rank: term(TRACE_TERMS.costShare, ofWhole), rest: `${counted(finding.cycles, "cycle")}${hidden}` };
+  }
+  const ofPath = finding.path_share === null ? null : `${percent(finding.path_share)} of the path`;
+  if (finding.kind === "hot_loop") return { rank: term(TRACE_TERMS.pathShare, ofPath), rest: ofWhole };
+  const time = finding.gain_microseconds !== null && `${duration(1000 * finding.gain_microseconds)} to gain`;
+  const rest = [time, ofPath, ofWhole].filter(Boolean).join(", ");
+  return { rank: term(TRACE_TERMS.gain, `${percent(finding.gain)} to gain`), rest };
 }
 
 function findingCard(dispatch, finding) {
-  const loop = hotLoop(dispatch, finding);
-  const line = (site) => siteLine(dispatch.link(site), int(site.cycles), loop ? loopText(loop) : site.note);
-  const hiddenShare = finding.hidden_cycles > 0 && `${int((100 * finding.hidden_cycles) / finding.cycles)}%\u00a0hidden`;
-  const hasGain = finding.gain !== null && !loop;
-  const whole = finding.kind === "empty_units" ? "span" : "cost";
-  const costRemark = whole === "span" ? "share of the span" : hiddenShare;
-  const gainRemark = loop ? "share of the cost" : `${percent(finding.share)} of the ${whole}`;
-  const remark = finding.gain === null ? costRemark : gainRemark;
-  const title = hasGain ? `An estimated gain of ${int(finding.gain_cycles)} cycles` : `${int(finding.cycles)} cycles`;
+  function line(site) {
+    const share = dispatch.path
+      ? `${percent(dispatch.pathShare(site.path_cycles))} of path`
+      : `${int(site.cycles)} cycles`;
+    return siteLine(
+      dispatch.link(site),
+      share,
+      finding.kind === "hot_loop" ? loopText(dispatch.detail.hot_loop) : site.note,
+    );
+  }
+  const { rank, rest } = findingFigures(finding);
   const [first, ...others] = finding.sites;
-  const style = { borderColor: `var(--${FINDING_COLORS[finding.kind] ?? "scalar"})` };
-  const summary = [others.length && `${counted(others.length, "more place")}`, finding.advice && "what helps"];
   return h(
     "article.finding",
-    h("b.share", { style, title }, percent(hasGain ? finding.gain : finding.share)),
-    sentence(finding.message),
-    remark && h("span.advice", { title: remark === hiddenShare ? "The SIMD did other work in those cycles" : "" }, ` (${remark})`),
+    h("p", h("b.share", rank), sentence(finding.message), " ", h("span.advice", `(${rest})`)),
     first && line(first),
-    summary.some(Boolean) && h(
-      "details",
-      h("summary", sentence(summary.filter(Boolean).join(", and "))),
-      others.map(line),
-      finding.advice && h("p.advice", sentence(finding.advice)),
-    ),
+    finding.advice && h("p.advice", sentence(finding.advice)),
+    others.length > 0 && h("details", h("summary", counted(others.length, "more place")), others.map(line)),
   );
 }
 
-function findingsPanel(dispatch) {
-  const { detail, findings, needs_trace: needed } = dispatch;
+function cautionsOf({ detail, explanation, path }) {
+  return [
+    ...detail.cautions.map(noteText),
+    path?.partial && "The path is partial: it ends where the trace stops telling what some wave did.",
+    ...(path?.blind_spots ?? []),
+    explanation.overlap_is_approximate &&
+      "Hidden cycles and the causes of barrier waits are approximate for this trace.",
+    explanation.needs_trace.length > 0 && `These need the trace: ${explanation.needs_trace.join("; ")}.`,
+  ].filter(Boolean);
+}
+
+export function findingsPanel(dispatch) {
+  const { findings } = dispatch.explanation;
+  const isSlight = (finding) => finding.gain !== null && finding.gain < LEAST_GAIN && finding.kind !== "hot_loop";
+  const slight = findings.filter(isSlight);
+  const cautions = cautionsOf(dispatch);
+  const cards = (some) => some.map((finding) => findingCard(dispatch, finding));
   return h(
     "section.panel.findings",
-    toolbar("Findings", h("span.dim", dispatch.critical_path ? "by estimated gain" : "by share of the waves' cycles")),
-    h(
-      ".scroll",
-      dispatch.verdict && h("p.verdict", dispatch.verdict),
-      detail.cautions.map((finding) => h("p.caution", trustText(finding))),
-      dispatch.overlap_is_approximate && h("p.caution", "Hidden cycles and the causes of barrier waits are approximate for this trace."),
-      findings.map((finding) => findingCard(dispatch, finding)),
-      !findings.length && h("p.empty", "Nothing to rank: no instruction was matched to code."),
-      needed.length > 0 && h("p.caution", `These need the trace: ${needed.join("; ")}.`),
+    toolbar("Findings", h("span.dim", dispatch.path ? "by estimated gain" : "by cost")),
+    scroller(
+      "Findings",
+      cautions.length > 0 &&
+        h(
+          "details.cautions",
+          { open: Boolean(dispatch.path?.partial) },
+          h("summary", `${counted(cautions.length, "caution")}: ${cautions[0]}`),
+          cautions.map((text) => h("p", text)),
+        ),
+      cards(findings.filter((finding) => !isSlight(finding))),
+      slight.length > 0 && [h("h3", "Little to gain, whatever their cost"), cards(slight)],
+      !findings.length &&
+        h("p.empty", dispatch.costliest.length ? "Nothing stands out." : "No instruction was matched to code."),
     ),
   );
 }

@@ -1,67 +1,135 @@
 // All that is known of the selected instruction.
 
-function costFacts(dispatch, row, executions) {
-  const fact = (label, cycles, name) => [
-    h("span", name && swatch(name), label),
-    h("span.number", int(cycles)),
-    h("span.number.dim", real(cycles / executions)),
+import { button, fill, h, scroller, swatch, toolbar } from "./dom.js";
+import { loopText, siteLine } from "./findings.js";
+import { baseName, counted, hex, int, percent, real } from "./format.js";
+import { link } from "./place.js";
+import { TRACE_TERMS, term } from "./terms.js";
+
+function costFacts(dispatch, row) {
+  function fact({ term: definition, cycles, colour }) {
+    const label = h("span", colour && swatch(colour), term(definition));
+    return cycles > 0 && [label, h("span.number", int(cycles)), h("span.number.dim", real(cycles / row.executions))];
+  }
+  const facts = [
+    { term: TRACE_TERMS.cost, cycles: row.cost },
+    ...(row.stall === null ? [] : dispatch.partsOf(row)),
+    { term: TRACE_TERMS.hidden, cycles: row.hidden },
+    { term: TRACE_TERMS.charged, cycles: row.charged },
   ];
   return h(
     ".facts",
-    ["", "cycles", "each"].map((title) => h("span.number.dim", title)),
-    fact(h("b", `Cost, ${percent(dispatch.share(row.cost))} of all`), row.cost),
-    dispatch.partsOf(row).map(([cycles, name, label]) => cycles > 0 && fact(label, cycles, name)),
-    row.hidden !== null && fact("Hidden", row.hidden),
-    row.charged > 0 && fact("Waited for", row.charged),
+    ["", "cycles", "each run"].map((title) => h("span.number.dim", title)),
+    facts.map(fact),
   );
 }
 
-function edgeNote(edge) {
-  const shared = edge.shared_cycles ? `; ${int(edge.shared_cycles)} cycles are a share` : "";
-  const distance = `${counted(Math.round(edge.distance_instructions), "instruction")} and ${int(edge.distance_cycles)} cycles apart`;
-  return `${distance}; the wait retires ${real(edge.retired)}${shared}`;
+function shareFacts(dispatch, row) {
+  const gain = dispatch.path?.instructions.find((entry) => dispatch.rowAt(entry) === row)?.gain ?? null;
+  return h(
+    "p",
+    dispatch.path && [
+      h("b", percent(dispatch.pathShare(row.path_cycles))),
+      " ",
+      term(TRACE_TERMS.pathShare, "of the path"),
+      ", ",
+    ],
+    gain !== null && [h("b", percent(gain)), " ", term(TRACE_TERMS.gain, "to gain"), ", "],
+    [percent(dispatch.costShare(row.cost)), " ", term(TRACE_TERMS.costShare, "of the cost")],
+  );
 }
 
-function loopText(loop) {
-  const time = loop.iteration_time;
-  const times = time ? `; median ${int(time.median)} cycles, 95th percentile ${int(time.p95)}` : "";
-  return `${counted(loop.iterations, "iteration")}${times}`;
+function edgeLines(dispatch, edges, otherEnd) {
+  return edges.map((edge) => {
+    const shared = edge.shared_cycles ? `; ${int(edge.shared_cycles)} cycles are a share` : "";
+    const distance = `${counted(Math.round(edge.distance_instructions), "instruction")} and ${int(edge.distance_cycles)} cycles apart`;
+    const note = `${distance}; the wait retires ${real(edge.retired)} operations${shared}`;
+    return siteLine(dispatch.link(edge[otherEnd]), `${int(edge.cycles)} cycles`, note);
+  });
+}
+
+function latenessLine(dispatch, { stalled_on: stalledOn, waiting_for: awaited, cycles }) {
+  const cause = stalledOn ? dispatch.link(stalledOn) : h("span.grow", "nothing");
+  return siteLine(cause, `${int(cycles)} cycles`, awaited && ["for ", dispatch.link(awaited)]);
+}
+
+function loopLines(dispatch, row) {
+  const { code_object, address } = row;
+  const loops = dispatch.explanation.loops.filter((loop) => loop.code_object === code_object);
+  return loops
+    .filter((loop) => loop.head <= address && address <= loop.back_edges.at(-1))
+    .map((loop) => {
+      const share = `${percent(dispatch.costShare(loop.cost))} of cost`;
+      return siteLine(dispatch.link({ code_object, address: loop.head }), share, loopText(loop));
+    });
+}
+
+function frameLines(dispatch, row) {
+  return row.frames.map((frame, depth) => {
+    const file = frame.line ? dispatch.files.get(frame.path) : null;
+    const text = baseName(frame.text);
+    return h(
+      ".mono",
+      { title: frame.text },
+      depth > 0 && "inlined at ",
+      file ? link(dispatch.choosing(row, file, frame.line), text) : text,
+    );
+  });
 }
 
 function inspection(dispatch, row) {
   const part = (title, lines) => lines.length > 0 && [h("h3", title), lines];
-  const edges = (end, other) =>
-    dispatch.edges.filter((edge) => edge[end] === row).map((edge) => siteLine(dispatch.link(edge[other]), int(edge.cycles), edgeNote(edge)));
-  const isHere = (place) => dispatch.rowAt(place) === row;
-  const cause = ({ stalled_on: on, waiting_for: awaited, cycles }) =>
-    siteLine(on ? dispatch.link(on) : h("span.grow", "nothing"), int(cycles), awaited && ["for ", dispatch.link(awaited)]);
-  const isAround = (loop) => loop.code_object === row.object && loop.head <= row.address && row.address <= loop.back_edges.at(-1);
-  const loop = (loop) =>
-    siteLine(dispatch.link({ code_object: loop.code_object, address: loop.head }), percent(dispatch.share(loop.cost)), loopText(loop));
-  const frame = (frame, depth) => {
-    const [text, onclick] = [baseName(frame.text), () => dispatch.select(row, { frame })];
-    const place = dispatch.files.has(frame.path) ? h("a", { onclick }, text) : text;
-    return h(".mono", { title: frame.text }, depth > 0 && "inlined at ", place);
-  };
-  const [branch, barrier] = [dispatch.branches.find(isHere), dispatch.barriers.find(isHere)];
-  // The stats can count a barrier twice.
-  const executions = barrier?.executions ?? row.hits;
+  const { branches, barriers } = dispatch.explanation;
+  const branch = branches.find((entry) => dispatch.rowAt(entry) === row);
+  const causes = barriers.find((entry) => dispatch.rowAt(entry) === row)?.causes ?? [];
   return [
     h("code", h("b", hex(row.address)), " ", row.text),
-    h(".dim", `${row.className}, ${counted(executions, "execution")}`, branch && `, taken ${percent(branch.taken / branch.executions)}`),
-    row.hits > 0 && costFacts(dispatch, row, executions),
-    part("Waits for", edges("from", "to")),
-    part("Waited for at", edges("to", "from")),
-    part("The last wave was kept by", barrier?.causes.slice(0, 5).map(cause) ?? []),
-    part("In the loop at", dispatch.loops.filter(isAround).map(loop)),
-    part("Source", row.frames.map(frame)),
+    h(
+      ".dim",
+      `${row.class}, run ${counted(row.executions, "time")}`,
+      branch && `, taken ${percent(branch.taken / branch.executions)}`,
+    ),
+    row.executions > 0 && [shareFacts(dispatch, row), costFacts(dispatch, row)],
+    part(
+      "Waits for",
+      edgeLines(
+        dispatch,
+        dispatch.edges.filter((edge) => edge.from === row),
+        "to",
+      ),
+    ),
+    part(
+      "Waited for at",
+      edgeLines(
+        dispatch,
+        dispatch.edges.filter((edge) => edge.to === row),
+        "from",
+      ),
+    ),
+    part(
+      "The last wave was kept by",
+      causes.slice(0, 5).map((cause) => latenessLine(dispatch, cause)),
+    ),
+    part("In the loop at", loopLines(dispatch, row)),
+    part("Source", frameLines(dispatch, row)),
   ];
 }
 
-function inspectorPanel(dispatch, timeline) {
-  const body = h(".scroll", h("p.dim", "Select an instruction in a finding, the listing, the source or the timeline."));
-  const title = "Zoom the timeline to its longest execution";
-  const show = timeline && h("button", { title, onclick: () => timeline.showLongest(dispatch.selected) }, "Show in time");
-  dispatch.listeners.push((row) => fill(body, inspection(dispatch, row)));
-  return h("section.panel.inspector", toolbar("Instruction", h("span.grow"), show), body);
+export class Inspector {
+  constructor(dispatch, timeline) {
+    this.dispatch = dispatch;
+    this.timeline = timeline;
+    this.body = scroller("The selected instruction");
+    const about = "Zooms the timeline to its longest execution (T)";
+    this.show = timeline && button("Show in time", about, () => timeline.showLongest(dispatch.selected));
+    this.element = h("section.panel.inspector", toolbar("Instruction", h("span.grow"), this.show), this.body);
+  }
+
+  follow() {
+    const row = this.dispatch.selected;
+    const hadFocus = this.body.contains(document.activeElement);
+    fill(this.body, row ? inspection(this.dispatch, row) : h("p.dim", "Select an instruction in the listing."));
+    if (hadFocus) this.body.focus();
+    if (this.show) this.show.disabled = !this.timeline.longestOf(row);
+  }
 }

@@ -1,164 +1,183 @@
-// The listing: cost bars, loop brackets, arrows from waits to what they waited for, and a map of the whole.
+// The listing, with each instruction's share of the path and its cost, and a map of the whole.
 
-const GUTTER = { width: 72, loopStep: 4, arrowStep: 7, arrowLanes: 7 };
+import { colourOf, painter } from "./canvas.js";
+import { bar, button, h, onDrag, onKeys, swatch, toolbar } from "./dom.js";
+import { baseName, clamp, greatest, hex, int, percent } from "./format.js";
+import { gutterOf } from "./gutter.js";
+import { ROW_HEIGHT, Rows, unlessSelectingText } from "./lists.js";
+import { adjust, go } from "./place.js";
+import { TRACE_TERMS, term } from "./terms.js";
 
-function shape(tag, attributes) {
-  const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  Object.entries(attributes).forEach(([name, value]) => element.setAttribute(name, value));
-  return element;
+/** Of the listing's font, in pixels. */
+const CHARACTER_WIDTH = 7.3;
+
+const unlessZero = (value) => (value ? int(value) : "");
+
+/** A share of the critical path, on a ground that is darker for a greater one. */
+export function pathCell(share, greatestShare) {
+  const background = `color-mix(in srgb, var(--path) ${Math.round(40 * Math.sqrt(share / greatestShare) || 0)}%, transparent)`;
+  return h("span.path.number", { style: { background } }, share >= 0.0005 ? percent(share) : "");
 }
 
-class Listing {
+export class Listing {
   constructor(dispatch) {
     this.dispatch = dispatch;
-    this.scale = Math.max(dispatch.costliest[0]?.cost ?? 0, 1);
+    this.greatestCost = Math.max(dispatch.costliest[0]?.cost ?? 0, 1);
     this.hasLines = dispatch.instructions.some((row) => row.frames.length);
-    this.gutter = shape("svg", {});
-    this.map = h("canvas.minimap", { title: "Cost along the whole listing" });
+    this.ranked = dispatch.onPath.length ? dispatch.onPath : dispatch.costliest;
+    this.related = new Set();
+    this.map = h("canvas.minimap", {
+      ariaHidden: true,
+      title: dispatch.path ? "The path along the listing" : "Cost along the listing",
+    });
     this.drawMap = painter(this.map, (...canvas) => this.paintMap(...canvas));
-    this.list = new Rows(dispatch.rows.length, (index) => this.row(dispatch.rows[index]), (...view) => this.drawGutter(...view));
-    this.list.element.onkeydown = (event) => this.onKey(event);
-    onDrag(this.map, (press) => (this.scrollTo(press), { move: (event) => this.scrollTo(event) }));
-    dispatch.listeners.push((row) => this.list.reveal(row.index));
-    const onkeydown = (event) => event.key === "Enter" && this.find(event.target, event.shiftKey ? -1 : 1);
-    this.element = h(
-      "section.panel.listing",
-      toolbar(
-        "Listing",
-        h("span.dim.grow.clip", dispatch.edges.length ? "arrows lead from waits to what they waited for" : ""),
-        h("input", { type: "search", placeholder: "Find text or address", size: 18, onkeydown }),
-        h("button", { onclick: () => this.nextCostliest(), title: "Step through the instructions by cost" }, "Next costliest"),
-      ),
-      this.cells(".heads", "Address", "Instruction", "Hits", "Cost", h("span.bar"), "Waited for", "Source"),
-      h(".body", this.list.element, this.map),
-    );
-    const fit = (name, spell, of) => this.element.style.setProperty(name, `${7.3 * spell(greatest(dispatch.rows, of)).length}px`);
-    fit("--address", hex, (row) => row.address);
-    fit("--hits", int, (row) => row.hits);
-    fit("--cycles", int, (row) => Math.max(row.cost, row.charged));
+    this.list = new Rows({
+      label: "Listing",
+      count: dispatch.rows.length,
+      makeRow: (index) => this.row(dispatch.rows[index]),
+      onMove: (index, direction) => this.moveTo(index, direction),
+      onDraw: (top, height) => {
+        this.drawMap();
+        this.list.content.append(gutterOf(dispatch, top, height));
+      },
+    });
+    onKeys(this.list.element, { n: () => this.selectNextRanked() });
+    onDrag(this.map, (press) => {
+      this.scrollTo(press);
+      return { move: (event) => this.scrollTo(event) };
+    });
+    this.element = h("section.panel.listing", this.toolbar(), this.heads(), h(".body", this.list.element, this.map));
+    this.fitColumn("--address", hex, (row) => row.address);
+    this.fitColumn("--executions", int, (row) => row.executions);
+    this.fitColumn("--cycles", int, (row) => Math.max(row.cost, row.charged));
   }
 
-  cells(kind, address, text, hits, cost, costBar, charged, line) {
+  follow() {
+    this.related = this.dispatch.related();
+    this.list.select(this.dispatch.selected?.index ?? null);
+  }
+
+  fitColumn(variable, spell, valueOf) {
+    this.element.style.setProperty(
+      variable,
+      `${CHARACTER_WIDTH * spell(greatest(this.dispatch.rows, valueOf)).length}px`,
+    );
+  }
+
+  toolbar() {
+    this.status = h("span.dim.grow.clip", { role: "status" });
+    this.search = h("input", { type: "search", placeholder: "Find text or address", ariaLabel: "Find in the listing" });
+    onKeys(this.search, {
+      Enter: (event) => this.find(event.shiftKey ? -1 : 1),
+      ArrowDown: () => this.list.element.focus(),
+    });
+    this.search.addEventListener("input", () => this.status.replaceChildren());
+    const text = this.dispatch.onPath.length ? "Next on the path" : "Next costliest";
+    const next = button(text, "Steps through the instructions, the greatest share first (N)", () =>
+      this.selectNextRanked(),
+    );
+    return toolbar("Listing", this.search, this.status, next);
+  }
+
+  heads() {
+    const head = (definition) => [term(definition), h("small", definition.unit)];
+    return this.cells(".heads", {
+      address: term(TRACE_TERMS.address),
+      text: "Instruction",
+      path: h("span.path.number", term(TRACE_TERMS.pathShare)),
+      executions: head(TRACE_TERMS.executions),
+      cost: head(TRACE_TERMS.cost),
+      bar: h("span.bar"),
+      charged: head(TRACE_TERMS.charged),
+      line: term(TRACE_TERMS.source),
+    });
+  }
+
+  cells(classes, contents) {
     return h(
-      `.row${kind}`,
-      h("span.address.dim", address),
-      h("span.grow.clip", text),
-      h("span.hits.number.dim", hits),
-      h("span.cycles.number", cost),
-      costBar,
-      this.dispatch.edges.length > 0 && h("span.cycles.number.awaited", charged),
-      this.hasLines && h("span.line.clip.dim", line),
+      `.row${classes}`,
+      h("span.address.dim", contents.address),
+      h("span.grow.clip", contents.text),
+      this.dispatch.path && contents.path,
+      h("span.executions.number.dim", contents.executions),
+      h("span.cycles.number", contents.cost),
+      contents.bar,
+      this.dispatch.edges.length > 0 && h("span.cycles.number.awaited", contents.charged),
+      this.hasLines && h("span.line.clip.dim", contents.line),
     );
   }
 
   row(row) {
     const { dispatch } = this;
-    if (!row.className) return h(".row.label", h("span.grow.clip", row.text));
-    const marks = { selected: row === dispatch.selected, related: dispatch.related.has(row), unrun: !row.hits };
-    const unlessZero = (value) => (value ? int(value) : "");
-    const element = this.cells(
-      Object.keys(marks).map((mark) => (marks[mark] ? `.${mark}` : "")).join(""),
-      hex(row.address),
-      [swatch(dispatch.colorOf(row.className)), row.text],
-      unlessZero(row.hits),
-      unlessZero(row.cost),
-      bar(...dispatch.partsOf(row).map(([cycles, ...rest]) => [cycles / this.scale, ...rest])),
-      unlessZero(row.charged),
-      baseName(row.frames[0]?.text ?? ""),
-    );
+    if (!row.class) return h(".row.label", h("span.grow.clip", row.text));
+    const element = this.cells(`${this.related.has(row) ? ".related" : ""}${row.executions ? "" : ".unrun"}`, {
+      address: hex(row.address),
+      text: [swatch(dispatch.colourOf(row.class)), row.text],
+      path: pathCell(dispatch.pathShare(row.path_cycles), dispatch.path?.instructions[0]?.share),
+      executions: unlessZero(row.executions),
+      cost: unlessZero(row.cost),
+      bar: bar(dispatch.partsOf(row).map(({ cycles, colour }) => ({ share: cycles / this.greatestCost, colour }))),
+      charged: unlessZero(row.charged),
+      line: baseName(row.frames[0]?.text ?? ""),
+    });
     element.title = row.text;
-    element.onclick = () => getSelection().isCollapsed && dispatch.select(row);
+    element.addEventListener(
+      "click",
+      unlessSelectingText(() => go(dispatch.choosing(row))),
+    );
     return element;
   }
 
-  drawGutter(top, height) {
-    this.drawMap();
-    const y = (row) => clamp((row.index + 0.5) * ROW_HEIGHT - top, -9, height + 9);
-    this.gutter.style.top = `${top}px`;
-    this.gutter.style.height = `${Math.min(height, this.list.count * ROW_HEIGHT - top)}px`;
-    this.gutter.replaceChildren(...this.brackets(y), ...this.arrows(y, height));
-    this.list.content.append(this.gutter);
-  }
-
-  brackets(y) {
-    return this.dispatch.loops.flatMap(({ code_object, head, back_edges, depth }) => {
-      const [first, last] = [head, back_edges.at(-1)].map((address) => this.dispatch.rowAt({ code_object, address }));
-      if (!first || !last || (y(first) === y(last) && first !== last)) return [];
-      const x = 3 + Math.min(depth, 3) * GUTTER.loopStep;
-      return shape("path", { d: `M${x + 6} ${y(first) - 7}H${x}V${y(last) + 7}h6`, stroke: "var(--matrix)", "stroke-width": 2 });
-    });
-  }
-
-  /** The selected instruction's arrows, and the costliest others with an end in view, for as long as lanes are free. */
-  arrows(y, height) {
-    const { edges, selected } = this.dispatch;
-    const isOwn = (edge) => edge.from === selected || edge.to === selected;
-    const inView = edges.filter((edge) => [edge.from, edge.to].some((row) => y(row) > 0 && y(row) < height));
-    const lanes = Array.from({ length: GUTTER.arrowLanes }, () => []);
-    const arrow = (edge) => {
-      const [from, to, tip] = [y(edge.from), y(edge.to), GUTTER.width - 2];
-      const span = [Math.min(from, to), Math.max(from, to)];
-      const lane = lanes.findIndex((taken) => taken.every(([low, high]) => span[1] < low || span[0] > high));
-      if (lane < 0) return [];
-      lanes[lane].push(span);
-      const paint = isOwn(edge) ? "var(--link)" : "var(--waiting)";
-      const width = 1 + 2 * Math.sqrt(edge.cycles / (edges[0].cycles || 1));
-      const d = `M${tip} ${from}H${tip - 10 - lane * GUTTER.arrowStep}V${to}H${tip - 5}`;
-      return [
-        shape("path", { d, class: "arrow", stroke: paint, "stroke-width": width, "stroke-linejoin": "round" }),
-        shape("path", { d: `M${tip + 1} ${to}l-7 -4.5v9z`, fill: paint }),
-      ];
-    };
-    return [...inView.filter(isOwn), ...inView.filter((edge) => !isOwn(edge))].flatMap(arrow).reverse();
-  }
-
   paintMap(context, width, height) {
-    const { rows, costliest } = this.dispatch;
-    const [step, painted] = [Math.min(height / rows.length, ROW_HEIGHT), new Set()];
-    context.fillStyle = color("chosen");
+    const { rows, onPath } = this.dispatch;
+    const step = Math.min(height / rows.length, ROW_HEIGHT);
+    const weightOf = (row) => (onPath.length ? row.path_cycles : row.cost);
+    context.fillStyle = colourOf("chosen");
     context.fillRect(0, (this.list.top / ROW_HEIGHT) * step, width, Math.max(3, (height / ROW_HEIGHT) * step));
-    const colors = Object.fromEntries(ACTIVITIES.map((name) => [name, color(name)]));
-    for (const row of costliest) {
+    const painted = new Set();
+    for (const row of this.ranked) {
       const y = Math.floor(row.index * step);
       if (painted.has(y)) continue;
       painted.add(y);
-      context.fillStyle = colors[this.dispatch.partsOf(row).sort((a, b) => b[0] - a[0])[0][1]];
-      context.fillRect(0, y, Math.max(1, width * Math.sqrt(row.cost / this.scale)), clamp(step, 1.5, 6));
+      context.fillStyle = colourOf(this.dispatch.colourOf(row.class));
+      context.fillRect(
+        0,
+        y,
+        Math.max(1, width * Math.sqrt(weightOf(row) / weightOf(this.ranked[0]))),
+        clamp(step, 1.5, 6),
+      );
     }
   }
 
   scrollTo(event) {
-    const [{ top, height }, whole] = [this.map.getBoundingClientRect(), this.list.count * ROW_HEIGHT];
-    this.list.element.scrollTop = ((event.clientY - top) / height) * whole - height / 2;
+    const { top, height } = this.map.getBoundingClientRect();
+    this.list.element.scrollTop = ((event.clientY - top) / height) * this.list.count * ROW_HEIGHT - height / 2;
   }
 
-  /** Selects the next instruction in a direction that passes `test`, going round. */
-  step(direction, test) {
-    const { rows, selected } = this.dispatch;
-    for (let distance = 1; distance <= rows.length; distance++) {
-      const row = rows.at(((selected?.index ?? -1) + direction * distance) % rows.length);
-      if (row.className && test(row)) return this.dispatch.select(row), true;
-    }
-    return false;
+  /** Selects the instruction at `index`, or past a label the next in that direction. */
+  moveTo(index, direction) {
+    const { rows } = this.dispatch;
+    while (rows[index] && !rows[index].class) index += direction;
+    if (rows[index]) adjust(this.dispatch.choosing(rows[index]));
   }
 
-  find(input, direction) {
-    const wanted = input.value.trim().toLowerCase();
-    const texts = (row) => [hex(row.address), row.text, ...row.frames.map((frame) => frame.text)];
-    const isAt = (row) => hex(row.address) === wanted || String(row.address) === wanted;
-    const holds = (row) => texts(row).some((text) => text.toLowerCase().includes(wanted));
-    input.classList.toggle("worse", !(this.step(direction, isAt) || this.step(direction, holds)));
+  /** Selects the next match in a direction, going round. An address matches only its own instruction. */
+  find(direction) {
+    const { instructions, selected } = this.dispatch;
+    const wanted = this.search.value.trim().toLowerCase();
+    if (!wanted) return;
+    const textsOf = (row) => [hex(row.address), row.text, ...row.frames.map((frame) => frame.text)];
+    let matches = instructions.filter((row) => hex(row.address) === wanted || String(row.address) === wanted);
+    if (!matches.length)
+      matches = instructions.filter((row) => textsOf(row).some((text) => text.toLowerCase().includes(wanted)));
+    const isAhead = (row) => direction * (row.index - (selected?.index ?? -1)) > 0;
+    const match = direction > 0 ? (matches.find(isAhead) ?? matches[0]) : (matches.findLast(isAhead) ?? matches.at(-1));
+    this.status.textContent = match ? `${int(matches.indexOf(match) + 1)} of ${int(matches.length)}` : "No match";
+    if (match) go(this.dispatch.choosing(match));
   }
 
-  nextCostliest() {
-    const { costliest, selected } = this.dispatch;
-    if (costliest.length) this.dispatch.select(costliest[(costliest.indexOf(selected) + 1) % costliest.length]);
-  }
-
-  onKey(event) {
-    const direction = { ArrowDown: 1, ArrowUp: -1 }[event.key];
-    if (!direction) return;
-    event.preventDefault();
-    this.step(direction, () => true);
+  selectNextRanked() {
+    const next = this.ranked[(this.ranked.indexOf(this.dispatch.selected) + 1) % this.ranked.length];
+    if (next) go(this.dispatch.choosing(next));
   }
 }

@@ -1,13 +1,36 @@
 // Lists of any length: only what can be seen is in the document.
 
-const ROW_HEIGHT = 20;
+import { fill, h, onKeys } from "./dom.js";
+import { clamp } from "./format.js";
 
-/** A scrolling list of `count` rows of one height, which `makeRow(index)` makes as they come into view. */
-class Rows {
-  constructor(count, makeRow, onDraw = () => {}) {
-    Object.assign(this, { count, makeRow, onDraw, top: 0, wanted: null });
-    this.content = h("", { style: { height: `${count * ROW_HEIGHT}px` } });
-    this.element = h(".rows.scroll", { tabIndex: 0, onscroll: () => this.scrolled() }, this.content);
+export const ROW_HEIGHT = 20;
+
+let listsMade = 0;
+
+/** A scrolling list of rows of one height, of which one is selected. */
+export class Rows {
+  /**
+   * `makeRow(index)` makes a row as it comes into view. `onMove(index, direction)` is told where a key would move the
+   * selection, and `onDraw(top, height)` what is in view.
+   */
+  constructor({ label, count, makeRow, onMove, onDraw = () => {} }) {
+    Object.assign(this, { count, makeRow, onDraw });
+    this.id = `selected-row-${listsMade++}`;
+    this.top = 0;
+    this.selected = null;
+    this.wanted = null;
+    this.content = h("", { role: "presentation", style: { height: `${count * ROW_HEIGHT}px` } });
+    const onscroll = () => this.scrolled();
+    this.element = h(".rows.scroll", { tabIndex: 0, role: "listbox", ariaLabel: label, onscroll }, this.content);
+    const move = (rows) => onMove(clamp((this.selected ?? -1) + rows, 0, count - 1), Math.sign(rows));
+    onKeys(this.element, {
+      ArrowDown: () => move(1),
+      ArrowUp: () => move(-1),
+      PageDown: () => move(this.pageRows()),
+      PageUp: () => move(-this.pageRows()),
+      Home: () => onMove(0, 1),
+      End: () => onMove(count - 1, -1),
+    });
     // A list loses its position while its tab is not shown.
     new ResizeObserver(() => {
       this.element.scrollTop = this.top;
@@ -15,85 +38,66 @@ class Rows {
     }).observe(this.element);
   }
 
+  pageRows() {
+    return Math.max(1, Math.floor(this.element.clientHeight / ROW_HEIGHT) - 1);
+  }
+
   scrolled() {
     if (this.element.clientHeight) this.top = this.element.scrollTop;
     this.draw();
   }
 
-  /** Brings a row to the middle, unless it is in view. */
+  /** Selects a row, or none, and brings it into view. */
+  select(index) {
+    this.selected = index;
+    this.reveal(index);
+  }
+
   reveal(index) {
     this.wanted = index;
     this.draw();
   }
 
+  /** The next row only scrolls into view, and one further off comes to the middle. */
+  scrollToWanted(height) {
+    const top = this.wanted * ROW_HEIGHT;
+    const nearest = clamp(this.top, top + ROW_HEIGHT - height, top);
+    if (nearest === this.top) return;
+    const middle = Math.round(this.wanted - height / ROW_HEIGHT / 2) * ROW_HEIGHT;
+    this.element.scrollTop = Math.abs(nearest - this.top) <= ROW_HEIGHT ? nearest : middle;
+    this.top = this.element.scrollTop;
+  }
+
   draw() {
     const height = this.element.clientHeight;
     if (!height) return;
-    const wanted = this.wanted * ROW_HEIGHT;
-    if (this.wanted !== null && (wanted < this.top || wanted + ROW_HEIGHT > this.top + height)) {
-      this.element.scrollTop = Math.round(this.wanted - height / ROW_HEIGHT / 2) * ROW_HEIGHT;
-      this.top = this.element.scrollTop;
-    }
+    if (this.wanted !== null) this.scrollToWanted(height);
     this.wanted = null;
-    const first = Math.floor(this.top / ROW_HEIGHT);
+    this.element.removeAttribute("aria-activedescendant");
     const last = Math.min(this.count, Math.ceil((this.top + height) / ROW_HEIGHT));
     const rows = [];
-    for (let index = first; index < last; index++) {
-      rows.push(this.makeRow(index));
-      rows.at(-1).style.top = `${index * ROW_HEIGHT}px`;
-    }
+    for (let index = Math.floor(this.top / ROW_HEIGHT); index < last; index++) rows.push(this.placedRow(index));
     fill(this.content, rows);
     this.onDraw(this.top, height);
   }
+
+  placedRow(index) {
+    const row = this.makeRow(index);
+    const isSelected = index === this.selected;
+    Object.assign(row, { role: "option", ariaSelected: isSelected, ariaPosInSet: index + 1, ariaSetSize: this.count });
+    row.style.top = `${index * ROW_HEIGHT}px`;
+    row.classList.toggle("selected", isSelected);
+    if (isSelected) {
+      row.id = this.id;
+      this.element.setAttribute("aria-activedescendant", this.id);
+    }
+    return row;
+  }
 }
 
-const TABLE_PAGE = 200;
-
-// A column is `{title, value, show, kind}`: `value(item)` sorts, and `show(value, item)` fills the cell.
-const numeric = (title, value, show = int) => ({ title, value, show, kind: "number" });
-const textual = (title, value, show = (text) => text) => ({ title, value, show, kind: "" });
-const long = (title, value, show = (text) => h("code", { title: text }, text)) => ({ title, value, show, kind: "long" });
-
-/** A column of bars, the longest of which fills it. */
-function bars(items, value, colorOf) {
-  const most = greatest(items, value);
-  return textual("", value, (amount, item) => bar([amount / most, colorOf(item)]));
-}
-
-/** A titled table that sorts by any column, or nothing if it has no items. */
-function sheet(title, about, items, columns) {
-  if (!items.length) return null;
-  columns = columns.filter(Boolean);
-  const [sorted, body, more] = [[...items], h("tbody"), h("p")];
-  const cell = (item) => (column) => h(`td.${column.kind}`, column.show(column.value(item), item));
-  const show = (count) => {
-    fill(body, sorted.slice(0, count).map((item) => h("tr", columns.map(cell(item)))));
-    more.hidden = count >= sorted.length;
-    fill(more, h("button", { onclick: () => show(count + TABLE_PAGE) }, `Show more of ${int(sorted.length)}`));
+/** For a row: calls `action` on a click, unless that only ended the selecting of some text. */
+export function unlessSelectingText(action) {
+  return () => {
+    if (getSelection().isCollapsed) action();
   };
-  const sortBy = (column, head) => {
-    const falling = head.ariaSort ? head.ariaSort === "ascending" : typeof column.value(sorted[0]) !== "string";
-    heads.forEach((other) => (other.ariaSort = null));
-    head.ariaSort = falling ? "descending" : "ascending";
-    const key = (item) => column.value(item) ?? -Infinity;
-    sorted.sort((a, b) => (falling ? -1 : 1) * ((key(a) > key(b)) - (key(a) < key(b))));
-    show(TABLE_PAGE);
-  };
-  const heads = columns.map((column) =>
-    h(`th.${column.kind}`, { onclick: (event) => sortBy(column, event.currentTarget) }, column.title),
-  );
-  show(TABLE_PAGE);
-  const table = h("table", h("thead", h("tr", heads)), body);
-  return h("section.panel", toolbar(title, h("span.dim.clip", { title: about }, about)), h(".scroll", table, more));
-}
-
-/** Gives a panel the whole width of its view. */
-function wide(panel) {
-  panel?.classList.add("wide");
-  return panel;
-}
-
-/** A panel of paragraphs, or nothing if there are none. */
-function prose(title, paragraphs) {
-  return paragraphs.length ? h("section.panel.wide", toolbar(title), paragraphs.map((text) => h("p", text))) : null;
 }

@@ -1,92 +1,145 @@
-// The tabs, and the choice of a dispatch.
+// The tabs, and showing the one that the address names.
 
-const page = JSON.parse(document.getElementById("data").textContent);
+import { aboutView, dispatchesView } from "./about.js";
+import { analysisView } from "./analysis.js";
+import { applicationView } from "./application.js";
+import { breakdownView } from "./breakdown.js";
+import { page } from "./data.js";
+import { diffView } from "./diff.js";
+import { Dispatch } from "./dispatch.js";
+import { chooser, fill, h, showTip } from "./dom.js";
+import { clipped, int, noteText } from "./format.js";
+import { choosingDispatch, dispatchIndex, markSelectedKernel, selectedKernel } from "./kernels.js";
+import { metricsView } from "./metrics.js";
+import { hasOccupancy, occupancyView } from "./occupancy.js";
+import { go, onPlace, place, whenChanged } from "./place.js";
+import { rankingView } from "./ranking.js";
+import { tablesView } from "./tables.js";
+import { explainTerms } from "./terms.js";
 
-function analysisView(dispatch) {
-  const engines = dispatch.engines.filter((engine) => engine.waves.length);
-  const timeline = engines.length ? new Timeline(dispatch, engines) : null;
-  const source = dispatch.files.size ? new Source(dispatch) : null;
-  const side = h(".side", inspectorPanel(dispatch, timeline), source?.element);
-  const columns = h(source ? ".columns.with-source" : ".columns", findingsPanel(dispatch), new Listing(dispatch).element, side);
-  const splitter = timeline && h(".splitter", { title: "Drag to resize the timeline" });
-  const resize = (event) => (timeline.element.style.height = `${clamp(innerHeight - event.clientY - 12, 0, innerHeight - 130)}px`);
-  if (splitter) onDrag(splitter, () => ({ move: resize }));
-  const first = dispatch.selected ?? dispatch.costliest[0];
-  if (first) dispatch.select(first);
-  return h(".analysis", figuresPanel(dispatch), columns, splitter, timeline?.element);
+/** A view has an `element`, and may `follow()` the selection. Those that are `ofDispatch` are made for each. */
+const TABS = [
+  { name: "ranking", label: "Ranking", has: () => page.ranking, make: () => rankingView(page.ranking) },
+  { name: "analysis", label: "Analysis", ofDispatch: true, has: (dispatch) => dispatch, make: analysisView },
+  {
+    name: "breakdown",
+    label: "Breakdown",
+    ofDispatch: true,
+    has: (dispatch) => dispatch?.costliest.length,
+    make: breakdownView,
+  },
+  {
+    name: "occupancy",
+    label: "Occupancy",
+    ofDispatch: true,
+    has: (dispatch) => dispatch && hasOccupancy(dispatch),
+    make: occupancyView,
+  },
+  { name: "diff", label: "Diff", has: () => page.diff, make: () => diffView(page.diff) },
+  {
+    name: "dispatches",
+    label: `Dispatches (${int(page.dispatches.length)})`,
+    has: () => page.dispatches.length > 1,
+    make: dispatchesView,
+  },
+  { name: "metrics", label: "Metrics", has: () => page.metrics, make: () => metricsView(page.metrics) },
+  {
+    name: "application",
+    label: "Application",
+    has: () => page.application,
+    make: () => applicationView(page.application),
+  },
+  { name: "tables", label: "Kernels", has: () => page.runs.length, make: () => tablesView(page.runs) },
+  {
+    name: "about",
+    label: page.left_out.length ? `Left out (${page.left_out.length})` : "About",
+    has: () => true,
+    make: aboutView,
+  },
+];
+
+const byId = (id) => document.getElementById(id);
+const pageViews = new Map();
+/** The selected dispatch: its `index`, the promise of its `data`, and its `views`. */
+let opened = null;
+let shown = null;
+
+function tabLink({ name, label }) {
+  function onclick(event) {
+    event.preventDefault();
+    go({ tab: name });
+  }
+  return h("a", { href: `#${name}`, onclick }, label);
 }
 
-function dispatchesView() {
-  const name = (name, { detail }) => (detail === null ? name : h("a", { onclick: () => choose(detail, "analysis") }, name));
-  const about = page.details.length < page.dispatches.length ? "those with a link are in this report in full" : "";
-  return h(".sheets", wide(sheet("Dispatches", about, page.dispatches, [
-    textual("Dispatch", (entry) => entry.name, name),
-    long("Kernel", (entry) => entry.kernel ?? ""),
-    bars(page.dispatches, (entry) => entry.cost, () => "memory"),
-    numeric("Cost", (entry) => entry.cost),
-    numeric("Span", (entry) => entry.span),
-    numeric("Traced waves", (entry) => entry.waves),
-    long("Trust", (entry) => entry.alarm ?? "", (text) => h("span.worse", { title: text }, text)),
-  ])));
+const tabLinks = new Map(TABS.map((tab) => [tab, tabLink(tab)]));
+const dispatchNames = page.details.map(({ name, kernel }) => `${name}: ${clipped(kernel ?? "", 60)}`);
+const dispatchChooser = chooser("Dispatch", dispatchNames, 0, (index) => go(choosingDispatch(index)));
+
+/** What must be read before any number of a tab. */
+function alarmsOf(tab, dispatch) {
+  const alarms = [...page.errors];
+  if (tab.ofDispatch) alarms.push(...dispatch.detail.alarms.map(noteText));
+  if (tab.name === "diff") alarms.push(...page.diff.alarms.map(noteText));
+  if (["tables", "metrics", "application"].includes(tab.name)) alarms.push(...page.warnings.slice(0, 3));
+  return alarms;
 }
 
-function aboutView() {
-  return h(
-    ".sheets",
-    prose("Left out of this page", page.left_out.length ? page.left_out.map(sentence) : ["Nothing."]),
-    prose("Faults in the files", page.warnings),
-    prose("Source files in this page", page.source_files.map((path) => h("code", path))),
-    prose("Reading it", [
-      "An instruction's cost is its latency plus the idle time before it, summed over the traced waves. Stall is the part of the latency in which it could not issue.",
-      "“Waited for” is the stall of counter waits, charged to the operation that each waited for. “Hidden” cycles are those in which the SIMD did other work, so they may be no loss.",
-      "In the timeline each wave is a bar chart of what it did, with work at the bottom and idle time at the top. Use the wheel or W and S to zoom, drag or A and D to pan, Shift and drag to measure, and click for the instruction.",
-      `Written by wavelens ${page.version}.`,
-    ]),
+function showFrame() {
+  const { tabs, tab, dispatch, view } = shown;
+  const links = tabs.map((each) => tabLinks.get(each));
+  // Putting a link back would take the focus from it.
+  if (links.length !== byId("tabs").children.length || links.some((link) => !link.isConnected))
+    fill(byId("tabs"), links);
+  for (const [each, link] of tabLinks) link.ariaCurrent = each === tab ? "page" : null;
+  dispatchChooser.selectedIndex = dispatchIndex();
+  const title =
+    (tab.ofDispatch ? (dispatch.detail.kernel ?? dispatch.detail.name) : selectedKernel()?.name) ?? page.title;
+  Object.assign(byId("title"), { textContent: title, title });
+  document.title = `${clipped(title, 80)} – ${tab.label} – wavelens`;
+  fill(
+    byId("trust"),
+    alarmsOf(tab, dispatch).map((text) => h("p.alarm", text)),
   );
-}
-
-/** The tabs that have something to show, as `[name, label, what makes its view]`. */
-function tabsOf(dispatch) {
-  const hasOccupancy = dispatch && (dispatch.occupancy.possible || dispatch.engines.some((engine) => engine.residency));
-  return [
-    dispatch && ["analysis", "Analysis", () => analysisView(dispatch)],
-    dispatch?.costliest.length && ["breakdown", "Breakdown", () => breakdownView(dispatch)],
-    hasOccupancy && ["occupancy", "Occupancy", () => occupancyView(dispatch)],
-    page.diff && ["diff", "Diff", () => diffView(page.diff)],
-    page.dispatches.length > 1 && ["dispatches", `Dispatches (${int(page.dispatches.length)})`, dispatchesView],
-    page.runs.length && ["tables", "Kernels and counters", () => tablesView(page.runs)],
-    ["about", page.left_out.length ? `Left out (${page.left_out.length})` : "About", aboutView],
-  ].filter(Boolean);
-}
-
-let shown = { tabs: [], views: new Map(), alarms: [] };
-
-async function route() {
-  const { tabs, views, alarms } = shown;
-  const [name, , make] = tabs.find(([name]) => location.hash === `#${name}`) ?? tabs[0];
-  if (!views.has(name)) views.set(name, await make());
-  const link = ([other, label]) => h("a", { href: `#${other}`, ariaCurrent: other === name ? "page" : null }, label);
-  fill(document.getElementById("tabs"), tabs.map(link));
-  const faults = page.warnings.length > 0 && name === "tables" ? page.warnings.slice(0, 3) : [];
-  fill(document.getElementById("trust"), [...page.errors, ...alarms, ...faults].map((text) => h("p.alarm", text)));
+  byId("trust").hidden = !byId("trust").children.length;
   // Putting a view back would lose the positions of its lists.
-  if (!views.get(name).isConnected) fill(document.getElementById("view"), views.get(name));
+  if (!view.element.isConnected) {
+    const hadFocus = byId("view").contains(document.activeElement);
+    fill(byId("view"), view.element);
+    showTip(null);
+    if (view.element.matches(".sheets")) view.element.tabIndex = 0;
+    if (hadFocus) (view.element.querySelector(".listing .rows") ?? view.element).focus();
+  }
+  markSelectedKernel(view.element);
 }
 
-async function choose(index, tab) {
-  const [detail, view] = [page.details[index], document.getElementById("view")];
-  view.ariaBusy = true;
-  const dispatch = detail && (await Dispatch.open(detail, page.sources));
-  shown = { tabs: tabsOf(dispatch), views: new Map(), alarms: detail?.alarms.map(trustText) ?? [] };
-  const [heading, title] = [document.getElementById("title"), detail ? (detail.kernel ?? detail.name) : page.title];
-  heading.textContent = heading.title = title;
-  document.title = `${title.slice(0, 80)} – wavelens`;
-  const names = page.details.map(({ name, kernel }) => `${name}: ${(kernel ?? "").slice(0, 60)}`);
-  fill(document.getElementById("chooser"), names.length > 1 && chooser("Dispatch", names, index, choose));
-  if (tab) location.hash = tab;
-  await route();
-  view.ariaBusy = false;
+const followFrame = whenChanged(() => `${shown.tab.name} ${dispatchIndex()} ${place.kernel}`, showFrame);
+
+async function showPlace() {
+  const wanted = place;
+  if (opened?.index !== dispatchIndex()) {
+    opened = {
+      index: dispatchIndex(),
+      data: page.details.length ? Dispatch.open(dispatchIndex()) : null,
+      views: new Map(),
+    };
+    byId("view").ariaBusy = true;
+  }
+  const { data, views: dispatchViews } = opened;
+  const dispatch = await data;
+  const tabs = TABS.filter((tab) => tab.has(dispatch));
+  const tab = tabs.find(({ name }) => name === wanted.tab) ?? tabs[0];
+  const views = tab.ofDispatch ? dispatchViews : pageViews;
+  if (!views.has(tab)) views.set(tab, tab.make(dispatch));
+  const view = await views.get(tab);
+  if (wanted !== place) return;
+  shown = { tabs, tab, dispatch, view };
+  view.follow?.();
+  followFrame();
+  byId("view").ariaBusy = false;
 }
 
-await choose(0);
-addEventListener("hashchange", route);
+fill(byId("chooser"), dispatchNames.length > 1 && dispatchChooser);
+explainTerms();
+onPlace(showPlace);
+await showPlace();

@@ -1,51 +1,86 @@
-// Source text with the cost of each line, linked both ways to the listing.
+// Source text with each line's share of the path and of the cost, linked both ways to the listing.
 
-class Source {
+import { chooser, fill, h, onKeys, toolbar } from "./dom.js";
+import { baseName, greatest, percent } from "./format.js";
+import { pathCell } from "./listing.js";
+import { Rows, unlessSelectingText } from "./lists.js";
+import { adjust, go } from "./place.js";
+import { TRACE_TERMS, term } from "./terms.js";
+
+export class Source {
   constructor(dispatch) {
-    Object.assign(this, { dispatch, files: [...dispatch.files.values()], line: 0 });
-    const names = this.files.map((file) => `${baseName(file.path)} (${percent(dispatch.share(file.cost))})`);
+    this.dispatch = dispatch;
+    this.files = [...dispatch.files.values()];
+    const names = this.files.map((file) => baseName(file.path));
     this.chooser = chooser("Source file", names, 0, (index) => this.open(this.files[index]));
-    this.path = h("span.dim.grow.clip");
-    this.head = toolbar("Source", this.chooser, this.path);
-    this.element = h("section.panel.source");
+    this.body = h(".body");
+    const heads = h(
+      ".row.heads",
+      dispatch.path && h("span.path.number", term(TRACE_TERMS.pathShare)),
+      h("span.share.number", term(TRACE_TERMS.costShare)),
+      h("span.lineno.number", "Line"),
+    );
+    this.element = h("section.panel.source", toolbar("Source", this.chooser), heads, this.body);
     this.open(this.files[0]);
-    dispatch.listeners.push((row, frame) => this.follow(row, frame));
+  }
+
+  weightOf(lineOrRow) {
+    return this.dispatch.path ? lineOrRow.path_cycles : lineOrRow.cost;
   }
 
   open(file) {
     if (file === this.file) return;
-    const [lines, most] = [file.text.split(/\r?\n/), greatest([...file.lines.values()], (line) => line.cost)];
-    Object.assign(this, { file, line: 0, list: new Rows(lines.length, (index) => this.row(index + 1, lines[index], most)) });
-    this.chooser.selectedIndex = this.files.indexOf(file);
-    this.path.textContent = this.path.title = file.path;
-    fill(this.element, this.head, this.list.element);
-    const [costliest] = [...file.lines].find(([, line]) => line.cost === most) ?? [1];
-    this.list.reveal(costliest - 1);
+    const texts = file.text.split(/\r?\n/);
+    const lines = [...file.lines.values()];
+    this.file = file;
+    this.greatestWeight = greatest(lines, (line) => this.weightOf(line));
+    this.list = new Rows({
+      label: `Source of ${file.path}`,
+      count: texts.length,
+      makeRow: (index) => this.row(index + 1, texts[index]),
+      onMove: (index, direction) => this.moveTo(index + 1, direction),
+    });
+    onKeys(this.list.element, { Enter: () => this.choose(file.lines.get(this.list.selected + 1), go) });
+    this.chooser.selectedIndex = file.index;
+    this.chooser.title = file.path;
+    fill(this.body, this.list.element);
+    this.list.reveal((lines.find((line) => this.weightOf(line) === this.greatestWeight)?.line ?? 1) - 1);
   }
 
-  row(number, text, most) {
+  row(number, text) {
+    const { dispatch } = this;
     const line = this.file.lines.get(number);
-    const heat = `color-mix(in srgb, var(--stalled) ${Math.round((60 * (line?.cost ?? 0)) / (most || 1))}%, transparent)`;
     return h(
-      `.row${line ? ".linked" : ""}${number === this.line ? ".selected" : ""}`,
-      { onclick: () => line && getSelection().isCollapsed && this.choose(number, line) },
-      h("span.share.number", { style: { background: heat } }, line?.cost ? percent(this.dispatch.share(line.cost)) : ""),
+      line?.rows.length ? ".row.linked" : ".row",
+      { onclick: unlessSelectingText(() => this.choose(line, go)) },
+      dispatch.path && pathCell(dispatch.pathShare(line?.path_cycles ?? 0), dispatch.pathShare(this.greatestWeight)),
+      h("span.share.number.dim", line?.cost ? percent(dispatch.costShare(line.cost)) : ""),
       h("span.lineno.number.dim", number),
       h("span", text),
     );
   }
 
-  /** Selects the line's costliest instruction, and on each further click the next. */
-  choose(number, line) {
-    const rows = line.rows.toSorted((a, b) => b.cost - a.cost);
-    const next = number === this.line ? (rows.indexOf(this.dispatch.selected) + 1) % rows.length : 0;
-    this.dispatch.select(rows[next], { related: rows, frame: { path: this.file.path, line: number } });
+  /** Selects the line's weightiest instruction, or if it is selected already, its next. */
+  choose(line, change) {
+    if (!line?.rows.length) return;
+    const { dispatch } = this;
+    const rows = line.rows.toSorted((a, b) => this.weightOf(b) - this.weightOf(a) || b.cost - a.cost);
+    const next = dispatch.selectedLine?.line === line ? (rows.indexOf(dispatch.selected) + 1) % rows.length : 0;
+    change(dispatch.choosing(rows[next], this.file, line.line));
   }
 
-  follow(row, frame) {
-    frame ??= row.frames.find(({ path, line }) => line && this.dispatch.files.has(path));
-    if (frame) this.open(this.dispatch.files.get(frame.path));
-    this.line = frame?.line ?? 0;
-    this.list.reveal(this.line ? this.line - 1 : null);
+  /** Selects the first line with instructions from this one on, in a direction. */
+  moveTo(number, direction) {
+    while (number >= 1 && number <= this.list.count && !this.file.lines.get(number)?.rows.length) number += direction;
+    if (number !== this.list.selected + 1 || this.list.selected === null)
+      this.choose(this.file.lines.get(number), adjust);
+  }
+
+  follow() {
+    const { selected, selectedLine, files } = this.dispatch;
+    const frame = selected?.frames.find(({ path, line }) => line && files.has(path));
+    const file = selectedLine?.file ?? files.get(frame?.path);
+    if (file) this.open(file);
+    this.list.select(file ? (selectedLine?.line.line ?? frame.line) - 1 : null);
   }
 }

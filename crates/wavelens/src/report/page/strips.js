@@ -1,12 +1,26 @@
-// The traced waves of one engine, and how a stretch of them becomes pixels.
+// The traced waves of one engine, and how a stretch of them becomes columns of pixels.
+
+import { Columns } from "./canvas.js";
+import { partition, sum } from "./format.js";
+import { ACTIVITIES } from "./terms.js";
+
+/** A slot with more pieces than this is drawn from sums over so many bins, for as long as a pixel holds a bin. */
+const OVERVIEW_BINS = 8192;
 
 /** One wave. A piece is an instruction or several, and its parts are the activities that it has cycles of. */
 class Strip {
   /** `pieces` holds for each its line, its instructions, a bit for each activity, and the cycles of those. */
-  constructor({ pieces, ...wave }, rows) {
-    Object.assign(this, wave, { rows: [], counts: [], starts: [wave.begin], firstParts: [0], activities: [], cycles: [] });
-    for (let at = 0, now = wave.begin; at < pieces.length; ) {
-      this.rows.push(rows[pieces[at++]]);
+  constructor({ pieces, ...wave }, rowsByLine) {
+    Object.assign(this, wave, {
+      rows: [],
+      counts: [],
+      starts: [wave.begin],
+      firstParts: [0],
+      activities: [],
+      cycles: [],
+    });
+    for (let at = 0, now = wave.begin; at < pieces.length;) {
+      this.rows.push(rowsByLine[pieces[at++]]);
       this.counts.push(pieces[at++]);
       for (let mask = pieces[at++], activity = 0; mask; mask >>= 1, activity++) {
         if (!(mask & 1)) continue;
@@ -25,72 +39,100 @@ class Strip {
   }
 
   partsOf(piece) {
-    const first = this.firstParts[piece];
-    return this.cycles.slice(first, this.firstParts[piece + 1]).map((cycles, part) => [this.activities[first + part], cycles]);
-  }
-}
-
-/** The waves that ran in each slot, and the marker scopes there. */
-function slotsOf(engine, dispatch) {
-  const rows = engine.lines.map(([code_object, address]) => dispatch.rowAt({ code_object, address }));
-  const slots = new Map();
-  const keyOf = ({ cu, simd, slot }) => (cu << 16) | (simd << 8) | slot;
-  for (const wave of engine.waves) {
-    if (!slots.has(keyOf(wave))) slots.set(keyOf(wave), { ...wave, strips: [], scopes: [] });
-    slots.get(keyOf(wave)).strips.push(new Strip(wave, rows));
-  }
-  engine.scopes.forEach((scope) => slots.get(keyOf(scope))?.scopes.push(scope));
-  return [...slots].sort(([a], [b]) => a - b).map(([, slot]) => slot);
-}
-
-/** For each column of pixels, the share that went to each activity, and last the share of the `selected` instruction. */
-function columnsOf(slot, from, scale, width, selected) {
-  const stride = ACTIVITIES.length + 1;
-  const columns = new Float32Array(width * stride);
-  const spread = (left, right, kind, weight) => {
-    const end = Math.min(right, width);
-    for (let x = Math.max(left, 0), column = Math.floor(x); x < end; x = ++column) {
-      columns[column * stride + kind] += weight * (Math.min(column + 1, end) - x);
+    const parts = [];
+    for (let part = this.firstParts[piece]; part < this.firstParts[piece + 1]; part++) {
+      parts.push({ activity: ACTIVITIES[this.activities[part]], cycles: this.cycles[part] });
     }
-  };
-  const to = from + width / scale;
-  for (const strip of slot.strips.filter((strip) => strip.begin < to && strip.starts.at(-1) > from)) {
-    const { starts, firstParts, activities, cycles } = strip;
-    for (let piece = strip.pieceAt(from); piece < strip.rows.length && starts[piece] < to; piece++) {
-      const [left, right] = [(starts[piece] - from) * scale, (starts[piece + 1] - from) * scale];
+    return parts;
+  }
+
+  /** `scale` is in columns for a cycle. */
+  addTo(columns, from, scale) {
+    const { starts, firstParts, activities, cycles } = this;
+    const to = from + columns.width / scale;
+    for (let piece = this.pieceAt(from); piece < this.rows.length && starts[piece] < to; piece++) {
+      const left = (starts[piece] - from) * scale;
+      const right = (starts[piece + 1] - from) * scale;
       // Within a piece of several instructions the order is lost, so each activity is spread over all of it.
-      const isExact = strip.counts[piece] === 1;
+      const isExact = this.counts[piece] === 1;
       for (let part = firstParts[piece], x = left; part < firstParts[piece + 1]; part++) {
-        if (isExact) spread(x, (x += cycles[part] * scale), activities[part], 1);
-        else spread(left, right, activities[part], (cycles[part] * scale) / (right - left));
+        if (isExact) columns.spread(x, (x += cycles[part] * scale), activities[part], 1);
+        else columns.spread(left, right, activities[part], (cycles[part] * scale) / (right - left));
       }
-      if (selected && strip.rows[piece] === selected) spread(left, right, stride - 1, 1);
     }
   }
-  return columns;
 }
 
-/** A colour as one pixel of an ImageData. */
-function pixelOf(name) {
-  const bytes = [1, 3, 5].map((at) => parseInt(color(name).slice(at, at + 2), 16));
-  return new Uint32Array(Uint8Array.of(...bytes, 255).buffer)[0];
-}
-
-/** Stacks each column's activities from the bottom, work first, so that a wave reads as a bar chart of its time. */
-function stripImage(columns, width, height, palette) {
-  const image = new ImageData(width, height);
-  const [pixels, stride] = [new Uint32Array(image.data.buffer), ACTIVITIES.length + 1];
-  for (let x = 0; x < width; x++) {
-    // Where a trace's clock starts again, waves of one slot lie on each other, and are shown as their mean.
-    let whole = 0;
-    for (let activity = 0; activity < stride - 1; activity++) whole += columns[x * stride + activity];
-    for (let activity = stride - 2, filled = 0, y = 0; activity >= 0; activity--) {
-      filled += (columns[x * stride + activity] * height) / Math.max(1, whole);
-      for (; y < height && y + 0.5 < filled; y++) pixels[(height - 1 - y) * width + x] = palette[activity];
-    }
-    if (columns[x * stride + stride - 1] > 0) {
-      for (let y = 0; y < Math.ceil(height / 7); y++) pixels[(height - 1 - y) * width + x] = palette[stride - 1];
-    }
+/** The waves that ran in one slot of a SIMD, and the marker scopes there. */
+class Slot {
+  constructor({ cu, simd, slot }) {
+    Object.assign(this, { cu, simd, slot, strips: [], scopes: [], overview: null, marked: null });
   }
-  return image;
+
+  stripsBetween(from, to) {
+    return this.strips.filter((strip) => strip.begin < to && strip.starts.at(-1) > from);
+  }
+
+  exactColumns(from, to, width) {
+    const columns = new Columns(width, ACTIVITIES.length);
+    for (const strip of this.stripsBetween(from, to)) strip.addTo(columns, from, width / (to - from));
+    return columns;
+  }
+
+  /** For the beginning of each bin, the sums of all before it. */
+  runningSums(begin, end) {
+    const { shares, parts } = this.exactColumns(begin, end, OVERVIEW_BINS);
+    const sums = new Float32Array(shares.length + 2 * parts);
+    for (let at = 0; at < shares.length + parts; at++) sums[at + parts] = sums[at] + (shares[at] ?? 0);
+    return sums;
+  }
+
+  /** For each of `width` pixels of a viewport, the share that went to each activity. */
+  columns({ begin, end, from, to }, width) {
+    const binsPerPixel = (((to - from) / (end - begin)) * OVERVIEW_BINS) / width;
+    if (binsPerPixel < 0.5 || sum(this.strips, (strip) => strip.rows.length) < OVERVIEW_BINS) {
+      return this.exactColumns(from, to, width);
+    }
+    const sums = (this.overview ??= this.runningSums(begin, end));
+    const columns = new Columns(width, ACTIVITIES.length);
+    const { parts, shares } = columns;
+    const firstBin = ((from - begin) / (end - begin)) * OVERVIEW_BINS;
+    function sumBefore(x, part) {
+      const bin = Math.min(firstBin + x * binsPerPixel, OVERVIEW_BINS);
+      const at = Math.floor(bin) * parts + part;
+      return sums[at] + (sums[at + parts] - sums[at]) * (bin - Math.floor(bin));
+    }
+    for (let x = 0; x < width; x++) {
+      for (let part = 0; part < parts; part++) {
+        shares[x * parts + part] = (sumBefore(x + 1, part) - sumBefore(x, part)) / binsPerPixel;
+      }
+    }
+    return columns;
+  }
+
+  /** When an instruction ran here, as far as the pieces name it. */
+  timesOf(row) {
+    if (this.marked?.row === row) return this.marked.times;
+    const times = [];
+    for (const { rows, starts } of this.strips) {
+      for (let piece = rows.indexOf(row); piece >= 0; piece = rows.indexOf(row, piece + 1)) {
+        times.push({ begin: starts[piece], end: starts[piece + 1] });
+      }
+    }
+    this.marked = { row, times };
+    return times;
+  }
+}
+
+/** By SIMD and slot. */
+export function slotsOf(engine, dispatch) {
+  const rowsByLine = engine.lines.map((line) => dispatch.rowAt(line));
+  const slots = new Map();
+  const numberOf = ({ cu, simd, slot }) => (cu << 16) | (simd << 8) | slot;
+  for (const wave of engine.waves) {
+    if (!slots.has(numberOf(wave))) slots.set(numberOf(wave), new Slot(wave));
+    slots.get(numberOf(wave)).strips.push(new Strip(wave, rowsByLine));
+  }
+  for (const scope of engine.scopes) slots.get(numberOf(scope))?.scopes.push(scope);
+  return [...slots.values()].sort((a, b) => numberOf(a) - numberOf(b));
 }

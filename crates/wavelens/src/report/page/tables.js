@@ -1,95 +1,149 @@
 // Kernels, counters and the rest of a run's tables.
 
-function timingsSheet(title, about, what, timings) {
-  return sheet(title, about, timings, [
-    long(what, (timing) => timing.name),
-    bars(timings, (timing) => timing.total_ns, () => "memory"),
-    numeric("Share", (timing) => timing.percent, known((share) => percent(share / 100))),
-    numeric("Total", (timing) => timing.total_ns, duration),
-    numeric("Calls", (timing) => timing.calls),
-    numeric("Mean", (timing) => timing.mean_ns, duration),
-    numeric("Median", (timing) => timing.median_ns, duration),
-    numeric("Shortest", (timing) => timing.min_ns, duration),
-    numeric("Longest", (timing) => timing.max_ns, duration),
-  ]);
+import { fill, h, wide } from "./dom.js";
+import { baseName, clipped, counted, duration, int, percent, percentage, real } from "./format.js";
+import { fittingRun, isSelectedKernel } from "./kernels.js";
+import { link, whenChanged } from "./place.js";
+import { barred, kernelColumns, long, numeric, sheet, textual } from "./sheet.js";
+import { TABLE_TERMS, TRACE_TERMS, figure } from "./terms.js";
+
+function timingsSheet(title, about, timings, names = long(TABLE_TERMS.name, (timing) => timing.name)) {
+  return wide(
+    sheet(title, about, timings, [
+      names,
+      barred(
+        numeric(TABLE_TERMS.timeShare, (timing) => timing.percent, percentage),
+        timings,
+        () => "memory",
+      ),
+      numeric(TABLE_TERMS.total, (timing) => timing.total_ns, duration),
+      numeric(TABLE_TERMS.calls, (timing) => timing.calls),
+      numeric(TABLE_TERMS.mean, (timing) => timing.mean_ns, duration),
+      numeric(TABLE_TERMS.median, (timing) => timing.median_ns, duration),
+      numeric(TABLE_TERMS.shortest, (timing) => timing.min_ns, duration),
+      numeric(TABLE_TERMS.longest, (timing) => timing.max_ns, duration),
+    ]),
+  );
+}
+
+function kernelsSheet(title, about, run, kernels) {
+  return timingsSheet(
+    title,
+    about,
+    kernels,
+    kernelColumns(
+      kernels,
+      (kernel) => kernel.name,
+      "tables",
+      () => ({ run: run.run }),
+    ),
+  );
 }
 
 /** One kernel at a time, since a run can have hundreds of counters. */
-function countersPanel({ kernels }) {
-  if (!kernels.length) return null;
-  const [body, names] = [h(""), kernels.map((kernel) => kernel.name.slice(0, 100))];
-  const show = (index) => {
-    const counters = Object.entries(kernels[index].values).map(([name, total]) => ({ name, ...total }));
-    const panel = sheet("Counters", "the sum suits counts, and the mean suits percentages", counters, [
-      long("Counter", (counter) => counter.name),
-      numeric("Sum", (counter) => counter.sum, real),
-      numeric("Mean of a dispatch", (counter) => counter.mean, real),
-      numeric("Median", (counter) => counter.median, real),
-      numeric("Dispatches", (counter) => counter.dispatches),
-    ]);
-    fill(body, panel ?? h("section.panel", toolbar("Counters")));
-    body.querySelector("h2").after(chooser("Kernel", names, index, show));
-  };
-  show(0);
-  return wide(body);
+function countersSheet(kernel) {
+  const counters = Object.entries(kernel.values).map(([name, total]) => ({ name, ...total }));
+  return wide(
+    sheet("Counters", h("code", clipped(kernel.name, 100)), counters, [
+      long(TABLE_TERMS.counter, (counter) => counter.name),
+      numeric(TABLE_TERMS.sum, (counter) => counter.sum, real),
+      numeric(TABLE_TERMS.mean, (counter) => counter.mean, real),
+      numeric(TABLE_TERMS.median, (counter) => counter.median, real),
+      textual(TABLE_TERMS.unit, (counter) => counter.unit ?? ""),
+      numeric(TABLE_TERMS.dispatches, (counter) => counter.dispatches),
+    ]),
+  );
 }
 
 function samplesSheets(samples) {
   const counts = (items) => [
-    bars(items, (item) => item.samples, () => "stalled"),
-    numeric("Samples", (item) => item.samples),
-    numeric("Share", (item) => item.samples / samples.samples, percent),
-  ];
-  const ranked = (title, what, items) => sheet(title, "", items, [long(what, (item) => item.name), ...counts(items)]);
-  return [
-    sheet("Sampled instructions", counted(samples.samples, "PC sample"), samples.instructions, [
-      long("Instruction", (item) => item.instruction || "(not decoded)"),
-      textual("Source", (item) => baseName(item.source)),
-      ...counts(samples.instructions),
-    ]),
-    ranked("Sampled source lines", "Line", samples.lines),
-    ranked("Why sampled waves did not issue", "Reason", samples.stall_reasons),
-  ];
-}
-
-function runSheets({ overview: run, counters }) {
-  const gpus = run.gpu_models.map((gpu) => figure(gpu.product_name || "GPU", `${gpu.count} × ${gpu.gfx}`, ""));
-  const perGpu = (gpu) => {
-    const title = `Kernels on ${gpu.agent ?? "a GPU"}${gpu.process === null ? "" : `, process ${gpu.process}`}`;
-    return wide(timingsSheet(title, `${int(gpu.dispatches)} dispatches, ${duration(gpu.total_ns)}`, "Kernel", gpu.kernels));
-  };
-  return [
-    h(
-      "section.panel.figures.wide",
-      figure("Profiler", run.profiler, ""),
-      gpus,
-      figure("Kernel time", duration(run.total_ns), ""),
-      figure("Dispatches", int(run.dispatches), `of ${counted(run.kernel_count, "kernel")}`),
-      run.counters.length > 0 && figure("Counters", int(run.counters.length), `${int(run.zero_counters.length)} zero throughout`),
+    barred(
+      numeric(TABLE_TERMS.samples, (item) => item.samples),
+      items,
+      () => "stalled",
     ),
-    wide(timingsSheet("Kernels", run.source === "statistics" ? "from the profiler's own statistics" : "", "Kernel", run.kernels)),
-    counters && countersPanel(counters),
-    wide(timingsSheet("Copies", "", "Direction", run.copies)),
-    wide(timingsSheet("API calls", "they nest, so their times overlap", "Function", run.api_calls)),
-    wide(timingsSheet("Markers", "", "Message", run.markers)),
-    run.pc_samples && samplesSheets(run.pc_samples),
-    run.gpus.slice(0, 16).map(perGpu),
+    numeric(TABLE_TERMS.sampleShare, (item) => item.samples / samples.samples, percent),
+  ];
+  const ranked = (title, term, items) => sheet(title, "", items, [long(term, (item) => item.name), counts(items)]);
+  return [
+    wide(
+      sheet("Sampled instructions", counted(samples.samples, "PC sample"), samples.instructions, [
+        long({ ...TRACE_TERMS.instruction, about: "Its text." }, (item) => item.instruction || "(not decoded)"),
+        textual(TRACE_TERMS.source, (item) => baseName(item.source)),
+        counts(samples.instructions),
+      ]),
+    ),
+    ranked("Sampled source lines", TRACE_TERMS.source, samples.lines),
+    ranked("Why sampled waves did not issue", TABLE_TERMS.name, samples.stall_reasons),
   ];
 }
 
-function tablesView(runs) {
-  const view = h(".sheets");
-  const show = (run) => {
-    const open = (name, run) => h("a", { onclick: () => show(run) }, name);
-    const index = sheet("Runs", `showing ${run.overview.run}`, runs.length > 1 ? runs : [], [
-      long("Run", ({ overview }) => overview.run, open),
-      bars(runs, ({ overview }) => overview.total_ns, () => "memory"),
-      numeric("Kernel time", ({ overview }) => overview.total_ns, duration),
-      numeric("Dispatches", ({ overview }) => overview.dispatches),
-      numeric("Counters", ({ overview }) => overview.counters.length),
-    ]);
-    fill(view, wide(index), runSheets(run));
+function runFigures(run) {
+  return h(
+    "section.panel.figures.wide",
+    figure(TABLE_TERMS.profiler, run.profiler),
+    run.gpu_models.map((gpu) => figure(TRACE_TERMS.gpu, `${gpu.count} × ${gpu.gfx}`, gpu.product_name)),
+    figure(TABLE_TERMS.kernelTime, duration(run.total_ns)),
+    figure(TABLE_TERMS.dispatches, int(run.dispatches), `of ${counted(run.kernel_count, "kernel")}`),
+    run.counter_count > 0 &&
+      figure(TABLE_TERMS.counters, int(run.counter_count), `of which ${int(run.zero_counter_count)} are 0 throughout`),
+  );
+}
+
+function runSheets(run, countersPart) {
+  function ofGpu(gpu) {
+    const title = `Kernels on ${gpu.agent ?? "a GPU"}${gpu.process === null ? "" : `, process ${gpu.process}`}`;
+    return kernelsSheet(title, `${int(gpu.dispatches)} dispatches, ${duration(gpu.total_ns)}`, run, gpu.kernels);
+  }
+  return [
+    runFigures(run),
+    kernelsSheet("Kernels", run.source === "statistics" ? "from the profiler's own statistics" : "", run, run.kernels),
+    countersPart,
+    timingsSheet("Copies", "", run.copies),
+    timingsSheet("API calls", "they nest, so their times overlap", run.api_calls),
+    timingsSheet("Markers", "", run.markers),
+    run.pc_samples && samplesSheets(run.pc_samples),
+    run.gpus.slice(0, 16).map(ofGpu),
+  ];
+}
+
+export function tablesView(runs) {
+  const overviews = runs.length > 1 ? runs.map((run) => run.overview) : [];
+  const index = sheet("Runs", "", overviews, [
+    long(
+      TABLE_TERMS.run,
+      (run) => run.run,
+      (name) => link({ run: name, kernel: null }, name),
+    ),
+    barred(
+      numeric(TABLE_TERMS.kernelTime, (run) => run.total_ns, duration),
+      overviews,
+      () => "memory",
+    ),
+    numeric(TABLE_TERMS.dispatches, (run) => run.dispatches),
+    numeric(TABLE_TERMS.counters, (run) => run.counter_count),
+  ]);
+  const runPart = h(".part");
+  const countersPart = h(".part");
+  const shownRun = () =>
+    fittingRun(
+      runs,
+      (run) => run.overview.run,
+      (run) => run.overview.kernels,
+    );
+  function shownKernel() {
+    const kernels = shownRun().counters?.kernels ?? [];
+    return kernels.find((kernel) => isSelectedKernel(kernel.name)) ?? kernels[0];
+  }
+  const followRun = whenChanged(shownRun, ({ overview }) => {
+    fill(runPart, index && h("h2.wide", overview.run), runSheets(overview, countersPart));
+  });
+  const followKernel = whenChanged(shownKernel, (kernel) => fill(countersPart, kernel && countersSheet(kernel)));
+  return {
+    element: h(".sheets", wide(index), runPart),
+    follow() {
+      followRun();
+      followKernel();
+    },
   };
-  show(runs.find((run) => run.overview.dispatches) ?? runs[0]);
-  return view;
 }

@@ -1,243 +1,188 @@
-// The zoomable timeline of one engine's traced waves. Engines have their own clocks, so they never share an axis.
+// The timeline's panel. It shows one engine at a time, since each has its own clock.
 
-const TIMELINE = { labels: 104, axis: 18, residency: 22, scope: 11, deepestScope: 4, fewestCycles: 16 };
+import { painter } from "./canvas.js";
+import { checkbox, chooser, h, onHover, onKeys, showTip, toolbar } from "./dom.js";
+import { clamp, counted, int } from "./format.js";
+import { legAt } from "./lanes.js";
+import { adjust, go, place } from "./place.js";
+import { ACTIVITIES, TRACE_TERMS, legendEntry } from "./terms.js";
+import { Viewport } from "./viewport.js";
+import { EnginePicture } from "./waves.js";
 
-/** Labels an axis of cycles from `from`, which is at `left`. */
-function paintAxis(context, left, width, from, scale) {
-  const least = 110 / scale;
-  const step = Math.max(1, [1, 2, 5, 10].map((factor) => factor * 10 ** Math.floor(Math.log10(least))).find((step) => step >= least));
-  context.fillStyle = color("dim");
-  for (let tick = Math.ceil(from / step); (tick * step - from) * scale < width; tick++) {
-    const x = left + (tick * step - from) * scale;
-    context.fillRect(Math.round(x), 3, 1, TIMELINE.axis - 4);
-    const label = int(Math.abs(tick * step));
-    if (x + context.measureText(label).width < left + width) context.fillText(label, x + 4, TIMELINE.axis / 2);
+const FEWEST_CYCLES = 16;
+const TIMELINE_KEYS =
+  "The arrow keys step through instructions and waves, P goes to the wave on the path, W and S zoom, and A and D pan.";
+
+export const hasTimeline = (engine) => engine.waves.length > 0 || engine.counters.length > 0;
+
+export class Timeline {
+  constructor(dispatch) {
+    this.dispatch = dispatch;
+    this.engines = dispatch.engines.filter(hasTimeline);
+    this.pictures = new Map();
+    this.showsPath = true;
+    /** The execution that the keys move on from: the `position` of its slot, its `begin` and its `end`. */
+    this.cursor = null;
+    this.canvas = h("canvas", { tabIndex: 0, role: "application", ariaLabel: `The traced waves. ${TIMELINE_KEYS}` });
+    this.redraw = painter(this.canvas, (context, width, height) => this.picture.paint(context, width, height, this));
+    this.viewport = new Viewport(this.canvas, {
+      shortest: FEWEST_CYCLES,
+      onMove: () => adjust(this.zoomChanges()),
+      onScroll: (pixels) => this.scroll(pixels),
+      onClick: (event) => this.choose(this.under(event), go),
+    });
+    onHover(this.canvas, (event) => this.picture.describe(this.under(event)));
+    onKeys(this.canvas, {
+      ArrowLeft: () => this.stepInTime(-1),
+      ArrowRight: () => this.stepInTime(1),
+      ArrowUp: () => this.stepAcross(-1),
+      ArrowDown: () => this.stepAcross(1),
+      p: () => this.stepToPath(),
+    });
+    this.canvas.addEventListener("blur", () => showTip(null));
+    this.element = h("section.panel.timeline", this.toolbar(), this.canvas);
+    const hasCounters = this.engines.some((engine) => engine.counters.length);
+    this.element.classList.toggle("with-counters", hasCounters);
   }
-}
 
-class Timeline {
-  constructor(dispatch, engines) {
-    Object.assign(this, { dispatch, engines, slotsByEngine: new Map(), measured: null });
-    this.canvas = h("canvas", { tabIndex: 0, ariaLabel: "Timeline of the traced waves" });
-    this.redraw = painter(this.canvas, (...canvas) => this.paint(...canvas));
-    this.range = h("span.range.dim.number");
-    const names = engines.map((engine) => `Engine ${engine.number}, ${counted(engine.waves.length, "wave")}`);
-    this.chooser = chooser("Shader engine", names, 0, (index) => this.open(engines[index]));
-    const button = (text, title, onclick) => h("button", { title, ariaLabel: title, onclick }, text);
-    this.head = toolbar(
-      "Waves",
-      this.chooser,
-      button("+", "Zoom in", () => this.zoom(0.5)),
-      button("−", "Zoom out", () => this.zoom(2)),
-      button("Fit", "Show all", () => this.show(this.begin, this.end)),
-      this.range,
-      h(".legend", ACTIVITIES.map((name, index) => h("span", swatch(name), ACTIVITY_LABELS[index])), h("span", swatch("ink"), "selected")),
+  toolbar() {
+    const names = this.engines.map((engine) => `Engine ${engine.number}, ${counted(engine.waves.length, "wave")}`);
+    this.chooser = chooser("Shader engine", names, 0, (index) => go({ engine: this.engines[index].number }));
+    this.range = h("span.range.dim");
+    const pathEntry = legendEntry({ ...TRACE_TERMS.path, title: "path", colour: "path" });
+    const toggle = checkbox(pathEntry, true, (isOn) => {
+      this.showsPath = isOn;
+      this.redraw();
+    });
+    const selected = legendEntry({
+      title: "selected",
+      colour: "ink",
+      about: "The selected instruction is underlined wherever it ran.",
+    });
+    const legend = h(
+      ".legend",
+      ACTIVITIES.map((activity) => legendEntry(activity)),
+      selected,
+      this.dispatch.path && toggle,
     );
-    this.head.title = "Wheel to zoom, drag to pan, Shift and drag to measure, click for the instruction";
-    this.element = h("section.panel.timeline", this.head, this.canvas);
-    this.listen();
-    this.open(engines[0]);
-    dispatch.listeners.push(this.redraw);
-  }
-
-  slotsOf(engine) {
-    if (!this.slotsByEngine.has(engine)) this.slotsByEngine.set(engine, slotsOf(engine, this.dispatch));
-    return this.slotsByEngine.get(engine);
+    return toolbar("Waves", this.chooser, this.viewport.buttons(), this.range, legend);
   }
 
   open(engine) {
-    Object.assign(this, { engine, slots: this.slotsOf(engine), scrolled: 0, measured: null });
+    if (this.picture?.engine === engine) return;
+    if (!this.pictures.has(engine)) this.pictures.set(engine, new EnginePicture(this.dispatch, engine, this.viewport));
+    this.picture = this.pictures.get(engine);
+    this.cursor = null;
     this.chooser.selectedIndex = this.engines.indexOf(engine);
-    this.begin = engine.waves.reduce((first, wave) => Math.min(first, wave.begin), Infinity);
-    this.end = Math.max(greatest(engine.waves, (wave) => wave.end), this.begin + TIMELINE.fewestCycles);
-    this.depth = Math.min(TIMELINE.deepestScope, greatest(engine.scopes, (scope) => scope.depth + 1));
-    this.show(this.begin, this.end);
+    this.viewport.setBounds(this.picture.begin, this.picture.end);
   }
 
-  show(from, to) {
-    const length = clamp(to - from, TIMELINE.fewestCycles, this.end - this.begin);
-    this.from = clamp(from, this.begin, this.end - length);
-    this.to = this.from + length;
-    const { grain, exact_until: exactUntil } = this.engine;
-    const joined = grain && this.to > exactUntil ? `, in steps of ${int(grain)} from ${int(Math.max(0, exactUntil - this.begin))}` : "";
-    this.range.textContent = `${int(length)} cycles${joined}`;
+  follow() {
+    const named = this.engines.find((engine) => String(engine.number) === place.engine);
+    this.open(named ?? this.engines.find((engine) => engine.waves.length) ?? this.engines[0]);
+    this.viewport.follow(place.from, place.to);
+    const { grain, exact_until: exactUntil, leg_grain: legGrain } = this.picture.engine;
+    const isJoined = grain > 0 && this.viewport.to > exactUntil;
+    const steps = Math.max(isJoined ? grain : 0, legGrain > 4 ? legGrain : 0);
+    const isCoarse = steps * 400 > this.viewport.length;
+    this.range.textContent = `${int(this.viewport.length)} cycles${isCoarse ? `, in steps of up to ${int(steps)}` : ""}`;
     this.redraw();
   }
 
-  zoom(factor, around = (this.from + this.to) / 2) {
-    factor = Math.max(factor, TIMELINE.fewestCycles / (this.to - this.from));
-    this.show(around - (around - this.from) * factor, around + (this.to - around) * factor);
+  zoomChanges() {
+    const [from, to] = this.viewport.ends;
+    return { engine: from === null && !("engine" in place) ? null : this.picture.engine.number, from, to };
   }
 
-  /** Zooms to the longest execution of an instruction, on whichever engine. */
+  scroll(pixels) {
+    this.picture.scrolled += pixels;
+    this.redraw();
+  }
+
+  under(event) {
+    return this.picture.at(this.viewport.timeAt(event), event.offsetY);
+  }
+
+  /** Puts the cursor on a piece of a wave, and selects its instruction. */
+  choose({ position, strip, piece }, change) {
+    if (!strip || piece >= strip.rows.length) return;
+    this.cursor = { position, strip, piece, begin: strip.starts[piece], end: strip.starts[piece + 1] };
+    if (strip.rows[piece]) change(this.dispatch.choosing(strip.rows[piece]));
+    this.redraw();
+  }
+
+  /** The same by a key, which also brings it into view and tells of it. */
+  stepTo(target) {
+    if (!target.strip || target.piece >= target.strip.rows.length) return;
+    this.choose(target, adjust);
+    const { viewport, cursor } = this;
+    if (cursor.end <= viewport.from || cursor.begin >= viewport.to)
+      viewport.pan(cursor.begin - viewport.from - viewport.length / 2);
+    const box = this.canvas.getBoundingClientRect();
+    const time = clamp((cursor.begin + cursor.end) / 2, viewport.from, viewport.to);
+    const y = box.top + this.picture.reveal(cursor.position) + this.picture.layout().pitch;
+    showTip(this.picture.describe({ ...target, time }), box.left + viewport.xOf(time), y);
+  }
+
+  /** The cursor's time if that is in view, and else the middle of the view. */
+  cursorTime() {
+    const { from, to } = this.viewport;
+    const isInView = this.cursor?.end > from && this.cursor.begin < to;
+    return isInView ? clamp((this.cursor.begin + this.cursor.end) / 2, from, to) : (from + to) / 2;
+  }
+
+  /** The piece of a slot that is at `time`, or else the nearest in a direction. */
+  nearest(position, time, direction) {
+    const strips = this.picture.slots[position]?.strips.filter((strip) => strip.rows.length) ?? [];
+    const strip =
+      direction > 0
+        ? strips.find((strip) => strip.starts.at(-1) > time)
+        : strips.findLast((strip) => strip.begin <= time);
+    return { position, strip, piece: strip && Math.min(strip.pieceAt(time), strip.rows.length - 1) };
+  }
+
+  stepInTime(direction) {
+    const { cursor, viewport } = this;
+    const isInView = cursor?.end > viewport.from && cursor.begin < viewport.to;
+    if (!isInView) return this.stepAcross(0);
+    const piece = cursor.piece + direction;
+    if (piece >= 0 && piece < cursor.strip.rows.length) return this.stepTo({ ...cursor, piece });
+    return this.stepTo(this.nearest(cursor.position, direction > 0 ? cursor.end : cursor.begin - 1, direction));
+  }
+
+  stepAcross(direction) {
+    const position = this.cursor ? this.cursor.position + direction : 0;
+    const target = this.nearest(position, this.cursorTime(), 1);
+    this.stepTo(target.strip ? target : this.nearest(position, this.cursorTime(), -1));
+  }
+
+  stepToPath() {
+    const leg = legAt(this.picture.engine.legs, this.cursorTime());
+    if (leg) this.stepTo(this.nearest(this.picture.positionOf(leg), this.cursorTime(), 1));
+  }
+
+  /** An instruction's longest execution on any engine, with that `engine`. */
+  longestOf(row) {
+    let best = null;
+    for (const engine of row ? this.engines : []) {
+      const { longest } =
+        engine.lines.find((line) => line.address === row.address && line.code_object === row.code_object) ?? {};
+      if (longest && (!best || longest.end - longest.begin > best.end - best.begin)) best = { ...longest, engine };
+    }
+    return best;
+  }
+
   showLongest(row) {
-    let best = { length: -1 };
-    for (const engine of this.engines) {
-      for (const [position, slot] of this.slotsOf(engine).entries()) {
-        for (const { rows, starts, counts } of slot.strips) {
-          for (let piece = rows.indexOf(row); row && piece >= 0; piece = rows.indexOf(row, piece + 1)) {
-            const length = (starts[piece + 1] - starts[piece]) / counts[piece];
-            if (length > best.length) best = { length, engine, position, from: starts[piece], to: starts[piece + 1] };
-          }
-        }
-      }
-    }
-    if (!best.engine) return;
-    this.open(best.engine);
-    const margin = Math.max(4 * (best.to - best.from), 200);
-    this.scrolled = best.position * this.layout().pitch - this.layout().room / 2;
-    this.measured = [best.from, best.to];
-    this.show(best.from - margin, best.to + margin);
-  }
-
-  layout() {
-    const top = TIMELINE.axis + (this.engine.residency ? TIMELINE.residency : 0);
-    const [width, room] = [Math.max(1, this.canvas.clientWidth - TIMELINE.labels - 8), this.canvas.clientHeight - top];
-    const scopes = this.depth * TIMELINE.scope;
-    const height = clamp(Math.floor(room / this.slots.length) - scopes - 1, 5, 26);
-    return { top, width, room, scopes, height, pitch: height + scopes + 1, scale: width / (this.to - this.from) };
-  }
-
-  timeAt(event) {
-    return this.from + (event.clientX - this.canvas.getBoundingClientRect().left - TIMELINE.labels) / this.layout().scale;
-  }
-
-  listen() {
-    const { canvas } = this;
-    canvas.onwheel = (event) => {
-      event.preventDefault();
-      const shift = Math.abs(event.deltaX) > Math.abs(event.deltaY) ? event.deltaX / this.layout().scale : 0;
-      if (event.offsetX < TIMELINE.labels) this.pan(0, event.deltaY);
-      else if (shift) this.pan(shift, 0);
-      else this.zoom(1.003 ** clamp(event.deltaY, -300, 300), this.timeAt(event));
-    };
-    canvas.ondblclick = (event) => this.zoom(0.25, this.timeAt(event));
-    canvas.onpointermove = (event) => tip(event, !event.buttons && this.describe(this.hit(event)));
-    canvas.onpointerleave = (event) => tip(event, null);
-    canvas.onkeydown = (event) => {
-      const step = (this.to - this.from) / 5;
-      const [pan, zoom] = [{ ArrowLeft: -step, a: -step, ArrowRight: step, d: step }, { "+": 0.5, w: 0.5, "-": 2, s: 2 }];
-      if (event.key in pan) this.pan(pan[event.key], 0);
-      if (event.key in zoom) this.zoom(zoom[event.key]);
-    };
-    onDrag(canvas, (press) => {
-      let last = press;
-      const start = this.timeAt(press);
-      this.measured = null;
-      const move = (event) => {
-        if (press.shiftKey) this.measured = [start, this.timeAt(event)].sort((a, b) => a - b);
-        this.pan(press.shiftKey ? 0 : start - this.timeAt(event), press.shiftKey ? 0 : last.clientY - event.clientY);
-        last = event;
-      };
-      const release = (event) => {
-        const { strip, piece } = this.hit(event);
-        const isClick = Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) < 4;
-        if (isClick && strip?.rows[piece]) this.dispatch.select(strip.rows[piece]);
-        this.redraw();
-      };
-      return { move, release };
-    });
-  }
-
-  pan(cycles, pixels) {
-    this.scrolled += pixels;
-    this.show(this.from + cycles, this.to + cycles);
-  }
-
-  /** What is under the pointer. */
-  hit(event) {
-    const [{ top, pitch, scopes }, time] = [this.layout(), this.timeAt(event)];
-    if (time < this.from || time > this.to) return {};
-    if (event.offsetY < top) return { time, resident: residentAt(this.engine.residency, time) };
-    const y = event.offsetY - top + this.scrolled;
-    const [slot, depth] = [this.slots[Math.floor(y / pitch)], Math.floor((y % pitch) / TIMELINE.scope)];
-    const covers = ({ begin, end }) => begin <= time && time < end;
-    if (y % pitch < scopes) return { time, scope: slot?.scopes.find((scope) => scope.depth === depth && covers(scope)) };
-    const strip = slot?.strips.find(covers);
-    return { time, strip, piece: strip?.pieceAt(time) };
-  }
-
-  describe({ time, resident, scope, strip, piece }) {
-    const when = `cycle ${int(time - this.begin)}`;
-    if (resident != null) return `${real(resident)} waves on the engine at ${when}`;
-    if (scope) return `${this.engine.scope_names[scope.name]}\n${int(scope.end - scope.begin)} cycles`;
-    if (!strip) return null;
-    const cut = strip.ended ? "" : ", cut off by the trace's end";
-    const wave = `CU ${strip.cu} SIMD ${strip.simd} slot ${strip.slot}, ${when}; the wave ran ${int(strip.end - strip.begin)}${cut}`;
-    if (piece >= strip.rows.length) return wave;
-    const [row, count] = [strip.rows[piece], strip.counts[piece]];
-    const text = row ? `${hex(row.address)} ${row.text}` : "an instruction that is not in the listing";
-    const parts = strip.partsOf(piece).map(([activity, cycles]) => `${ACTIVITY_LABELS[activity]} ${int(cycles)}`);
-    return [count > 1 && `${int(count)} instructions; the costliest:`, text, parts.join(", "), wave].filter(Boolean).join("\n");
-  }
-
-  paint(context, width, height) {
-    const layout = this.layout();
-    const { top, room, pitch, scale } = layout;
-    this.scrolled = Math.round(clamp(this.scrolled, 0, Math.max(0, pitch * this.slots.length - room)));
-    const palette = [...ACTIVITIES, "ink"].map(pixelOf);
-    for (const [position, slot] of this.slots.entries()) {
-      const y = top + position * pitch - this.scrolled;
-      if (y + pitch > top && y < height) this.paintSlot(context, slot, y, layout, palette);
-      const startsSimd = slot.simd !== this.slots[position - 1]?.simd;
-      context.fillStyle = color("dim");
-      if (pitch >= 11) context.fillText(`SIMD ${slot.simd} slot ${slot.slot}`, 6, y + pitch / 2, TIMELINE.labels - 10);
-      else if (startsSimd) context.fillText(`SIMD ${slot.simd}`, 6, y + 7);
-      if (startsSimd) context.fillRect(0, y - 1, TIMELINE.labels - 4, 0.5);
-    }
-    context.clearRect(0, 0, width, top - 1);
-    paintAxis(context, TIMELINE.labels, layout.width, this.from - this.begin, scale);
-    if (pitch * this.slots.length > room) {
-      const share = room / (pitch * this.slots.length);
-      context.fillRect(width - 5, top + this.scrolled * share, 3, room * share);
-    }
-    if (this.engine.residency) this.paintResidency(context, layout);
-    if (this.measured) this.paintMeasure(context, height, scale);
-  }
-
-  paintSlot(context, slot, y, { width, height, scopes, scale }, palette) {
-    const ratio = devicePixelRatio;
-    const pixels = Math.max(1, Math.floor(width * ratio));
-    const columns = columnsOf(slot, this.from, scale * ratio, pixels, this.dispatch.selected);
-    const image = stripImage(columns, pixels, Math.max(1, Math.round(height * ratio)), palette);
-    context.putImageData(image, TIMELINE.labels * ratio, (y + scopes) * ratio);
-    const x = (time) => TIMELINE.labels + clamp((time - this.from) * scale, 0, width);
-    const label = (text, from, to, middle) => {
-      const fits = Math.floor((x(to) - x(from) - 4) / 6.7);
-      if (fits > 4) context.fillText(text.slice(0, fits), x(from) + 3, middle);
-    };
-    const [fillColor, ink] = [color("chosen"), color("ink")];
-    for (const { begin, end, depth, name } of slot.scopes) {
-      if (depth >= this.depth || x(end) - x(begin) < 1) continue;
-      context.fillStyle = fillColor;
-      context.fillRect(x(begin), y + depth * TIMELINE.scope, Math.max(1, x(end) - x(begin) - 1), TIMELINE.scope - 1);
-      context.fillStyle = ink;
-      label(this.engine.scope_names[name], begin, end, y + (depth + 0.5) * TIMELINE.scope);
-    }
-    context.fillStyle = "#10151f";
-    for (const strip of height >= 11 && scale > 0.02 ? slot.strips : []) {
-      for (let piece = strip.pieceAt(this.from); piece < strip.rows.length && strip.starts[piece] < this.to; piece++) {
-        const [row, from, to] = [strip.rows[piece], strip.starts[piece], strip.starts[piece + 1]];
-        if (row && strip.counts[piece] === 1) label(row.text, from, to, y + scopes + height / 2 - 0.5);
-      }
-    }
-  }
-
-  paintResidency(context, { width, scale }) {
-    const { residency } = this.engine;
-    const [most, bottom] = [greatest(engineWaves(residency), (waves) => waves), TIMELINE.axis + TIMELINE.residency - 3];
-    context.fillText("Engine's waves", 6, bottom - 8, TIMELINE.labels - 10);
-    context.fillStyle = color("chosen");
-    for (let x = 0; x < width; x++) {
-      const height = ((residentAt(residency, this.from + x / scale) ?? 0) / most) * (TIMELINE.residency - 4);
-      context.fillRect(TIMELINE.labels + x, bottom - height, 1, height);
-    }
-  }
-
-  paintMeasure(context, height, scale) {
-    const [left, right] = this.measured.map((time) => TIMELINE.labels + Math.max(0, time - this.from) * scale);
-    context.fillStyle = color("link");
-    [left, right].forEach((x) => context.fillRect(x, TIMELINE.axis, 1, height));
-    context.fillText(`${int(this.measured[1] - this.measured[0])} cycles`, right + 5, TIMELINE.axis + 10);
+    const longest = this.longestOf(row);
+    if (!longest) return;
+    const { engine, wave, begin, end } = longest;
+    this.open(engine);
+    const position = this.picture.positionOf(engine.waves[wave]);
+    this.cursor = { ...this.nearest(position, begin, 1), begin, end };
+    this.picture.reveal(position);
+    const margin = Math.max(3 * (end - begin), 200);
+    this.viewport.set(begin - margin, end + margin);
+    this.viewport.measured = { begin, end };
+    go({ ...this.zoomChanges(), engine: engine.number });
   }
 }

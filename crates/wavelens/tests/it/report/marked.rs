@@ -1,4 +1,4 @@
-//! A simulated run with markers and hostile names. The example `marked_run` writes it for the browser's tests.
+//! A simulated run with markers and hostile names. The example `browser_runs` writes it for the browser's tests.
 
 use std::fs;
 use std::path::Path;
@@ -33,16 +33,22 @@ pub fn marked_kernel(trips: u32) -> Program {
 
 /// Two engines run the same four waves. The listing is a `code.json` with marker tables.
 pub fn write_run(folder: &Path, program: &Program, realtime_period: Option<u32>) -> Simulated {
-    let (launch, mut trace) = (Launch { waves_per_workgroup: 4, realtime_period, ..Launch::default() }, Vec::new());
-    let simulated = simulate(program, &launch, &mut trace).expect("writing to memory cannot fail");
+    write_dispatch(folder, 1, program, &Launch { waves_per_workgroup: 4, realtime_period, ..Launch::default() })
+}
+
+/// The same for any launch, as the dispatch with this number.
+pub fn write_dispatch(folder: &Path, number: u32, program: &Program, launch: &Launch) -> Simulated {
+    let mut trace = Vec::new();
+    let simulated = simulate(program, launch, &mut trace).expect("writing to memory cannot fail");
     for engine in 0..2 {
-        write(folder.join(format!("host/7_1_shader_engine_{engine}_1.att")), &trace);
+        write(folder.join(format!("host/7_1_shader_engine_{engine}_{number}.att")), &trace);
     }
     let label = (format!("; {}", program.name), "", Program::ENTRY);
     let rows = simulated.rows.iter().map(|row| (row.text.clone(), &*row.source, row.pc.address));
     let row = |(line, (text, source, address))| json!([text, 0, line, source, 1, address, 0, 0, 0, 0]);
     let code: Vec<Value> = [label].into_iter().chain(rows).enumerate().map(row).collect();
     let markers = json!([[1, 1, "U", "outer", "", 0], [1, 2, "U", HOSTILE, "", 0]]);
-    write(folder.join(LISTING), json!({ "code": code, "sqtt_funcmap": markers }).to_string());
+    let listing = LISTING.replace("dispatch_1", &format!("dispatch_{number}"));
+    write(folder.join(listing), json!({ "code": code, "sqtt_funcmap": markers }).to_string());
     simulated
 }

@@ -157,6 +157,6 @@ fn a_listing_too_large_for_the_page_keeps_its_costliest_rows() {
     folder.write("stats.csv", stats);
     assert_left_out(&folder.json("report stats.csv"), "of 25,000 rows of the listing");
     let listing = unpacked(&data_of(&folder)["details"][0]["listing"]);
-    let rows = listing["columns"]["latency"].as_array().unwrap();
-    assert_eq!((&rows[0], &rows[rows.len() - 1]), (&json!(25_000 - rows.len()), &json!(24_999)));
+    let rows = listing["rows"].as_array().unwrap();
+    assert_eq!((&rows[0]["cost"], &rows[rows.len() - 1]["cost"]), (&json!(25_000 - rows.len()), &json!(24_999)));
 }

@@ -1,0 +1,110 @@
+// Drawing on a canvas in the page's colours.
+
+export const LABEL_WIDTH = 112;
+export const AXIS_HEIGHT = 18;
+
+const colours = new Map();
+const darkness = matchMedia("(prefers-color-scheme: dark)");
+darkness.addEventListener("change", () => colours.clear());
+
+/** The value of a variable of the style sheet. */
+export function colourOf(name) {
+  if (!colours.has(name)) {
+    colours.set(name, getComputedStyle(document.documentElement).getPropertyValue(`--${name}`).trim());
+  }
+  return colours.get(name);
+}
+
+/** Calls `draw(context, width, height)` whenever the canvas changes size or colours. Returns what asks for a redraw. */
+export function painter(canvas, draw) {
+  let isAsked = false;
+  function paint() {
+    isAsked = false;
+    const { clientWidth: width, clientHeight: height } = canvas;
+    if (!width || !height) return;
+    canvas.width = width * devicePixelRatio;
+    canvas.height = height * devicePixelRatio;
+    const context = canvas.getContext("2d");
+    context.scale(devicePixelRatio, devicePixelRatio);
+    context.font = `11px ${colourOf("mono")}`;
+    context.textBaseline = "middle";
+    draw(context, width, height);
+  }
+  function ask() {
+    if (!isAsked) requestAnimationFrame(paint);
+    isAsked = true;
+  }
+  new ResizeObserver(ask).observe(canvas);
+  darkness.addEventListener("change", ask);
+  return ask;
+}
+
+/** Labels an axis that begins with `from`, to the right of the labels. `scale` is in pixels for a unit. */
+export function paintAxis(context, { width, from, scale, title, spell }) {
+  const least = 110 / scale;
+  const power = 10 ** Math.floor(Math.log10(least));
+  const step = Math.max(1, power * [1, 2, 5, 10].find((factor) => factor * power >= least));
+  context.fillStyle = colourOf("dim");
+  paintLabel(context, title, AXIS_HEIGHT / 2);
+  for (let tick = Math.ceil(from / step); (tick * step - from) * scale < width; tick++) {
+    const x = (tick * step - from) * scale;
+    context.fillRect(LABEL_WIDTH + Math.round(x), 3, 1, AXIS_HEIGHT - 4);
+    const label = spell(Math.abs(tick * step), step);
+    if (x + context.measureText(label).width < width) context.fillText(label, LABEL_WIDTH + x + 4, AXIS_HEIGHT / 2);
+  }
+}
+
+/** The name of a row, whose middle is at `y`. */
+export function paintLabel(context, text, y) {
+  const most = 16;
+  context.fillStyle = colourOf("dim");
+  context.fillText(text.length > most ? `${text.slice(0, most - 1)}…` : text, 4, y);
+}
+
+/** A colour as one pixel of an ImageData. */
+export function pixelOf(name) {
+  const bytes = [1, 3, 5].map((at) => parseInt(colourOf(name).slice(at, at + 2), 16));
+  return new Uint32Array(Uint8Array.of(...bytes, 255).buffer)[0];
+}
+
+/** For each column of pixels, the share of it that each of some parts has. */
+export class Columns {
+  constructor(width, parts) {
+    this.width = width;
+    this.parts = parts;
+    this.shares = new Float32Array(width * parts);
+  }
+
+  /** Gives a part `weight` of the columns from `left` to `right`, which need not be whole numbers. */
+  spread(left, right, part, weight) {
+    const end = Math.min(right, this.width);
+    for (let x = Math.max(left, 0), column = Math.floor(x); x < end; x = ++column) {
+      this.shares[column * this.parts + part] += weight * (Math.min(column + 1, end) - x);
+    }
+  }
+
+  /** Each column as a bar of its parts, the last at the bottom. Parts that add up to more than all are scaled. */
+  image(height, palette) {
+    const { width, parts, shares } = this;
+    const image = new ImageData(width, height);
+    const pixels = new Uint32Array(image.data.buffer);
+    for (let x = 0; x < width; x++) {
+      let whole = 0;
+      for (let part = 0; part < parts; part++) whole += shares[x * parts + part];
+      for (let part = parts - 1, filled = 0, y = 0; part >= 0; part--) {
+        filled += (shares[x * parts + part] * height) / Math.max(1, whole);
+        for (; y < height && y + 0.5 < filled; y++) pixels[(height - 1 - y) * width + x] = palette[part];
+      }
+    }
+    return image;
+  }
+
+  /** Draws them to the right of the labels, in the colours of these names. */
+  paint(context, y, height, colourNames) {
+    const image = this.image(Math.max(1, Math.round(height * devicePixelRatio)), colourNames.map(pixelOf));
+    context.putImageData(image, LABEL_WIDTH * devicePixelRatio, y * devicePixelRatio);
+  }
+}
+
+/** How many pixels of the screen so many of the page are. */
+export const devicePixels = (width) => Math.max(1, Math.floor(width * devicePixelRatio));
