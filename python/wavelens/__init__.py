@@ -7,6 +7,8 @@
 
 from __future__ import annotations
 
+import atexit
+import contextlib
 import json
 import os
 import warnings
@@ -26,6 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = ["DataWarning", "Error", "Run", "__version__", "diff", "library_path", "open", "rank"]
 __version__: str = _native.VERSION
+atexit.register(_native.remove_unpacked)
 
 
 class DataWarning(UserWarning):
@@ -44,7 +47,9 @@ class Run:
             raise TypeError("a run needs at least one path")
         self._paths = [os.path.expanduser(path) for path in paths]
         for path in self._paths:
-            os.stat(path)
+            # A path may lead into an archive.
+            with contextlib.suppress(NotADirectoryError):
+                os.stat(path)
         load_addresses = [load_address] if isinstance(load_address, str) else list(load_address)
         self._run = _native.Run(self._paths, rules, load_addresses)
 
@@ -197,7 +202,7 @@ class Run:
 
 
 def open(*paths: _Path, rules: str | None = None, load_address: str | Iterable[str] = ()) -> Run:
-    """Finds the run in some files or folders.
+    """Finds the run in some files, folders or archives.
 
     `rules` is "0.1" or "0.2"; by default, `WAVELENS_RULES` or "0.2". `load_address` is "ADDRESS" or "ID=ADDRESS", or
     several of those, for traces without code object markers.

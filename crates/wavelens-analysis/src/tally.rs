@@ -7,7 +7,7 @@ use wavelens_core::{Counts, Totals};
 use wavelens_sqtt::{Batch, Cycles, Occupancy, Pc, Record, Sink, Wants, Wave};
 
 /// How many waves and instructions were traced, and how many of them can be relied on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct WaveCounts {
     /// Waves of the traced compute units.
@@ -138,7 +138,7 @@ impl Tally {
             entry.note_busy(wave.header.begin, last.end());
         }
         let sample = &wave.records[..wave.records.len().min(SAMPLE_LENGTH)];
-        if wave.header.start_pc.code_object == 0 && sample.len() > entry.sample.len() {
+        if (wave.header.start_pc.code_object == 0 || matched == 0) && sample.len() > entry.sample.len() {
             entry.sample = sample.to_vec();
         }
     }

@@ -8,7 +8,7 @@ use wavelens_sqtt::{Load, Pc};
 use crate::diff::exact::by_address;
 
 /// One count of one instruction that is not as expected.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Mismatch {
     /// Where.
     #[serde(flatten)]
@@ -24,7 +24,7 @@ pub struct Mismatch {
 }
 
 /// The result of a comparison.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Comparison {
     /// The instructions on either side.
     pub instructions: usize,

@@ -6,7 +6,7 @@ use std::ops::AddAssign;
 use wavelens_sqtt::{Cycles, LineId, Pc, Record, Wave};
 
 /// The totals of one instruction, or of several.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Counts {
     /// Executions.
     pub hits: i64,

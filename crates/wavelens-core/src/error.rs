@@ -22,7 +22,8 @@ pub enum ErrorKind {
 }
 
 /// Why a request gave no result. Lesser faults are [`Diagnostic`]s. It serializes as its text.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, schemars::JsonSchema)]
+#[schemars(with = "String")]
 #[non_exhaustive]
 pub struct Error {
     /// What sort of thing it is.

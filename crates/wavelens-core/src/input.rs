@@ -1,18 +1,20 @@
 //! Something to read: a name, a size and a reader.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek, SeekFrom};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use flate2::bufread::MultiGzDecoder;
 
+use crate::packed::{Gunzipped, Unpacked, gunzip};
 use crate::paths::has_extension;
-use crate::{Error, Monitor, Progress};
+use crate::{Error, Monitor, Progress, disk};
 
 /// Deflate reaches about 1,030; a counter file with very long names reaches about 200.
-const EXPANSION_LIMIT: u64 = 500;
+pub(crate) const EXPANSION_LIMIT: u64 = 500;
 /// Up to this many unpacked bytes, any expansion is allowed.
 const ALWAYS_ALLOWED: u64 = 32 << 20;
 
@@ -36,26 +38,68 @@ pub enum Role {
 #[derive(Debug, Clone)]
 pub struct Input {
     path: PathBuf,
-    /// `None` if they are in the file at `path`.
-    bytes: Option<Arc<[u8]>>,
+    storage: Storage,
+    /// Keeps the archive or bundle that it is in open.
+    holder: Option<Arc<Unpacked>>,
     is_named: bool,
     monitor: Monitor,
+}
+
+#[derive(Debug, Clone)]
+enum Storage {
+    File,
+    Memory(Arc<[u8]>),
+    /// A gzipped file of a thread trace. Those are read at any place, so it is unpacked when it is first needed.
+    Gzipped(Arc<OnceLock<Result<Gunzipped, String>>>),
+}
+
+fn role_by_name(path: &Path) -> Role {
+    if has_extension(path, &["att"]) {
+        return Role::Trace;
+    }
+    if has_extension(path, &["out", "hsaco", "co"]) {
+        return Role::CodeObject;
+    }
+    let name = crate::paths::lower_name(path);
+    let is_stats = name.contains("ui_output") && has_extension(path, &["csv", "tsv"]);
+    if is_stats || (name == "code.json" && has_extension(path, &["json"])) {
+        return Role::Listing;
+    }
+    let folder = path.parent().and_then(Path::file_name).unwrap_or_default();
+    if folder.as_encoded_bytes().starts_with(b"ui_output") { Role::ViewerFile } else { Role::Unknown }
+}
+
+/// The role of a gzipped trace, code object or stats CSV. A job's gzipped output, which ends in `.out.gz`, has none.
+fn role_within_gzip(path: &Path) -> Option<Role> {
+    let inner = has_extension(path, &["gz"]).then(|| path.with_extension(""))?;
+    match role_by_name(&inner) {
+        Role::CodeObject
+            if has_extension(&inner, &["out"]) && !crate::paths::lower_name(path).contains("_code_object_") =>
+        {
+            None
+        }
+        Role::Listing if has_extension(&inner, &["json"]) => None,
+        role @ (Role::Trace | Role::CodeObject | Role::Listing) => Some(role),
+        _ => None,
+    }
 }
 
 impl Input {
     /// A file that the user named, and which is therefore told by its content whatever it is called.
     pub fn file(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), bytes: None, is_named: true, monitor: Monitor::default() }
+        Self { is_named: true, ..Self::found(path.into(), &Monitor::default()) }
     }
 
     /// Bytes in memory, which are treated as a file at `path` would be.
     pub fn memory(path: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { bytes: Some(bytes.into()), ..Self::file(path) }
+        Self { storage: Storage::Memory(bytes.into()), ..Self::file(path) }
     }
 
     /// A file that was found in a folder.
     pub fn found(path: PathBuf, monitor: &Monitor) -> Self {
-        Self { path, bytes: None, is_named: false, monitor: monitor.clone() }
+        let storage = if role_within_gzip(&path).is_some() { Storage::Gzipped(Arc::default()) } else { Storage::File };
+        let holder = Unpacked::holding(&path).map(|(holder, _)| holder);
+        Self { path, storage, holder, is_named: false, monitor: monitor.clone() }
     }
 
     /// The same input, whose readers report to `monitor` and fail once that is cancelled.
@@ -75,7 +119,15 @@ impl Input {
 
     /// Its content, if that is in memory and not in a file.
     pub fn bytes(&self) -> Option<&[u8]> {
-        self.bytes.as_deref()
+        match &self.storage {
+            Storage::Memory(bytes) => Some(bytes),
+            _ => None,
+        }
+    }
+
+    /// Whether it is a code object from an offload bundle, whose name does not tell which traces it is for.
+    pub fn is_bundled(&self) -> bool {
+        self.holder.as_ref().is_some_and(|holder| holder.has_bundles())
     }
 
     /// Whether the user named it, and not only a folder above it.
@@ -90,34 +142,34 @@ impl Input {
 
     /// What its name says that it is.
     pub fn role(&self) -> Role {
-        if has_extension(&self.path, &["att"]) {
-            return Role::Trace;
+        match self.storage {
+            Storage::Gzipped(_) => role_within_gzip(&self.path).unwrap_or(Role::Unknown),
+            _ => role_by_name(&self.path),
         }
-        if has_extension(&self.path, &["out", "hsaco", "co"]) {
-            return Role::CodeObject;
-        }
-        let name = self.lower_name();
-        let is_stats = name.contains("ui_output") && has_extension(&self.path, &["csv", "tsv"]);
-        if is_stats || (name == "code.json" && has_extension(&self.path, &["json"])) {
-            return Role::Listing;
-        }
-        let folder = self.path.parent().and_then(Path::file_name).unwrap_or_default();
-        if folder.as_encoded_bytes().starts_with(b"ui_output") { Role::ViewerFile } else { Role::Unknown }
     }
 
-    /// Its length in bytes, as it is stored.
+    /// Where its bytes are, unless they are in memory.
+    fn place(&self) -> io::Result<Cow<'_, Path>> {
+        let Storage::Gzipped(unpacked) = &self.storage else { return disk::place(&self.path) };
+        match unpacked.get_or_init(|| gunzip(&self.path, &self.monitor).map_err(|cause| cause.to_string())) {
+            Ok(unpacked) => Ok(Cow::Borrowed(&unpacked.path)),
+            Err(message) => Err(invalid(message.clone())),
+        }
+    }
+
+    /// The length of what [`Self::open`] reads.
     pub fn size(&self) -> io::Result<u64> {
-        match &self.bytes {
+        match self.bytes() {
             Some(bytes) => Ok(bytes.len() as u64),
-            None => Ok(self.path.metadata()?.len()),
+            None => Ok(self.place()?.metadata()?.len()),
         }
     }
 
-    /// Reads it as it is stored.
+    /// Reads it: a table as it is stored, and a file of a thread trace unpacked.
     pub fn open(&self) -> io::Result<InputReader> {
-        let content = match &self.bytes {
-            Some(bytes) => Content::Memory(Cursor::new(Arc::clone(bytes))),
-            None => Content::File(File::open(&self.path)?),
+        let content = match &self.storage {
+            Storage::Memory(bytes) => Content::Memory(Cursor::new(Arc::clone(bytes))),
+            _ => Content::File(File::open(self.place()?)?),
         };
         Ok(InputReader { content, monitor: self.monitor.clone() })
     }

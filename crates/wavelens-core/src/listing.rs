@@ -8,7 +8,7 @@ use wavelens_sqtt::{InstructionSource, Pc};
 use crate::Counts;
 
 /// An instruction, or a label before one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 pub struct Row {
     /// Where it is.
     #[serde(flatten)]

@@ -9,6 +9,7 @@
 //! assert_eq!(distribution.outliers().map(|outliers| outliers.count), Some(1));
 //! ```
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Up to this many different values are kept exactly, however often each occurs.
@@ -197,7 +198,7 @@ pub struct Distribution {
 }
 
 /// Values that lie far from the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
 pub struct Outliers {
     /// How many there are.
     pub count: u64,

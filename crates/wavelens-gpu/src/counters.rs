@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use crate::{Family, Generation, Processor};
 
 /// What a counter's value is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(into = "&'static str")]
 #[non_exhaustive]
 pub enum CounterUnit {

@@ -78,7 +78,7 @@ impl FromStr for GpuName {
 }
 
 /// The GPU, or the partition of one, that some counters are from. What is not known is `None`.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Device {
     /// Such as `MI300X`.

@@ -18,6 +18,7 @@ mod demangle;
 pub mod disassembler;
 mod instruction;
 mod kernel_name;
+pub mod offload;
 mod source_location;
 
 pub use code_object::{

@@ -18,6 +18,12 @@ mod waves;
 
 use pyo3::prelude::*;
 
+/// Deletes what was unpacked from archives. Python does not drop every run when it exits.
+#[pyfunction]
+fn remove_unpacked() {
+    wavelens::remove_unpacked();
+}
+
 #[pymodule]
 fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("VERSION", env!("CARGO_PKG_VERSION"))?;
@@ -40,5 +46,6 @@ fn _native(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(hidden::hidden_latency, module)?)?;
     module.add_function(wrap_pyfunction!(viewer::paths_in, module)?)?;
     module.add_function(wrap_pyfunction!(viewer::write_snapshots, module)?)?;
+    module.add_function(wrap_pyfunction!(remove_unpacked, module)?)?;
     Ok(())
 }

@@ -2,9 +2,12 @@
 
 use std::io::{self, Write};
 
-use comfy_table::{CellAlignment, presets};
+use comfy_table::{CellAlignment, ColumnConstraint, ContentArrangement, Width, presets};
 
-use crate::markup::spell;
+use crate::markup::{coloured, spell};
+
+/// The cells of a column are not wrapped if none is wider.
+const UNBROKEN_WIDTH: usize = 18;
 
 /// How a [`Document`] is written.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -15,6 +18,16 @@ pub enum Format {
     Text,
     /// For a pull request's comment.
     Markdown,
+}
+
+/// What text is shown on. The default is a file or a pipe.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Screen {
+    /// The columns that tables are to fit, by wrapping their texts.
+    pub width: Option<u16>,
+    /// Whether verdicts are marked with escape codes.
+    pub has_colours: bool,
 }
 
 /// Paragraphs of lines and tables. Whatever text it is given stays text when it is written.
@@ -70,7 +83,7 @@ impl Document {
     }
 
     /// Writes it, with a line break after each line.
-    pub fn write(&self, out: &mut dyn Write, format: Format) -> io::Result<()> {
+    pub fn write(&self, out: &mut dyn Write, format: Format, screen: Screen) -> io::Result<()> {
         let mut is_first = true;
         let mut follows_gap = false;
         for block in &self.blocks {
@@ -81,9 +94,12 @@ impl Document {
                 }
                 Block::Heading(text) if format == Format::Markdown => vec![format!("### {}", spell(text, format))],
                 Block::Heading(text) => vec![spell(text, format)],
+                Block::Lines(lines) if format == Format::Text && screen.has_colours => {
+                    lines.iter().map(|line| coloured(line)).collect()
+                }
                 Block::Lines(lines) => spell_lines(lines, format),
                 Block::Table(table) if format == Format::Markdown => table.markdown_lines(),
-                Block::Table(table) => table.text_lines(),
+                Block::Table(table) => table.text_lines(screen.width),
             };
             if !is_first && (follows_gap || format == Format::Markdown) {
                 writeln!(out)?;
@@ -100,7 +116,7 @@ impl Document {
     /// What [`Self::write`] writes.
     pub fn to_text(&self, format: Format) -> String {
         let mut bytes = Vec::new();
-        let _memory_does_not_fail = self.write(&mut bytes, format);
+        let _memory_does_not_fail = self.write(&mut bytes, format, Screen::default());
         String::from_utf8_lossy(&bytes).into_owned()
     }
 }
@@ -156,14 +172,23 @@ impl Table {
         rows
     }
 
-    fn text_lines(&self) -> Vec<String> {
+    fn text_lines(&self, width: Option<u16>) -> Vec<String> {
         let columns = self.used_columns();
         let mut table = comfy_table::Table::new();
         table.load_preset(presets::NOTHING).add_rows(self.spelled(&columns, Format::Text));
+        if let Some(width) = width {
+            table.set_content_arrangement(ContentArrangement::Dynamic).set_width(width);
+        }
         for (laid_out, column) in table.column_iter_mut().zip(columns) {
             laid_out.set_padding((2, 0));
             if self.is_right_aligned(column) {
                 laid_out.set_cell_alignment(CellAlignment::Right);
+            }
+            // A number or a short word that was broken would be misread.
+            if self.rows.iter().all(|row| row[column].chars().count() <= UNBROKEN_WIDTH) {
+                let widest = self.rows.iter().map(|row| &*row[column]).chain(self.headings[column].split(' '));
+                let widest = widest.map(|text| spell(text.trim_start_matches('>'), Format::Text).chars().count()).max();
+                laid_out.set_constraint(ColumnConstraint::LowerBoundary(Width::Fixed(widest.unwrap_or(0) as u16 + 2)));
             }
         }
         table.lines().collect()

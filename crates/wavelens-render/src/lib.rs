@@ -18,5 +18,5 @@ pub mod perfetto;
 pub mod text;
 pub mod tidy;
 
-pub use document::{Document, Format, Table};
-pub use markup::{quote, strong};
+pub use document::{Document, Format, Screen, Table};
+pub use markup::{Tone, quote, strong, toned};

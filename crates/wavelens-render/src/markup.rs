@@ -1,6 +1,6 @@
 //! Quoted and strong passages within a line.
 //!
-//! They are marked by four noncharacters, which Unicode keeps for such use, so that lines can be put together with
+//! They are marked by noncharacters, which Unicode keeps for such use, so that lines can be put together with
 //! `format!`. Whatever else a line holds is made safe when it is written.
 
 use crate::Format;
@@ -10,7 +10,23 @@ const QUOTE: char = '\u{fdd0}';
 const END_QUOTE: char = '\u{fdd1}';
 const STRONG: char = '\u{fdd2}';
 const END_STRONG: char = '\u{fdd3}';
-const MARKS: [char; 4] = [QUOTE, END_QUOTE, STRONG, END_STRONG];
+const GOOD: char = '\u{fdd4}';
+const BAD: char = '\u{fdd5}';
+const DOUBTFUL: char = '\u{fdd6}';
+const END_TONE: char = '\u{fdd7}';
+const MARKS: [char; 8] = [QUOTE, END_QUOTE, STRONG, END_STRONG, GOOD, BAD, DOUBTFUL, END_TONE];
+
+/// What a verdict means for the user.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Tone {
+    /// Green.
+    Good,
+    /// Red.
+    Bad,
+    /// Yellow.
+    Doubtful,
+}
 
 /// Marks text from the user's files. In Markdown it is code, which keeps a forge from linking `@name` and `#1`.
 pub fn quote(text: &str) -> String {
@@ -20,6 +36,34 @@ pub fn quote(text: &str) -> String {
 /// Marks words that must not be missed.
 pub fn strong(text: &str) -> String {
     format!("{STRONG}{text}{END_STRONG}")
+}
+
+/// Marks a verdict, which has a colour on a screen that shows them.
+pub fn toned(tone: Tone, text: &str) -> String {
+    let mark = match tone {
+        Tone::Good => GOOD,
+        Tone::Bad => BAD,
+        Tone::Doubtful => DOUBTFUL,
+    };
+    format!("{mark}{text}{END_TONE}")
+}
+
+/// A line of text with its marks as a terminal's escape codes.
+pub(crate) fn coloured(line: &str) -> String {
+    let mut coloured = String::new();
+    for c in safe(line).chars() {
+        match c {
+            STRONG => coloured.push_str("\x1b[1m"),
+            END_STRONG => coloured.push_str("\x1b[22m"),
+            GOOD => coloured.push_str("\x1b[32m"),
+            BAD => coloured.push_str("\x1b[31m"),
+            DOUBTFUL => coloured.push_str("\x1b[33m"),
+            END_TONE => coloured.push_str("\x1b[39m"),
+            QUOTE | END_QUOTE => {}
+            _ => coloured.push(c),
+        }
+    }
+    coloured
 }
 
 /// A line or cell as it is written.
@@ -44,6 +88,7 @@ fn push_plain(markdown: &mut String, text: &str) {
     for c in text.chars() {
         match c {
             STRONG | END_STRONG => markdown.push_str("**"),
+            GOOD | BAD | DOUBTFUL | END_TONE => {}
             '\\' | '`' | '*' | '_' | '[' | '<' | '|' | '&' => markdown.extend(['\\', c]),
             _ => markdown.push(c),
         }

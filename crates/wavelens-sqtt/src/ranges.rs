@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::{Pc, Rules};
 
 /// Where a code object lies in GPU memory.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
 pub struct Load {
     /// The code object's id.
     pub code_object: u64,

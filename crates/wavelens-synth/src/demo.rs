@@ -2,8 +2,8 @@
 
 use wavelens_sqtt::{Generation, Rules};
 
-use crate::kernels::{SOURCE, SOURCE_NAME};
-use crate::{Launch, Program, Row, Simulated, simulate, tiled_matmul};
+use crate::kernels::{SOURCE_NAME, tiled_matmul_loading};
+use crate::{Launch, Loading, Program, Row, Simulated, simulate};
 
 /// One simulated dispatch of a tiled matrix multiplication on gfx942.
 #[derive(Debug, Clone)]
@@ -42,8 +42,8 @@ fn simulate_engine(program: &Program, seed: u64, rules: Rules) -> (Vec<u8>, Simu
 }
 
 /// Simulates the demo, with the totals that `rules` give.
-pub fn demo(rules: Rules) -> Demo {
-    let program = tiled_matmul(Generation::Gfx9, 16);
+pub fn demo(rules: Rules, loading: Loading) -> Demo {
+    let program = tiled_matmul_loading(Generation::Gfx9, 16, loading);
     let (first_trace, mut first) = simulate_engine(&program, 0, rules);
     let (second_trace, second) = simulate_engine(&program, 1, rules);
     first.add_rows(&second);
@@ -53,6 +53,6 @@ pub fn demo(rules: Rules) -> Demo {
         traces: [first_trace, second_trace],
         rows: first.rows,
         source_name: SOURCE_NAME,
-        source_text: SOURCE,
+        source_text: loading.source(),
     }
 }

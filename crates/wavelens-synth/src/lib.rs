@@ -60,7 +60,7 @@ mod simulation;
 pub mod tokens;
 
 pub use demo::{Demo, demo};
-pub use kernels::tiled_matmul;
+pub use kernels::{Loading, tiled_matmul};
 pub use program::{Amount, Line, Program};
 pub use random::Random;
 pub use random_kernel::random_kernel;

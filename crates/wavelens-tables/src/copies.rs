@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::lower_name;
-use wavelens_core::{Diagnostic, Input};
+use wavelens_core::{Diagnostic, Input, disk};
 
 use crate::group::{Process, split_stem, without_pass};
 use crate::identify::Format;
@@ -230,7 +230,7 @@ fn has_log(file: &TableFile) -> bool {
     let mut log = file.path().as_os_str().to_owned();
     log.push("-wal");
     matches!(file.format, Format::Rocpd | Format::V1Database)
-        && Path::new(&log).metadata().is_ok_and(|log| log.len() > 0)
+        && disk::metadata(Path::new(&log)).is_ok_and(|log| log.len() > 0)
 }
 
 /// Splits each group by a hash, and keeps the parts with several files. What cannot be read is equal to nothing.

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wavelens_core::paths::{folder_of, has_extension};
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor, Role, files_in, walk};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor, Role, disk, files_in, walk};
 
 use crate::group::{V3_ENDINGS, prefix_of, runs};
 use crate::halt::Halt;
@@ -159,7 +159,7 @@ impl Survey {
 
     /// An index may name any path, so nothing but a database is taken from it.
     fn add_listed(&mut self, input: Input, files: &mut Vec<TableFile>) {
-        if !input.path().is_file() {
+        if !disk::is_file(input.path()) {
             return self
                 .add_damaged(input.error("the index of a package lists this database, but there is no such file"));
         }
@@ -252,7 +252,7 @@ fn is_named_as_results(input: &Input) -> bool {
 }
 
 fn real_path(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+    disk::real_path(path).unwrap_or_else(|_| path.to_owned())
 }
 
 /// The one of `paths` that a gzipped input is a copy of. A database cannot be read packed, and need not be then.

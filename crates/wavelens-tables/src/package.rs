@@ -4,8 +4,8 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use wavelens_core::Input;
 use wavelens_core::paths::{folder_of, has_extension};
+use wavelens_core::{Input, disk};
 
 use crate::halt::Halt;
 
@@ -74,6 +74,12 @@ pub(crate) fn listed_paths(index: &Input) -> Result<Option<Vec<PathBuf>>, Halt> 
             return Err(Halt::past_limit("the databases of a package", DATABASE_LIMIT));
         }
     }
+    if let Some(archive) = disk::archive_of(index.path())
+        && let Some(outside) =
+            paths.iter().find(|path| !path.starts_with(&archive) || path.iter().any(|part| part == ".."))
+    {
+        return Err(Halt::Failed(format!("it lists {}, which is outside its archive", outside.display())));
+    }
     Ok(Some(paths))
 }
 
@@ -86,11 +92,14 @@ fn not_an_index(error: serde_saphyr::Error) -> Halt {
 /// The files that an entry matches, or the entry itself if there are none, so that it is reported as missing.
 fn expand(base: &Path, entry: &str) -> Result<Vec<PathBuf>, Halt> {
     let path = base.join(entry);
-    if !entry.contains(['*', '?', '[']) || path.exists() {
+    if !entry.contains(['*', '?', '[']) || disk::metadata(&path).is_ok() {
         return Ok(vec![path]);
     }
+    let Ok(place) = disk::place(base) else { return Ok(vec![path]) };
     // rocpd does not search subfolders for `**`.
-    let pattern = Path::new(&glob::Pattern::escape(&base.to_string_lossy())).join(entry.replace("**", "*"));
-    let matches: Vec<PathBuf> = glob::glob(&pattern.to_string_lossy())?.flatten().take(DATABASE_LIMIT + 1).collect();
+    let pattern = Path::new(&glob::Pattern::escape(&place.to_string_lossy())).join(entry.replace("**", "*"));
+    let found = glob::glob(&pattern.to_string_lossy())?.flatten();
+    let found = found.map(|path| path.strip_prefix(&place).map_or(path.clone(), |below| base.join(below)));
+    let matches: Vec<PathBuf> = found.filter(|path| disk::may_read(path)).take(DATABASE_LIMIT + 1).collect();
     Ok(if matches.is_empty() { vec![path] } else { matches })
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::openable;
-use wavelens_core::{Error, Monitor, files_in};
+use wavelens_core::{Error, Monitor, disk, files_in};
 
 use crate::find::run_at;
 use crate::group::prefix_of;
@@ -63,9 +63,9 @@ impl TracedRun {
     /// Reads the runs that a viewer folder in `folder` may be from. Its name has no prefix, and rocprofv3 writes
     /// the tables beside it or into a folder with the host's name. A run that cannot be read is left out.
     pub fn near(folder: &Path) -> Vec<Self> {
-        let subfolders = std::fs::read_dir(openable(folder)).into_iter().flatten().flatten();
-        let subfolders = subfolders.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"ui_"));
-        let subfolders: BTreeSet<PathBuf> = subfolders.map(|entry| entry.path()).filter(|path| path.is_dir()).collect();
+        let names = disk::names_in(folder).into_iter().filter(|name| !name.as_encoded_bytes().starts_with(b"ui_"));
+        let subfolders: BTreeSet<PathBuf> =
+            names.map(|name| openable(folder).join(name)).filter(|path| disk::is_folder(path)).collect();
         let mut places = BTreeSet::new();
         for folder in [folder].into_iter().chain(subfolders.iter().map(PathBuf::as_path).take(MOST_NEAR)) {
             for input in files_in(folder, &Monitor::default()) {

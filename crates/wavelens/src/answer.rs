@@ -2,9 +2,11 @@
 
 use std::io::{self, Write};
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use wavelens_core::{Diagnostic, Impact, Severity, Trust};
 
+use crate::brief::Abridgement;
 use crate::text::{Document, Format, View};
 
 /// The `schema` of every JSON document. Keys may be added without changing it.
@@ -40,6 +42,11 @@ pub trait Outcome: Serialize {
     /// The status that the result itself calls for.
     fn status(&self) -> Status {
         Status::Fine
+    }
+
+    /// What a brief answer leaves out of it, besides the ends of its lists.
+    fn abridgement(&self) -> Abridgement {
+        Abridgement::default()
     }
 
     /// Whether the layout tells of this diagnostic, so that it needs no warning besides.
@@ -87,22 +94,27 @@ impl<T: Outcome> Answer<T> {
     pub fn write_text(&self, out: &mut dyn Write, view: &View) -> io::Result<()> {
         let mut document = Document::default();
         self.value.lay_out(&mut document, view);
-        document.write(out, view.format)?;
+        document.write(out, view.format, view.screen)?;
         self.value.write_appendix(out, view.format)
     }
 }
 
+/// An answer as JSON has it.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Envelope<'a, T> {
+    /// The version of the JSON. Keys may be added without changing it.
+    schema: u32,
+    #[serde(flatten)]
+    value: &'a T,
+    /// How far the result can be relied on.
+    trust_verdict: Trust,
+    /// Everything that limits trust in it.
+    diagnostics: &'a [Diagnostic],
+}
+
 impl<T: Serialize> Serialize for Answer<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        #[derive(Serialize)]
-        struct Json<'a, T> {
-            schema: u32,
-            #[serde(flatten)]
-            value: &'a T,
-            trust_verdict: Trust,
-            diagnostics: &'a [Diagnostic],
-        }
-        Json { schema: SCHEMA, value: &self.value, trust_verdict: self.trust(), diagnostics: &self.diagnostics }
+        Envelope { schema: SCHEMA, value: &self.value, trust_verdict: self.trust(), diagnostics: &self.diagnostics }
             .serialize(serializer)
     }
 }

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use wavelens_core::paths::path_text;
-use wavelens_core::{Diagnostic, Error, ErrorKind, Found, Input, Role, Selection, walk};
+use wavelens_core::words::some_of;
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Found, Input, Role, Selection, walk};
 use wavelens_tables::{Survey, Tables};
 
 use crate::Options;
@@ -26,19 +27,31 @@ pub struct Capture {
 }
 
 impl Capture {
-    /// Finds what is in `paths`, each a file or any folder of a run.
+    /// Finds what is in `paths`, each a file, an archive or any folder of a run. Archives within a folder are opened
+    /// only if it has nothing else to read.
     ///
     /// It is an error only if a path cannot be read. A request refuses a capture that lacks what it needs.
     pub fn open(paths: &[impl AsRef<Path>], options: &Options) -> Result<Self, Error> {
-        let found = walk(paths, &options.exclude, &options.monitor)?;
-        Self::new(paths.iter().map(|path| path.as_ref().to_owned()).collect(), found, options)
+        let paths: Vec<PathBuf> = paths.iter().map(|path| path.as_ref().to_owned()).collect();
+        let mut found = walk(&paths, &options.exclude, &options.monitor)?;
+        let archives = std::mem::take(&mut found.archives);
+        found.diagnostics.extend(unopened(&archives));
+        let _still_open = found.opened.clone();
+        let capture = Self::new(paths.clone(), found, options)?;
+        if archives.is_empty() || capture.has_traces() || capture.has_tables() {
+            return Ok(capture);
+        }
+        let mut found = walk(&[&archives[..], &paths].concat(), &options.exclude, &options.monitor)?;
+        found.archives.retain(|archive| !archives.contains(archive));
+        found.diagnostics.extend(unopened(&found.archives));
+        Self::new(paths, found, options)
     }
 
     /// Takes these inputs, which may be in memory, as if they had been named as files.
     pub fn of_inputs(inputs: impl IntoIterator<Item = Input>, options: &Options) -> Result<Self, Error> {
         let inputs: Vec<Input> = inputs.into_iter().map(|input| input.monitored(&options.monitor)).collect();
         let paths = inputs.iter().map(|input| input.path().to_owned()).collect();
-        Self::new(paths, Found { inputs, diagnostics: Vec::new() }, options)
+        Self::new(paths, Found { inputs, ..Found::default() }, options)
     }
 
     fn new(paths: Vec<PathBuf>, found: Found, options: &Options) -> Result<Self, Error> {
@@ -201,6 +214,12 @@ impl Capture {
         let survey = Survey::of(&self.table_inputs);
         self.survey.get_or_init(|| survey)
     }
+}
+
+fn unopened(archives: &[PathBuf]) -> Option<Diagnostic> {
+    let names = some_of(archives.iter().map(path_text), 3);
+    let message = format!("an archive beside other inputs is read only if it is named: {names}");
+    (!archives.is_empty()).then(|| Diagnostic::new(DiagnosticKind::PassedOver, message))
 }
 
 /// A [`Capture`] with a [`Selection`]. Its methods are the requests; each reads the files again.

@@ -3,11 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::condensed;
 use wavelens_core::words::counted;
 use wavelens_render::text::clip;
-use wavelens_render::{Document, quote, strong};
+use wavelens_render::{Document, Tone, quote, strong, toned};
 use wavelens_tables::check::{self, TraceKind};
 pub use wavelens_tables::check::{AgentIndex, Checked, Mode};
 
@@ -31,7 +32,7 @@ pub struct CheckRequest {
 }
 
 /// What checking found.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Consistency {
     /// Whether there is no error.
@@ -104,7 +105,8 @@ impl Outcome for Consistency {
             document.line(format!("Agent index of {whose}: {verdict}"));
         }
 
-        let verdict = strong(if self.passed { "Passed:" } else { "Failed:" });
+        let verdict =
+            if self.passed { toned(Tone::Good, &strong("Passed:")) } else { toned(Tone::Bad, &strong("Failed:")) };
         let errors = counted(self.errors, "error");
         let warnings = counted(self.warnings, "warning");
         let records = counted(self.runs.iter().map(|run| run.records).sum::<u64>(), "record");

@@ -3,11 +3,13 @@
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
 use wavelens_formats::stats_csv;
 use wavelens_render::{Document, quote};
+use wavelens_synth::Loading;
 
 use crate::destination::{Guard, head_of};
 use crate::summary::{Summary, SummaryRequest};
@@ -26,6 +28,8 @@ const TRACE_NAMES: [&str; 2] = ["simulated/demo_1_shader_engine_0_1.att", "simul
 pub struct DemoRequest {
     /// The folder to write the run to.
     pub output: PathBuf,
+    /// Whether the kernel loads its tiles one iteration ahead, as it does after the tutorial's edit.
+    pub edited: bool,
     /// Replaces files that are not an earlier demo's too.
     pub force: bool,
 }
@@ -33,12 +37,12 @@ pub struct DemoRequest {
 impl DemoRequest {
     /// A run in `output`.
     pub fn new(output: impl Into<PathBuf>) -> Self {
-        Self { output: output.into(), force: false }
+        Self { output: output.into(), edited: false, force: false }
     }
 }
 
 /// A simulated run, summarised.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Demonstration {
     /// Always true: no GPU was measured.
@@ -53,7 +57,7 @@ pub struct Demonstration {
 /// Writes a small simulated run as rocprofv3 lays one out, and summarises it.
 pub fn demo(request: &DemoRequest, options: &Options) -> Result<Answer<Demonstration>, Error> {
     let folder = &request.output;
-    let demo = wavelens_synth::demo(options.rules);
+    let demo = wavelens_synth::demo(options.rules, if request.edited { Loading::Ahead } else { Loading::InTurn });
     let mut stats = Vec::new();
     let absolute = std::path::absolute(folder).map_err(|cause| Error::unwritable(folder, cause))?;
     stats_csv::write(&listing(&demo, &absolute), &mut stats).map_err(|cause| Error::unwritable(folder, cause))?;

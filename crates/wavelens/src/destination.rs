@@ -7,7 +7,7 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 use wavelens_core::paths::openable;
-use wavelens_core::{Error, ErrorKind, Input};
+use wavelens_core::{Error, ErrorKind, Input, disk};
 use wavelens_formats::viewer;
 
 use crate::Capture;
@@ -68,7 +68,9 @@ impl<'a> Guard<'a> {
 
     fn spare_inputs(&self, path: &Path) -> Result<(), Error> {
         let inputs = self.inputs.get_or_init(|| {
-            let real = (self.list_inputs)().into_iter().filter_map(|input| input.canonicalize().ok());
+            let real = (self.list_inputs)()
+                .into_iter()
+                .filter_map(|input| input.canonicalize().or_else(|_| disk::real_path(&input)).ok());
             real.flat_map(|input| input.ancestors().map(Path::to_owned).collect::<Vec<_>>()).collect()
         });
         if path.canonicalize().is_ok_and(|real| inputs.contains(&real)) {

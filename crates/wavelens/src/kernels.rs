@@ -1,5 +1,6 @@
 //! Calls and time for each kernel of some tables.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{duration, grouped};
 use wavelens_render::text::{clip, kernel_label};
@@ -9,7 +10,7 @@ use wavelens_tables::totals::{kernel_groups, kernel_times};
 use crate::tables::{Grouping, KernelGroups, RunTimes, Timing};
 use crate::text::timings::{self, DETAILED, NAME_WIDTH};
 use crate::text::{View, rest_line};
-use crate::{Answer, Diagnostic, DiagnosticKind, Error, Outcome, Selected};
+use crate::{Abridgement, Answer, Diagnostic, DiagnosticKind, Error, Outcome, Selected};
 
 /// What to ask of [`Selected::kernels`].
 #[derive(Debug, Clone, Default)]
@@ -22,7 +23,7 @@ pub struct KernelsRequest {
 }
 
 /// The kernels of each run.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Kernels {
     /// The runs that could be read.
@@ -137,5 +138,9 @@ impl Outcome for Kernels {
                 timings::lay_out(document, "Kernel", &gpu.kernels, top);
             }
         }
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement { main_lists: &["runs.kernels"], ..Abridgement::default() }
     }
 }

@@ -34,6 +34,7 @@
 
 pub mod analysis;
 mod answer;
+mod brief;
 mod capture;
 pub mod check;
 pub mod code;
@@ -54,6 +55,7 @@ pub mod rank;
 mod reading;
 pub mod report;
 mod schedule;
+pub mod schema;
 mod sources;
 pub mod summary;
 pub mod tables;
@@ -63,11 +65,13 @@ pub mod trace;
 pub mod verify;
 
 pub use answer::{Answer, Outcome, SCHEMA, Status};
+pub use brief::{Abridgement, BRIEF_LIMIT, EntryFilter};
 pub use capture::{Capture, Selected};
 pub use options::{Isa, LoadAddress, Options};
 pub use sources::{SourceAccess, SourceMap};
+pub use wavelens_core::disk::{confine_to, may_read};
 pub use wavelens_core::{
     Diagnostic, DiagnosticKind, Error, ErrorKind, Impact, Input, InputReader, Monitor, Progress, Role, Selection,
-    Severity, Trust,
+    Severity, Trust, remove_unpacked,
 };
 pub use wavelens_isa::KernelName;

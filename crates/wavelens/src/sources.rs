@@ -8,7 +8,7 @@ use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
-use wavelens_core::Error;
+use wavelens_core::{Error, disk};
 use wavelens_formats::viewer::snapshots::{Snapshots, SourceText};
 
 use crate::trace::{Code, Dispatch};
@@ -48,7 +48,7 @@ pub(crate) const SOURCE_OPTIONS: &[&str] = &["source-dir", "source-map"];
 impl SourceAccess {
     /// An error if one of its `dirs` is no folder.
     pub(crate) fn check(&self) -> Result<(), Error> {
-        match self.dirs.iter().find(|folder| !folder.is_dir()) {
+        match self.dirs.iter().find(|folder| !disk::is_folder(folder)) {
             Some(missing) => Err(Error::unreadable(missing, "there is no such folder").see(&["source-dir"])),
             None => Ok(()),
         }
@@ -75,8 +75,8 @@ impl SourceAccess {
 /// `path` taken from `folder`, if that is a regular file and neither `..` nor a link leads out of the folder.
 fn file_under(folder: &Path, path: &Path) -> Option<PathBuf> {
     let file: PathBuf = folder.join(path).components().collect();
-    let real = file.canonicalize().ok()?;
-    (real.is_file() && real.starts_with(folder.canonicalize().ok()?)).then_some(file)
+    let real = disk::real_path(&file).ok()?;
+    (disk::is_file(&file) && real.starts_with(disk::real_path(folder).ok()?)).then_some(file)
 }
 
 /// Where a source file's text is.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{counted, duration, percent, some_of};
 
@@ -12,7 +13,7 @@ use super::{Gaps, GpuBreakdown, Split};
 const MINOR: u64 = 100;
 
 /// What an application's time hangs on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Limit {
@@ -39,7 +40,7 @@ impl Limit {
 }
 
 /// What limits an application, or one of its GPUs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Conclusion {
     /// `None` if no one thing does, or the files cannot tell.

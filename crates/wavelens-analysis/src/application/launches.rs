@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Activity, Gpu, Host, Launcher, Moment, Span};
 use wavelens_core::statistics::Samples;
@@ -17,7 +18,7 @@ const SLOW_CALL_NS: u64 = 50_000;
 pub(super) const LONG_QUEUE_NS: u64 = 100_000;
 
 /// The calls of one function that launched kernels.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LaunchTimes {
     /// Such as `hipLaunchKernel`.
@@ -39,7 +40,7 @@ pub struct LaunchTimes {
 }
 
 /// The calls of a kernel that were over sooner than their own launch, of at most 50 us.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ShortKernel {
     /// As the file spells it.

@@ -14,6 +14,7 @@ mod split;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Activity, Gpu, Span};
 use wavelens_core::{Diagnostic, Matcher};
@@ -44,7 +45,7 @@ pub struct Settings<'a> {
 }
 
 /// One GPU, as one process used it. Its times count from the run's first operation.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GpuBreakdown {
     /// The run's name.
@@ -154,7 +155,7 @@ impl Context<'_> {
 }
 
 /// All runs together.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Application {
     /// What limits it.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Gpu, Operation};
 use wavelens_core::statistics::Samples;
@@ -13,7 +14,7 @@ use super::kind::OperationKind;
 const TYPICAL: f64 = 0.1;
 
 /// How to trace one call of the top kernel. Collectives, copies and fills are passed over.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct NextStep {
     /// The run in which it has the most time.

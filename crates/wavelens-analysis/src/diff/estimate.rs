@@ -5,6 +5,7 @@
 //! two directions stay apart, as in Zou's method: slow first calls then widen only one end, and a timer's ticks do not
 //! pass for precision.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use wavelens_core::statistics::Samples;
@@ -17,7 +18,7 @@ const QUANTILE: f64 = 0.975;
 const MOST_DEGREES: f64 = 1000.0;
 
 /// What stands for the samples of a side.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Statistic {
     /// Wherever the single values are known.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Diagnostic;
 use wavelens_sqtt::{Generation, Pc};
@@ -15,7 +16,7 @@ use super::{Change, Figure, Grid, PathChange, Side, Verdict, both, remarks};
 use crate::class::Group;
 
 /// One side of a [`KernelDiff`].
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Build {
     /// The kernel's name. Empty if nothing gives it.
     pub kernel: String,
@@ -42,7 +43,7 @@ pub struct Build {
 }
 
 /// What a wave spends on one class of instructions.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct ClassChange {
     /// The class.
     pub class: Group,
@@ -53,7 +54,7 @@ pub struct ClassChange {
 }
 
 /// How many rows have each status.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct StatusCounts {
     /// On both sides, in the same order.
     pub matched: usize,
@@ -66,7 +67,7 @@ pub struct StatusCounts {
 }
 
 /// A kernel on both sides.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct KernelDiff {
     /// The gravest first.
     pub notes: Vec<Diagnostic>,
@@ -92,7 +93,7 @@ pub struct KernelDiff {
 }
 
 /// One side of a [`Row`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Instruction {
     /// Where it is.
     #[serde(flatten)]
@@ -110,7 +111,7 @@ pub struct Instruction {
 }
 
 /// A line of the aligned listing.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Row {
     /// The position of its kernel among the pairs.
     pub pair: usize,

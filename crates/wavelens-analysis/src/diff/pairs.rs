@@ -1,5 +1,6 @@
 //! What is compared with what: under each pair of names, the launches that were timed and the builds that were traced.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::some_of;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
@@ -46,7 +47,7 @@ impl Pair {
 }
 
 /// A kernel, or some launches or builds of it, with no partner.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Unpaired {
     /// `before` or `after`.

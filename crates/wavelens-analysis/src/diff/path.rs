@@ -1,5 +1,6 @@
 //! How the kinds of the critical path changed.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::traced::TracedBuild;
@@ -45,7 +46,7 @@ impl PathProfile {
 }
 
 /// The critical path of a traced compute unit, before and after.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PathChange {
     /// Its length. The changes of the kinds add up to its change.
@@ -57,7 +58,7 @@ pub struct PathChange {
 }
 
 /// One kind of a [`PathChange`].
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KindChange {
     /// Which.
@@ -88,7 +89,7 @@ impl PathChange {
 }
 
 /// One kind of a variant's critical path.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KindShare {
     /// Which.

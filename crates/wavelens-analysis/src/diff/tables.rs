@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
 use wavelens_isa::KernelName;
@@ -13,7 +14,7 @@ use super::timings::Timings;
 use super::{Change, Grid, Noise, SIDES, SampleUnit, Side, Unpaired, Verdict, both, empty_side, remarks};
 
 /// A counter's mean for a dispatch.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct CounterChange {
     /// The counter.
     pub name: String,
@@ -23,7 +24,7 @@ pub struct CounterChange {
 }
 
 /// A kernel with one launch, on both sides.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct KernelTimes {
     /// Its name on the first side.
     pub before: String,
@@ -55,7 +56,7 @@ pub struct KernelTimes {
 }
 
 /// Two sets of runs, compared.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct TableDiff {
     /// On the comparison as a whole, the gravest first.
     pub notes: Vec<Diagnostic>,
@@ -78,7 +79,7 @@ pub struct TableDiff {
 }
 
 /// What is left of a kernel's calls, over all its launches, when a run before is taken from a run after.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Addition {
     /// Its latest name.
     pub kernel: String,

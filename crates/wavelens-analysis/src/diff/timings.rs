@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Error;
 use wavelens_core::statistics::Samples;
@@ -20,7 +21,7 @@ use super::{SampleUnit, Statistic};
 const LAUNCH_LIMIT: usize = 1 << 20;
 
 /// How a kernel was launched. Calls with different grids are different work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
 pub struct Grid {
     /// Work-items in all.
     pub size: u64,

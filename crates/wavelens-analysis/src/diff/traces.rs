@@ -1,5 +1,6 @@
 //! Two sides of thread traces, with the timed calls beside them, kernel by kernel.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
 use wavelens_isa::KernelName;
@@ -10,7 +11,7 @@ use super::timings::Timings;
 use super::{KernelDiff, Row, SIDES, Side, Unpaired, empty_side, remarks};
 
 /// Two sets of traced dispatches, compared.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 pub struct TraceDiff {
     /// On what belongs to no pair, the gravest first.
     pub notes: Vec<Diagnostic>,

@@ -1,5 +1,6 @@
 //! Whether a kernel got faster, and whether it stays within a limit.
 
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::evidence::{self, Evidence};
@@ -16,7 +17,7 @@ const SHORT_SPAN: f64 = 100_000.0;
 const SHORT_SPAN_PERCENT: f64 = 25.0;
 
 /// What a [`Verdict`] comes to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Conclusion {
     /// It takes less time.
@@ -30,7 +31,8 @@ pub enum Conclusion {
 }
 
 /// Why the evidence cannot tell. It serializes with its message and advice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, schemars::JsonSchema)]
+#[schemars(with = "DoubtText")]
 #[non_exhaustive]
 pub enum Doubt {
     /// A side has no time for the kernel.
@@ -49,7 +51,7 @@ pub enum Doubt {
     Noise,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct DoubtText {
     kind: &'static str,
     message: &'static str,
@@ -121,13 +123,14 @@ pub enum Judgement {
 }
 
 /// Whether a kernel got faster.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Verdict {
     /// What was measured.
     pub figure: Figure,
     /// The figure on both sides, in its own unit. `None` if a side lacks it.
     #[serde(flatten, serialize_with = "change_or_nulls")]
+    #[schemars(with = "ChangeOrNulls")]
     pub change: Option<Change>,
     /// The spread of the samples, where both sides have several.
     pub noise: Option<Noise>,
@@ -151,10 +154,19 @@ pub struct Verdict {
     pub different_gpus: bool,
 }
 
+/// A [`Change`] whose keys are there even where a side has no figure.
+#[derive(Serialize, JsonSchema)]
+struct ChangeOrNulls {
+    before: Option<f64>,
+    after: Option<f64>,
+    change: Option<f64>,
+    percent: Option<f64>,
+}
+
 fn change_or_nulls<S: Serializer>(change: &Option<Change>, serializer: S) -> Result<S::Ok, S::Error> {
     match change {
         Some(change) => change.serialize(serializer),
-        None => serializer.collect_map(["before", "after", "change", "percent"].map(|key| (key, ()))),
+        None => ChangeOrNulls { before: None, after: None, change: None, percent: None }.serialize(serializer),
     }
 }
 

@@ -1,5 +1,6 @@
 //! The parts of the result that say what to do. Their field names are those of `wavelens explain --json`.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_sqtt::Cycles;
 
@@ -7,7 +8,7 @@ use super::Place;
 use crate::path::Gain;
 
 /// What a [`Bottleneck`] is about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum BottleneckKind {
     /// The loop that holds most of the cost. The other bottlenecks' cycles overlap its own.
@@ -41,7 +42,7 @@ pub enum BottleneckKind {
 }
 
 /// Something to act on.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Bottleneck {
     /// What it is about.
     pub kind: BottleneckKind,
@@ -65,7 +66,7 @@ pub struct Bottleneck {
 }
 
 /// An instruction's part in a [`Bottleneck`].
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Site {
     /// Which.
     #[serde(flatten)]
@@ -79,7 +80,7 @@ pub struct Site {
 }
 
 /// Something that can do only so much in a cycle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Pipe {
     /// A SIMD's matrix unit.
@@ -93,7 +94,7 @@ pub enum Pipe {
 }
 
 /// How busy a pipe of the traced compute units was, over the critical path.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 pub struct Ceiling {
     /// Which.
     pub pipe: Pipe,
@@ -112,7 +113,7 @@ pub struct Ceiling {
 }
 
 /// Where code is in relation to the hot loop.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum PhaseName {
     /// It leads to the loop.
@@ -126,7 +127,7 @@ pub enum PhaseName {
 }
 
 /// The instructions of one phase. The phases' costs add up to the total.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Phase {
     /// Which.
     #[serde(rename = "phase")]

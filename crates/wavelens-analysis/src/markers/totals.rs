@@ -8,7 +8,7 @@ use wavelens_sqtt::Cycles;
 use super::{Marker, MarkerKind};
 
 /// One scope or point, over the waves of every compute unit that wrote it.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct MarkerTotal {
     /// The code object whose id it is.
@@ -55,7 +55,7 @@ impl MarkerTotal {
 }
 
 /// The markers of some traces.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct MarkerTotals {
     /// The longest first, so points come last.

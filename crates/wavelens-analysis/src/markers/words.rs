@@ -8,7 +8,7 @@ use wavelens_sqtt::{Cycles, Occupancy, ShaderData, WaveHeader};
 use super::{Funcmap, Packing};
 
 /// A wave slot of one engine.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
 pub struct Slot {
     /// The compute unit.
     pub cu: u8,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Error;
 use wavelens_core::words::{some_of, trimmed};
@@ -13,7 +14,7 @@ use super::measurement::Measurements;
 use super::row::{Condition, Topic};
 
 /// A row of the table of metrics.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Description {
     /// Such as `l2_hit_percent`.
@@ -31,7 +32,7 @@ pub struct Description {
 }
 
 /// One way to get a metric.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct FormulaText {
     /// The formula.
@@ -47,7 +48,7 @@ pub struct FormulaText {
 }
 
 /// One formula, applied to a call.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Step {
     /// The metric's id, with `peak of` before it for its peak.

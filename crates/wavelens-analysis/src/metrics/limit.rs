@@ -1,5 +1,6 @@
 //! What limits a kernel, where its metrics show that.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{counted, grouped, trimmed};
 use wavelens_gpu::Device;
@@ -20,7 +21,7 @@ const WORTH_TELLING: f64 = 5.0;
 const SIMDS_OF_UNIT: f64 = 4.0;
 
 /// What keeps a kernel from running faster.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(into = "&'static str")]
 #[non_exhaustive]
 pub enum Limit {
@@ -83,7 +84,7 @@ impl From<Limit> for &'static str {
 }
 
 /// What the metrics of a kernel say of its limit.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Judgement {
     /// `None` if they do not show one.

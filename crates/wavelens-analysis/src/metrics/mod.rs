@@ -17,6 +17,7 @@ mod table;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::catalogue::{Catalogue, Definition};
@@ -28,7 +29,7 @@ pub use self::roofline::{Ceiling, Ceilings, LevelPoint, RooflinePoint, measured_
 pub use self::row::Topic;
 
 /// The metrics of a kernel's mean call, or of one call.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KernelMetrics {
     /// The kernel, as the file spells it.

@@ -1,5 +1,6 @@
 //! The ceilings of a GPU, and a kernel's place under them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::trimmed;
 use wavelens_gpu::Device;
@@ -48,7 +49,7 @@ pub fn measured_ceiling_names() -> Vec<&'static str> {
 }
 
 /// The most that one level of memory, or one type of arithmetic, can do.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ceiling {
     /// Such as `l2` or `matrix_bf16`.
@@ -65,7 +66,7 @@ pub struct Ceiling {
 }
 
 /// The roofline of a GPU. It lacks the ceilings that are not known.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ceilings {
     /// Of memory, L2, L1 and the LDS.
@@ -75,7 +76,7 @@ pub struct Ceilings {
 }
 
 /// A kernel at one level of memory.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct LevelPoint {
     /// The name of the level's [`Ceiling`].
@@ -89,7 +90,7 @@ pub struct LevelPoint {
 }
 
 /// A kernel's place under the roofline.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RooflinePoint {
     /// Its height.

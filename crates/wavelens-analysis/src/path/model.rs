@@ -1,5 +1,6 @@
 //! The critical path as results show it. Its field names are those of `wavelens explain --json`.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_sqtt::Cycles;
 
@@ -8,7 +9,7 @@ use super::course::Course;
 use crate::explain::Place;
 
 /// The chain of events that set the time of the traced compute units. Lists have the most cycles first.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CriticalPath {
     /// From a unit's first wave start to its last wave end, summed over the engines. The kinds add up to it.
@@ -42,7 +43,7 @@ impl CriticalPath {
 }
 
 /// Some of the path's cycles.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct PathShare {
     /// Summed over the engines.
     pub cycles: Cycles,
@@ -51,7 +52,7 @@ pub struct PathShare {
 }
 
 /// What a change would save. It is an estimate, and gains do not add up.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
 pub struct Gain {
     /// The share of the path that would go, from 0 to 1. `None` where nothing was replayed.
     #[serde(rename = "gain")]
@@ -65,7 +66,7 @@ pub struct Gain {
 }
 
 /// Cycles of the path by why they passed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Parts {
     /// A wait waited for a result.
     pub latency: Cycles,
@@ -94,7 +95,7 @@ impl Parts {
 }
 
 /// A kind's part of the path.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KindOnPath {
     /// Which.
@@ -111,7 +112,7 @@ pub struct KindOnPath {
 }
 
 /// An instruction's part of the path.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct InstructionOnPath {
     /// Which.
@@ -131,7 +132,7 @@ pub struct InstructionOnPath {
 }
 
 /// A source line's part of the path.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SourceOnPath {
     /// `FILE:LINE`; empty for instructions without one.
@@ -144,7 +145,7 @@ pub struct SourceOnPath {
 }
 
 /// What a user's own scenario would save.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct WhatIfEstimate {
     /// As it was typed.

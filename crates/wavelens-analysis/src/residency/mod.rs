@@ -23,7 +23,7 @@ pub struct ResidencyCounter {
 }
 
 /// The waves of all kernels on the compute units of one engine.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, schemars::JsonSchema)]
 pub struct Residency {
     /// When the first bin starts.
     pub begin: Cycles,

@@ -9,6 +9,7 @@ mod span;
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::events::{Event, Events};
@@ -129,7 +130,7 @@ pub struct Work {
 }
 
 /// What PyTorch records of a collective's kernel.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, JsonSchema)]
 pub struct Collective {
     /// Such as `allreduce`.
     pub kind: Option<Arc<str>>,
@@ -142,7 +143,7 @@ pub struct Collective {
 }
 
 /// What a file says of the process that it is about.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct Process {
     /// The name of the machine.
     pub host: Option<Arc<str>>,

@@ -1,11 +1,12 @@
 //! What diagnostics do to the numbers, and the one verdict on them.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Diagnostic;
 
 /// What a [`Diagnostic`] does to the numbers. Every rule about how grave one is asks this, and never its kind.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Impact {
@@ -64,7 +65,7 @@ impl Impact {
 }
 
 /// How far a result can be relied on, the best first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Trust {
     /// No data was lost, no wave was cut off, every instruction matched and every row was read.

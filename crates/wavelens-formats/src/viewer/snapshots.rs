@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 use serde_json::Value;
-use wavelens_core::Error;
+use wavelens_core::{Error, disk};
 
 use super::json;
 use super::read::{file_within, read_json};
@@ -62,7 +62,7 @@ impl SourceText {
     /// Reads a regular file of up to `limit` bytes, to the length that it claims: one under `/proc` claims none, and
     /// may never end.
     pub fn read(path: &Path, limit: u64) -> io::Result<Self> {
-        let metadata = path.metadata()?;
+        let metadata = disk::metadata(path)?;
         if !metadata.is_file() {
             return Err(io::ErrorKind::InvalidInput.into());
         }
@@ -70,7 +70,7 @@ impl SourceText {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         let mut bytes = Vec::new();
-        File::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
+        disk::open(path)?.take(metadata.len()).read_to_end(&mut bytes)?;
         Ok(Self { bytes, permissions: Some(metadata.permissions()) })
     }
 

@@ -72,7 +72,7 @@ fn identify(bytes: &[u8]) -> Result<(&Header, Processor), Error> {
     if bytes.is_empty() {
         return Err(Error::Empty);
     }
-    if bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__") || bytes.starts_with(b"CCOB") {
+    if crate::offload::is_bundle(bytes) {
         return Err(Error::Bundle);
     }
     if !bytes.starts_with(&elf::ELFMAG) {

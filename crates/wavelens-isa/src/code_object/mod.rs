@@ -26,7 +26,7 @@ pub enum Error {
     #[error("not an ELF file")]
     NotElf,
     /// What `hipcc --genco` writes.
-    #[error("an offload bundle, not a code object; take the code object out with clang-offload-bundler --unbundle")]
+    #[error("an offload bundle, which holds code objects; `wavelens disasm` lists them")]
     Bundle,
     /// An ELF file with this `e_machine`.
     #[error("an ELF file for another machine (e_machine {0}), not for an AMD GPU")]

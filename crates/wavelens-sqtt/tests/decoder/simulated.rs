@@ -83,7 +83,7 @@ fn the_matrix_kernel_decodes_to_what_it_did() {
 fn the_demo_has_the_counts_of_its_traces() {
     let program = tiled_matmul(Generation::Gfx9, 1);
     for rules in [Rules::V0_1, Rules::V0_2] {
-        let demo = demo(rules);
+        let demo = demo(rules, wavelens_synth::Loading::InTurn);
         let waves: Vec<_> = demo.traces.iter().flat_map(|trace| decode(trace, &program, rules).waves).collect();
         assert_totals(&demo.rows, &waves, "demo");
         assert!(demo.name.starts_with("tiled_matmul("), "{}", demo.name);

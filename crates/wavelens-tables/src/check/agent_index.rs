@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind};
 
@@ -12,7 +13,7 @@ use crate::model::{Agent, AgentId, AgentKind, Counters, Kinds, MemoryCopy, Recor
 use crate::run::{Pass, Run};
 
 /// How rocprofv3 numbers agents in its CSVs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     /// `Agent N`, by the kernel driver's node number.
@@ -54,7 +55,7 @@ impl Mode {
 }
 
 /// What a run's agent cells say of its mode.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct AgentIndex {
     /// The mode that was asked for, or else the only one that fits.
     pub mode: Option<Mode>,

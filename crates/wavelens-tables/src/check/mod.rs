@@ -6,8 +6,9 @@ mod consistency;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Selection, Severity};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Selection, Severity, disk};
 
 pub use agent_index::{AgentIndex, Mode};
 
@@ -31,7 +32,7 @@ pub struct Options {
 }
 
 /// What was checked of one run.
-#[derive(Debug, Serialize)]
+#[derive(Debug, Serialize, JsonSchema)]
 pub struct Checked {
     /// The run's name.
     pub run: String,
@@ -53,7 +54,7 @@ pub enum TraceKind {
 }
 
 fn table_at(path: &Path) -> Result<TableFile, Error> {
-    if !path.metadata().map_err(|error| Error::unreadable(path, error))?.is_file() {
+    if !disk::metadata(path).map_err(|error| Error::unreadable(path, error))?.is_file() {
         return Err(Error::unreadable(path, "this is not a file"));
     }
     let input = Input::file(path);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Gpu, Union};
 
@@ -12,7 +13,7 @@ use crate::model::{Record, Span};
 const OPERATION_LIMIT: usize = 16_000_000;
 
 /// How much one process used one GPU.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GpuUse {
     /// What tells it from the run's other GPUs.

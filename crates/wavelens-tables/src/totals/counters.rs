@@ -7,6 +7,7 @@ use std::sync::Arc;
 use glob::{MatchOptions, Pattern};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::statistics::Outliers;
 use wavelens_core::words::{and_more, grouped};
@@ -105,7 +106,7 @@ pub fn is_counter_called(counter: &str, asked: &str) -> bool {
 }
 
 /// One counter over the dispatches of one kernel.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CounterTotal {
     /// `None` for a counter that is known to be a percentage or an average.
@@ -135,7 +136,7 @@ impl CounterTotal {
 }
 
 /// The counters of one kernel.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KernelCounters {
     /// As the file spells it.
@@ -147,7 +148,7 @@ pub struct KernelCounters {
 }
 
 /// The counters of one run, with its passes joined. A counter that is in several passes is taken from the first.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunCounters {
     /// The run's name.

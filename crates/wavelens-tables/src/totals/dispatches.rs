@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 
@@ -18,7 +19,7 @@ use crate::model::{AgentId, Counters, Kinds, Record, Span};
 const VALUE_LIMIT: usize = 10_000_000;
 
 /// The counters of one dispatch. Its id and time are those of the first pass that has it.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DispatchCounters {
     /// The dispatch id.
@@ -31,6 +32,7 @@ pub struct DispatchCounters {
     pub duration_ns: Option<u64>,
     /// Each counter's name and value, sorted by name. Serialized as a map.
     #[serde(serialize_with = "as_map")]
+    #[schemars(with = "std::collections::BTreeMap<String, f64>")]
     pub values: Vec<(Arc<str>, f64)>,
 }
 
@@ -39,7 +41,7 @@ fn as_map<S: Serializer>(values: &[(Arc<str>, f64)], serializer: S) -> Result<S:
 }
 
 /// The dispatches of one run.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunDispatchCounters {
     /// The run's name.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::Host;
 use wavelens_core::{Error, Matcher};
@@ -15,7 +16,7 @@ use crate::activity::{activity, dispatch_launcher};
 use crate::model::{Dispatch, Kinds, Record};
 
 /// What to group kernels by: the innermost of these that was open at each launch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Grouping {
@@ -36,7 +37,7 @@ impl Grouping {
 }
 
 /// The kernels that one operator or range launched.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GroupTimes {
     /// Over its dispatches. Those outside any operator or range have a name in parentheses, with their launching call.
@@ -74,7 +75,7 @@ impl Group {
 }
 
 /// A run's kernels in groups.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KernelGroups {
     /// What they are grouped by.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Error, Matcher};
 
@@ -16,7 +17,7 @@ use crate::halt::Halt;
 use crate::model::{Agent, AgentKind, Kinds, Record, Subject};
 
 /// The GPUs of one model that a run could see.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 pub struct GpuModel {
     /// Such as `gfx942`.
     pub gfx: String,
@@ -27,7 +28,7 @@ pub struct GpuModel {
 }
 
 /// What is in a run. Its lists are cut to the longest few; its counts and totals are not.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct Overview {
     /// The run's name and its kernels.
     #[serde(flatten)]

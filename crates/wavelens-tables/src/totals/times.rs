@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::statistics::Outliers;
 use wavelens_core::{Diagnostic, Error, Matcher};
@@ -17,7 +18,7 @@ use crate::halt::Halt;
 use crate::model::{AgentId, Dispatch, Kinds, Record, Span, Subject, Total};
 
 /// The calls and time of one kernel, function or direction of copy. Times are `None` if no call has one.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Timing {
     /// As the file spells it.
@@ -43,7 +44,7 @@ pub struct Timing {
 }
 
 /// What times were added up from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TimeSource {
@@ -54,7 +55,7 @@ pub enum TimeSource {
 }
 
 /// The kernels of one process on one GPU.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GpuTimes {
     /// The GPU.
@@ -89,7 +90,7 @@ impl GpuTimes {
 }
 
 /// The kernels of one run.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RunTimes {
     /// The run's name.

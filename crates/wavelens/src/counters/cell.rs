@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::counted;
 use wavelens_render::Document;
@@ -31,7 +32,7 @@ impl FromStr for CellAddress {
 }
 
 /// One counter of one kernel or dispatch.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CounterCell {
     /// The run's name.

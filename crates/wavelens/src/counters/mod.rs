@@ -6,6 +6,7 @@ mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Matcher;
 use wavelens_tables::totals::{self, is_counter_called};
@@ -27,7 +28,7 @@ pub struct CountersRequest {
 }
 
 /// The counters of each run.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Counters {
     /// The runs that could be read.
@@ -42,7 +43,7 @@ pub struct Counters {
 }
 
 /// One run's counters, as rows and columns.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Sheet {
     /// A row for each kernel.
@@ -52,7 +53,7 @@ pub enum Sheet {
 }
 
 /// A counter over the dispatches of one row.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
 pub struct Figures {
     /// `None` for a counter that is known to be a percentage or an average.
     pub sum: Option<f64>,

@@ -6,7 +6,8 @@ use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use wavelens_core::paths::{folder_of, openable, shared_depth};
+use wavelens_core::disk;
+use wavelens_core::paths::{folder_of, shared_depth};
 use wavelens_core::staged::Staged;
 use wavelens_formats::stats_csv;
 
@@ -181,7 +182,7 @@ fn positions(dispatches: &[Dispatch]) -> Vec<PathBuf> {
 
 /// Each dispatch's real folder, without the beginning that all of them share. No `..` is left to lead elsewhere.
 fn distinct_parts(dispatches: &[Dispatch]) -> Vec<PathBuf> {
-    let folders = dispatches.iter().map(|dispatch| openable(&dispatch.files.folder).canonicalize().unwrap_or_default());
+    let folders = dispatches.iter().map(|dispatch| disk::real_path(&dispatch.files.folder).unwrap_or_default());
     let folders: Vec<PathBuf> = folders.collect();
     let shared = shared_depth(folders.iter().map(PathBuf::as_path));
     let mut parts = Vec::new();

@@ -7,6 +7,7 @@ mod viewer;
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
@@ -59,7 +60,7 @@ impl DecodeRequest {
 }
 
 /// What was written.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Decoding {
     /// The outputs of traced dispatches.
@@ -69,7 +70,7 @@ pub enum Decoding {
 }
 
 /// The outputs of traced dispatches.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DecodedDispatches {
     /// `None` if our decoder read no raw trace.
@@ -83,7 +84,7 @@ pub struct DecodedDispatches {
 }
 
 /// The outputs of one dispatch.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DispatchOutputs {
     /// What tells it from the others.

@@ -11,6 +11,7 @@ pub(crate) mod text;
 use std::str::FromStr;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::diff::SIDES;
 pub use wavelens_analysis::diff::{
@@ -56,7 +57,7 @@ impl FromStr for NamedPair {
 }
 
 /// Two captures, compared.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Comparison {
     /// The paths of the first side.
@@ -73,7 +74,7 @@ pub struct Comparison {
 }
 
 /// What changed, by the evidence that was compared.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Changes {

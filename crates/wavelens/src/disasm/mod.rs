@@ -5,11 +5,12 @@ mod text;
 use std::ops::Range;
 
 use rayon::prelude::*;
-use serde::ser::{Error as _, SerializeSeq, SerializeStruct};
+use schemars::JsonSchema;
+use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
-use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;
-use wavelens_core::words::counted;
+use wavelens_core::words::{counted, some_of};
+use wavelens_core::{Matcher, disk};
 
 use crate::code::{self, CodeObject, Function, Kernel, SourceLines, SourceStyle};
 use crate::{Answer, Diagnostic, DiagnosticKind, Error, ErrorKind, Input, KernelName, Selected};
@@ -26,7 +27,8 @@ pub struct DisasmRequest {
 }
 
 /// Some or all of a code object. Instructions are decoded as it is written, since their text is many times its size.
-#[derive(Debug)]
+#[derive(Debug, schemars::JsonSchema)]
+#[schemars(with = "DisassemblyJson<'static>")]
 #[non_exhaustive]
 pub struct Disassembly {
     /// The file's path.
@@ -39,7 +41,7 @@ pub struct Disassembly {
 }
 
 /// A function, or code outside all functions.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CodeBlock {
     /// The function's name, demangled.
@@ -69,9 +71,10 @@ impl Selected<'_> {
         let mut reading = self.reading();
         let matcher = &*reading.matcher;
         matcher.check_dispatches([])?;
+        let is_bundle = self.capture.trace_inputs().objects.iter().any(Input::is_bundled);
         let (input, object) = match self.capture.paths() {
             // Whatever it is, reading it says what is wrong with it.
-            [path] if path.is_file() => (Input::file(path), code::open(path)?),
+            [path] if disk::is_file(path) && !is_bundle => (Input::file(path), code::open(path)?),
             _ => self.only_object(matcher, &mut reading.diagnostics)?,
         };
         let mut faults = Vec::from_iter(object.kernels().err());
@@ -92,11 +95,11 @@ impl Selected<'_> {
 
     fn only_object(&self, matcher: &Matcher, diagnostics: &mut Vec<Diagnostic>) -> Result<(Input, CodeObject), Error> {
         let mut first = None;
-        let mut count = 0;
+        let mut paths = Vec::new();
         for input in &self.capture.trace_inputs().objects {
             match code::read(input) {
                 Ok(object) if !blocks(&object, matcher).is_empty() => {
-                    count += 1;
+                    paths.push(path_text(input));
                     first.get_or_insert((input.clone(), object));
                 }
                 Ok(_) => {}
@@ -106,10 +109,10 @@ impl Selected<'_> {
         let place = self.capture.paths().iter().map(path_text).collect::<Vec<_>>().join(", ");
         let having = self.selection.kernel.as_ref().map_or(String::new(), |name| format!(" with a function {name:?}"));
         let mut error = match first {
-            Some(only) if count == 1 => return Ok(only),
-            Some((first, _)) => {
-                let objects = counted(count, "code object");
-                Error::unfit(format_args!("{place} holds {objects}{having}; name one, such as {}", path_text(first)))
+            Some(only) if paths.len() == 1 => return Ok(only),
+            Some(_) => {
+                let objects = counted(paths.len(), "code object");
+                Error::unfit(format_args!("{place} holds {objects}{having}; name one, such as {}", some_of(paths, 4)))
             }
             None => Error::new(ErrorKind::NothingFound, format_args!("{place} holds no code object{having}")),
         };
@@ -177,18 +180,23 @@ impl Disassembly {
 
 impl Serialize for Disassembly {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut fields = serializer.serialize_struct("Disassembly", 3)?;
-        fields.serialize_field("file", &self.file)?;
-        fields.serialize_field("processor", self.object.processor().name())?;
-        fields.serialize_field("functions", &FunctionList(self))?;
-        fields.end()
+        DisassemblyJson { file: &self.file, processor: self.object.processor().name(), functions: FunctionList(self) }
+            .serialize(serializer)
     }
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DisassemblyJson<'a> {
+    file: &'a str,
+    processor: &'a str,
+    #[schemars(with = "Vec<FunctionEntry<'static>>")]
+    functions: FunctionList<'a>,
 }
 
 /// Serializes the functions a batch at a time, each batch in parallel.
 struct FunctionList<'a>(&'a Disassembly);
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct FunctionEntry<'a> {
     #[serde(flatten)]
     block: &'a CodeBlock,
@@ -196,7 +204,7 @@ struct FunctionEntry<'a> {
     instructions: Option<Vec<InstructionEntry>>,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, JsonSchema)]
 struct InstructionEntry {
     address: u64,
     size: u8,

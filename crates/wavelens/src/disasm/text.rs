@@ -9,9 +9,9 @@ use wavelens_render::text::{clip, or_dash, safe};
 use wavelens_render::{Document, Format, Table, quote};
 
 use super::{BATCH, CodeBlock, Disassembly};
-use crate::Outcome;
 use crate::code::{Instruction, Kernel, SourceStyle};
 use crate::text::View;
+use crate::{Abridgement, Outcome};
 
 impl Outcome for Disassembly {
     fn lay_out(&self, document: &mut Document, _: &View) {
@@ -38,6 +38,10 @@ impl Outcome for Disassembly {
             }
         }
         Ok(())
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement { main_lists: &["functions", "functions.instructions"], ..Abridgement::default() }
     }
 }
 

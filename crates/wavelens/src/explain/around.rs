@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{grouped, percent, some_of};
 use wavelens_isa::SourceLocation;
@@ -92,7 +93,7 @@ impl Address {
 }
 
 /// Some instructions of one function.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Excerpt {
     /// The instruction that was asked for.
@@ -103,7 +104,7 @@ pub struct Excerpt {
 }
 
 /// An instruction of an [`Excerpt`].
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ExcerptRow {
     /// The instruction.

@@ -5,6 +5,7 @@ mod text;
 
 use std::cmp::Reverse;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::explain::*;
 pub use wavelens_analysis::hidden::HiddenCycles;
@@ -47,7 +48,7 @@ impl ExplainRequest {
 }
 
 /// The explanation of one dispatch, and what it was chosen among.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DispatchExplanation {
     /// Which dispatch it is.
@@ -82,7 +83,7 @@ pub struct DispatchExplanation {
 }
 
 /// A dispatch in a line.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Outline {
     /// What tells it from the others.

@@ -6,6 +6,7 @@ mod tidy;
 
 use std::path::PathBuf;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_render::Document;
 
@@ -50,7 +51,7 @@ impl ExportRequest {
 }
 
 /// What was written.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(untagged)]
 pub enum Export {
     /// A folder of tables.

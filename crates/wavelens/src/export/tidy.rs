@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::io;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Matcher;
 use wavelens_core::words::{counted, grouped};
@@ -21,7 +22,7 @@ use crate::tables::{Kind, Record, Run, Tables, selected};
 use crate::{Diagnostic, Error, ErrorKind, metrics};
 
 /// A folder of tidy tables.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TidyExport {
     /// How many runs of tables are in it.

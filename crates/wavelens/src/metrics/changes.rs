@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::diff::Change;
 use wavelens_core::Matcher;
@@ -22,7 +23,7 @@ const MOST_PAIRS: usize = 1000;
 const NOTABLE: f64 = 0.02;
 
 /// One metric of a kernel on both sides.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MetricChange {
     /// Such as `l2_hit_percent`.
@@ -37,7 +38,7 @@ pub struct MetricChange {
 }
 
 /// The metrics of a pair of kernels, over all their launches.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct KernelChanges {
     /// The kernel's name on the first side.

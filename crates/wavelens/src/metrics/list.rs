@@ -1,5 +1,6 @@
 //! The table of metrics, without a capture.
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::metrics::Catalogue;
 use wavelens_render::{Document, Table, quote};
@@ -10,7 +11,7 @@ use crate::text::View;
 use crate::{Answer, Error, Outcome};
 
 /// Metrics with their formulas.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct MetricList {
     /// In the order of the table.

@@ -2,14 +2,14 @@
 
 use wavelens_core::words::{counted, grouped};
 use wavelens_render::text::{clip, clip_start};
-use wavelens_render::{Document, Table, quote, strong};
+use wavelens_render::{Document, Table, Tone, quote, strong, toned};
 
 use super::{Ranking, Variant};
 use crate::diff::text::{verdict, words};
 use crate::diff::{Conclusion, Doubt, Figure, Statistic};
 use crate::metrics::text::variants_table;
 use crate::text::{View, rest_line};
-use crate::{Diagnostic, Outcome};
+use crate::{Abridgement, Diagnostic, Outcome};
 
 /// How many kinds of the path, or classes of instructions, a row names.
 const PARTS: usize = 3;
@@ -20,7 +20,7 @@ impl Outcome for Ranking {
         let shown = &self.variants[..view.top_or(40).min(self.variants.len())];
         let rivals = self.variants[1..].iter().filter(|variant| variant.within_noise).count();
         let rivals = if rivals == 0 { String::new() } else { format!(", with {} within noise of it", grouped(rivals)) };
-        document.line(format!("{} {}{rivals}", strong("Best:"), path(&best.path)));
+        document.line(format!("{} {}{rivals}", toned(Tone::Good, &strong("Best:")), path(&best.path)));
         document.line(format!("Kernel: {}", words::kernel(&best.kernel, 100)));
         document.line(evidence(self));
         document.paragraph().table(table(self.figure, shown));
@@ -38,6 +38,14 @@ impl Outcome for Ranking {
 
     fn tells(&self, _diagnostic: &Diagnostic) -> bool {
         true
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement {
+            dropped: &["variants.classes", "variants.metrics.metrics", "variants.metrics.roofline"],
+            main_lists: &["variants"],
+            ..Abridgement::default()
+        }
     }
 }
 

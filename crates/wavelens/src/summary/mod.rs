@@ -6,6 +6,7 @@ mod text;
 
 use std::cmp::Reverse;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_tables::totals::overview;
@@ -30,7 +31,7 @@ impl Default for SummaryRequest {
 }
 
 /// Everything in a capture, in brief.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Summary {
     /// The traced dispatches.
@@ -47,7 +48,7 @@ pub struct Summary {
 }
 
 /// What is in the runs of tables.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct TablesSummary {
     /// The runs that could be read.
@@ -60,7 +61,7 @@ pub struct TablesSummary {
 }
 
 /// One traced dispatch.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct DispatchSummary {
     /// What tells it from the others.
@@ -102,7 +103,7 @@ pub struct DispatchSummary {
 }
 
 /// Counts, of which the earliest listings lack two.
-#[derive(Debug, Clone, Copy, Serialize)]
+#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Cycles {
     /// Executions.
@@ -130,7 +131,7 @@ impl Cycles {
 }
 
 /// An instruction with its counts.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct CostlyInstruction {
     /// Where it is.

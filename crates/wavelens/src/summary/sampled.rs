@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::{Input, Matcher};
@@ -13,7 +14,7 @@ use crate::trace::{Pc, Row};
 use crate::{Error, KernelName};
 
 /// A `code.json` with PC samples.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct SampledListing {
     /// Its path.

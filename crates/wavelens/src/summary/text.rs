@@ -10,7 +10,7 @@ use wavelens_render::{Document, Table, quote};
 
 use super::{Cycles, DispatchSummary, SampledListing, Summary, tables_text};
 use crate::text::{View, rest_line, trust};
-use crate::{Diagnostic, Outcome};
+use crate::{Abridgement, Diagnostic, Outcome};
 
 const MOST_LISTED: usize = 15;
 const MOST_DETAILED: usize = 2;
@@ -47,6 +47,22 @@ impl Outcome for Summary {
 
     fn tells(&self, diagnostic: &Diagnostic) -> bool {
         !self.dispatches.is_empty() && (diagnostic.dispatch.is_some() || self.findings.contains(diagnostic))
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement {
+            dropped: &[
+                "dispatches.findings",
+                "dispatches.traces",
+                "dispatches.code",
+                "dispatches.wave_counts",
+                "tables.runs.files",
+                "tables.runs.gpus",
+            ],
+            main_lists: &["dispatches"],
+            weighed: &[("dispatches", "/totals/cost"), ("tables.runs", "/total_ns")],
+            ..Abridgement::default()
+        }
     }
 }
 

@@ -11,7 +11,7 @@ use wavelens_core::words::and_more;
 use wavelens_core::{Diagnostic, Error, Impact, condensed};
 pub use wavelens_render::text::safe;
 use wavelens_render::text::see_flags;
-pub use wavelens_render::{Document, Format, Table, quote, strong};
+pub use wavelens_render::{Document, Format, Screen, Table, Tone, quote, strong, toned};
 
 /// How much of a result to show, and in which format.
 #[derive(Debug, Clone, Copy, Default)]
@@ -23,6 +23,8 @@ pub struct View {
     pub top: Option<usize>,
     /// Whether to show everything.
     pub full: bool,
+    /// What the text is shown on.
+    pub screen: Screen,
 }
 
 impl View {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use wavelens_core::words::and_more;
 use wavelens_core::{Diagnostic, DiagnosticKind, Trust};
 use wavelens_render::text::{clip_start, see_flags};
-use wavelens_render::{Document, quote};
+use wavelens_render::{Document, Tone, quote, toned};
 
 const MOST_OF_A_KIND: usize = 3;
 
@@ -19,8 +19,9 @@ pub(crate) fn lay_out<'a>(document: &mut Document, cases: impl IntoIterator<Item
         by_kind.entry(case.1.kind).or_default().push(case);
     }
     document.line(match Trust::of(by_kind.values().flatten().map(|(_, diagnostic)| *diagnostic)) {
-        Trust::Whole => "Trust: no data lost, no wave cut off, and every instruction matched.",
-        _ => "Trust:",
+        Trust::Whole => toned(Tone::Good, "Trust:") + " no data lost, no wave cut off, and every instruction matched.",
+        Trust::Unconfirmed => toned(Tone::Doubtful, "Trust:"),
+        Trust::Empty | Trust::Incomplete => toned(Tone::Bad, "Trust:"),
     });
     for cases in by_kind.values() {
         lay_out_kind(document, cases);

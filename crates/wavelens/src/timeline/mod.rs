@@ -22,6 +22,7 @@ mod text;
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::application::{
     Application, Bandwidth, Cause, Conclusion, Gap, GapGroup, Gaps, GpuBreakdown, HostState, IdleTimes, LaunchTimes,
@@ -56,7 +57,7 @@ impl Default for TimelineRequest {
 }
 
 /// Where the time of all runs goes.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Timeline {
     /// The figures.

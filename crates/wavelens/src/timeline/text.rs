@@ -7,7 +7,7 @@ use wavelens_render::{Document, Table, quote, strong};
 use super::{GpuBreakdown, Limit, NextStep, RangeTimes, Timeline, gpu_text, ranks_text};
 use crate::text::timings::NAME_WIDTH;
 use crate::text::{View, rest_line};
-use crate::{Diagnostic, Outcome};
+use crate::{Abridgement, Diagnostic, Outcome};
 
 /// How many rows a table has, unless more are asked for.
 const ROWS: usize = 5;
@@ -46,6 +46,10 @@ impl Outcome for Timeline {
 
     fn tells(&self, diagnostic: &Diagnostic) -> bool {
         self.notes.contains(diagnostic)
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement { dropped: &["gpus.slices", "gpus.gaps.groups"], ..Abridgement::default() }
     }
 }
 

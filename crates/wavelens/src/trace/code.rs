@@ -68,6 +68,8 @@ pub(crate) struct Code {
     pub(super) chosen_listing: OnceLock<ListingChoice>,
     /// Set while GPU addresses may yet be placed in a code object, so that the listing must not answer for them.
     pub(super) awaits_placement: bool,
+    /// For an id of the traces, that of the bundled code object which stands for it.
+    pub(super) adopted: BTreeMap<u64, u64>,
     pub(super) viewer: ViewerTables,
 }
 
@@ -82,6 +84,7 @@ impl Code {
             joins_listings: dispatch.files.joins_listings,
             chosen_listing: OnceLock::new(),
             awaits_placement: isa != Isa::Listing && dispatch.process.object_ids().next().is_some(),
+            adopted: BTreeMap::new(),
             viewer: ViewerTables::default(),
         }
     }
@@ -98,7 +101,7 @@ impl Code {
     }
 
     fn object_entry(&self, id: u64) -> Option<&ObjectEntry> {
-        self.process.object(id).filter(|_| self.isa != Isa::Listing)
+        self.process.object(self.adopted.get(&id).copied().unwrap_or(id)).filter(|_| self.isa != Isa::Listing)
     }
 
     /// The ids of the code objects that have files.

@@ -13,7 +13,7 @@ use wavelens_foreign::Library;
 use wavelens_sqtt::{self as sqtt, Batch, Generation, Load, Parser, Pc, Pool, Sink, TraceReport, Wants, Windowed};
 
 use super::markerless::{self, AssumedLoads};
-use super::{Code, Dispatch, Isa, LoadAddress, Options, Profile};
+use super::{Code, Dispatch, Isa, LoadAddress, Options, Profile, bundled};
 use crate::schedule;
 
 /// The largest trace, in bytes. The hardware's buffers end at 2 GB.
@@ -273,7 +273,7 @@ impl Dispatch {
         self.decode_and_place(make, |_| true)
     }
 
-    /// Once load addresses are inferred, the traces that `needs_them` chooses are decoded again.
+    /// Once load addresses or bundled code objects are inferred, the traces that `needs_them` chooses are decoded again.
     fn decode_and_place<S: Sink + Send>(
         &self,
         make: impl Fn(TraceInfo<'_>) -> S + Sync,
@@ -291,10 +291,16 @@ impl Dispatch {
         let mut merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
 
         let is_unplaced = merged.entries.iter().any(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0);
-        if pass.code.awaits_placement && is_unplaced {
-            let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
+        let needs_loads = pass.code.awaits_placement && is_unplaced;
+        let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
+        let generation = reports.first().map_or(Generation::Gfx9, |report| report.generation);
+        let adopted = bundled::adopt(self, &pass.code, &merged, generation, &mut assumed.findings);
+        if needs_loads {
             markerless::infer(&mut assumed, self, &pass.code, &merged, &reports);
+        }
+        if needs_loads || !adopted.is_empty() {
             let mut settled = Code::new(self);
+            settled.adopted = adopted;
             settled.awaits_placement = false;
             pass = Pass::new(self, Arc::new(settled), &assumed.loads);
             // The others are dropped first, since a sink may hold files or much memory.

@@ -27,7 +27,7 @@ pub struct Dispatch {
 }
 
 /// The GPU that a dispatch ran on, as far as its files tell.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[non_exhaustive]
 pub struct Gpu {
     /// The family, where there are waves.
@@ -116,7 +116,8 @@ impl Dispatch {
 
     /// Whether decoding it takes instruction text from its listings.
     pub(crate) fn reads_listing(&self) -> bool {
-        !self.has_raw_traces() || self.files.objects.is_empty() || self.decoder.isa == super::Isa::Listing
+        let has_own_objects = self.files.objects.iter().any(|object| !object.input.is_bundled());
+        !self.has_raw_traces() || !has_own_objects || self.decoder.isa == super::Isa::Listing
     }
 
     /// The same dispatch, to be decoded beside others.

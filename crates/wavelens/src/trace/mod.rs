@@ -15,6 +15,7 @@
 //! # Ok::<(), wavelens::trace::Error>(())
 //! ```
 
+mod bundled;
 mod code;
 mod copies;
 mod decode;

@@ -2,8 +2,10 @@
 
 mod text;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::verify::{Comparison, Mismatch};
+use wavelens_core::disk;
 use wavelens_core::paths::{has_extension, path_text};
 use wavelens_formats::read_listing;
 
@@ -20,7 +22,7 @@ pub struct VerifyRequest {
 }
 
 /// What verifying found.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Verification {
     /// Whether everything could be read, and every check passed.
@@ -36,7 +38,7 @@ pub struct Verification {
 }
 
 /// A dispatch that cannot be checked.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Skipped {
     /// What it has.
@@ -46,7 +48,7 @@ pub struct Skipped {
 }
 
 /// Some traces against some expected counts.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Check {
     /// The dispatch's name.
@@ -83,7 +85,7 @@ impl Selected<'_> {
         };
         let mut reading = self.reading().of_whole_traces();
         let mut skipped = Vec::new();
-        let dispatches = if self.capture.paths().iter().any(|path| path.is_dir()) {
+        let dispatches = if self.capture.paths().iter().any(|path| disk::is_folder(path)) {
             complete_dispatches(&mut reading, &mut skipped)?
         } else if reading.matcher.narrows_dispatches() {
             return Err(Error::unfit("dispatches are chosen within a folder; files are all summed").see(&["dispatch"]));

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Gpu, Operation, RunOffset, Span};
 
@@ -25,7 +26,7 @@ const SLOW_START_NS: u64 = 10_000;
 const GROUP_LIMIT: usize = 1 << 20;
 
 /// Why a GPU was idle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -42,7 +43,7 @@ pub enum Cause {
 }
 
 /// Idle time by [`Cause`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the first five are described by their causes")]
 pub struct IdleTimes {
@@ -72,7 +73,7 @@ impl IdleTimes {
 }
 
 /// One gap.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Gap {
     /// When it began.
@@ -94,7 +95,7 @@ pub struct Gap {
 }
 
 /// The gaps between two operations of given names.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct GapGroup {
     /// The operation before each.
@@ -129,7 +130,7 @@ impl QuietStart {
 }
 
 /// A GPU's gaps.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Gaps {
     /// How many there are.

@@ -6,6 +6,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::Collective;
 use wavelens_core::{Diagnostic, DiagnosticKind};
@@ -17,7 +18,7 @@ use self::pairing::{Group, Member};
 const NOTABLE: u64 = 100;
 
 /// What a rank's wait is taken from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WaitSource {
@@ -28,7 +29,7 @@ pub enum WaitSource {
 }
 
 /// One rank's part in the paired collectives.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct RankTimes {
     /// Such as `rank 3`, or else its run and GPU.
@@ -50,7 +51,7 @@ pub struct RankTimes {
 }
 
 /// One collective, over its ranks.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PairedCollective {
     /// Its place among those of its process group, counted from 1.
@@ -69,7 +70,7 @@ pub struct PairedCollective {
 }
 
 /// The collectives of one kind whose sizes are known.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Bandwidth {
     /// Such as `allreduce`.
@@ -85,7 +86,7 @@ pub struct Bandwidth {
 }
 
 /// The collectives of several ranks, paired in the order of their starts.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ranks {
     /// What the waits are taken from.

@@ -15,7 +15,7 @@ pub use keys::{Key, named_vgprs};
 use route::Link;
 
 /// What became of an instruction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// On both sides, in the same order.

@@ -5,6 +5,7 @@ mod occupancy;
 
 use std::cmp::Reverse;
 
+use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind, Error};
 
@@ -29,7 +30,7 @@ pub struct Entry {
 }
 
 /// Variants in order.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Ranking {
     /// What they are ranked by.
@@ -43,7 +44,7 @@ pub struct Ranking {
 }
 
 /// A variant with its place.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Variant {
     /// What the user calls it.
@@ -73,7 +74,7 @@ pub struct Variant {
 }
 
 /// What a wave spends on one class of instructions.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 pub struct ClassCost {
     /// The class.
     pub class: Group,
@@ -84,7 +85,7 @@ pub struct ClassCost {
 }
 
 /// A variant that has no place.
-#[derive(Debug, Clone, PartialEq, Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct Unranked {
     /// What the user calls it.

@@ -5,7 +5,6 @@ mod replay;
 mod rows;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
@@ -13,7 +12,7 @@ use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use wavelens_analysis::class::generation_of;
-use wavelens_core::{Error, Listing};
+use wavelens_core::{Error, Listing, disk};
 use wavelens_sqtt::{Cycles, Generation, LineId, Pc};
 
 use crate::ListingError;
@@ -33,16 +32,16 @@ fn blame<E: Into<Cause>>(path: &Path) -> impl FnOnce(E) -> Error {
 }
 
 fn open(path: &Path) -> io::Result<impl Read> {
-    let length = path.metadata()?.len();
+    let length = disk::metadata(path)?.len();
     if length > SIZE_LIMIT {
         return Err(io::Error::other("larger than the limit of 2 GiB for a file of a viewer folder"));
     }
-    Ok(File::open(path)?.take(length))
+    Ok(disk::open(path)?.take(length))
 }
 
 /// `None` unless `path` is a regular file.
 pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, Error> {
-    if !path.is_file() {
+    if !disk::is_file(path) {
         return Ok(None);
     }
     let mut text = String::new();
@@ -59,8 +58,8 @@ fn damaged(error: serde_json::Error) -> String {
 pub(super) fn file_within(folder: &Path, name: &str) -> Option<PathBuf> {
     let path = folder.join(name);
     let is_within = Path::new(name).file_name()? == name
-        && path.canonicalize().ok()?.parent()? == folder.join(".").canonicalize().ok()?;
-    (is_within && path.is_file()).then_some(path)
+        && disk::real_path(&path).ok()?.parent()? == disk::real_path(folder).ok()?;
+    (is_within && disk::is_file(&path)).then_some(path)
 }
 
 /// A time, within the limit that keeps sums of times from overflowing.
@@ -168,7 +167,7 @@ impl Folder {
     pub fn open(path: &Path) -> Result<FolderContents, Error> {
         let index = path.join("filenames.json");
         let code = path.join("code.json");
-        let Some(mut filenames) = read_json::<Filenames>(&index)?.filter(|_| code.is_file()) else {
+        let Some(mut filenames) = read_json::<Filenames>(&index)?.filter(|_| disk::is_file(&code)) else {
             return Ok(FolderContents::CountsOnly);
         };
         let contents = code_json::read_all(open(&code).map_err(blame(&code))?).map_err(blame(&code))?;

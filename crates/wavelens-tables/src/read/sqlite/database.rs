@@ -6,7 +6,7 @@ use std::path::Path;
 use rusqlite::limits::Limit;
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags};
-use wavelens_core::Input;
+use wavelens_core::{Input, disk};
 
 use crate::delimited::{Header, Number, ROW_LIMIT};
 use crate::halt::Halt;
@@ -36,7 +36,7 @@ impl Database {
                 connection.deserialize_read_exact(MAIN_DB, bytes, bytes.len(), true)?;
                 Self::with_limits(connection, bytes.len() as u64)
             }
-            None => Self::open_file(input.path()),
+            None => Self::open_file(&disk::place(input.path())?),
         }
     }
 

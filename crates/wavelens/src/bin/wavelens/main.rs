@@ -2,6 +2,7 @@
 
 mod compare;
 mod flags;
+mod itself;
 mod metrics;
 mod patterns;
 mod progress;
@@ -12,14 +13,14 @@ mod traces;
 mod writers;
 
 use std::num::NonZeroUsize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use clap::Parser;
 use clap::error::ContextKind;
+use clap::{CommandFactory, Parser};
 use wavelens::{Error, ErrorKind, Status};
 
-use crate::terminal::Terminal;
+use crate::terminal::{Form, Terminal};
 
 /// Decode, verify, compare and explain AMD GPU thread traces and rocprof tables.
 #[derive(Debug, Parser)]
@@ -30,6 +31,12 @@ struct Cli {
     /// Print one JSON document instead of text
     #[arg(long, global = true)]
     json: bool,
+    /// Print JSON of under 16 KB: the verdict, the trust and the top findings
+    #[arg(long, global = true)]
+    brief: bool,
+    /// Read no input outside this folder, wherever a link leads; may be repeated
+    #[arg(long, global = true, value_name = "DIR")]
+    within: Vec<PathBuf>,
     /// Cores to keep busy; never changes a result [default: all]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
@@ -67,6 +74,10 @@ enum Command {
     Disasm(traces::Disasm),
     /// Try it on a simulated run, with no GPU and no files
     Demo(writers::Demo),
+    /// Print the JSON Schema of a command's --json
+    Schema(itself::Schema),
+    /// Print the completions for a shell
+    Completions(itself::Completions),
 }
 
 const COULD_NOT_RUN: u8 = 2;
@@ -76,11 +87,15 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<Status, Error> {
     let monitor = terminal.monitor().clone();
     let on_signal = ctrlc::set_handler(move || {
         monitor.cancel();
+        wavelens::remove_unpacked();
         std::process::exit(INTERRUPTED.into());
     });
     on_signal.map_err(Error::unfit)?;
     let threads = rayon::ThreadPoolBuilder::new().num_threads(cli.jobs.map_or(0, NonZeroUsize::get));
     threads.build_global().map_err(Error::unfit)?;
+    if !cli.within.is_empty() {
+        wavelens::confine_to(&cli.within)?;
+    }
     match cli.command {
         Command::Summary(command) => command.run(terminal),
         Command::Decode(command) => command.run(terminal),
@@ -97,6 +112,8 @@ fn run(cli: Cli, terminal: &Terminal) -> Result<Status, Error> {
         Command::Export(command) => command.run(terminal),
         Command::Disasm(command) => command.run(terminal),
         Command::Demo(command) => command.run(terminal),
+        Command::Schema(command) => command.run(terminal),
+        Command::Completions(command) => command.run(terminal, Cli::command()),
     }
 }
 
@@ -116,7 +133,11 @@ fn parse() -> Cli {
 
 fn main() -> ExitCode {
     let cli = parse();
-    let terminal = Terminal::new(cli.json);
+    let terminal = Terminal::new(match cli {
+        Cli { brief: true, .. } => Form::Brief,
+        Cli { json: true, .. } => Form::Json,
+        _ => Form::Text,
+    });
     match run(cli, &terminal) {
         Ok(status) => ExitCode::from(status as u8),
         // Whatever else a cancelled request ends with follows from that.

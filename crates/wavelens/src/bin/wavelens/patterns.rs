@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use wavelens::Error;
+use wavelens::{Error, may_read};
 
 /// The files that match `argument`, or just that path if it exists or is no pattern.
 pub fn expand(argument: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -10,6 +10,7 @@ pub fn expand(argument: &Path) -> Result<Vec<PathBuf>, Error> {
         return Ok(vec![argument.to_owned()]);
     };
     let matches = glob::glob(pattern).map_err(|cause| Error::unreadable(argument, cause))?;
+    let matches = matches.filter(|found| may_read(found.as_deref().unwrap_or_else(|error| error.path())));
     let matches: Vec<PathBuf> =
         matches.collect::<Result<_, _>>().map_err(|cause| Error::unreadable(argument, cause))?;
     if matches.is_empty() {

@@ -1,33 +1,48 @@
 //! Talking to the user: results on standard output, and the rest on standard error.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::sync::Arc;
 
+use serde::Serialize;
 use wavelens::text::{View, error_line, warning_lines};
 use wavelens::{Answer, Error, Monitor, Outcome, Status};
 
 use crate::progress::ProgressLine;
 
+type Out = BufWriter<StdoutLock<'static>>;
+
+/// How results are printed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Form {
+    Text,
+    Json,
+    Brief,
+}
+
 #[derive(Debug)]
 pub struct Terminal {
-    is_json: bool,
+    form: Form,
     progress: Arc<ProgressLine>,
     monitor: Monitor,
 }
 
 impl Terminal {
-    pub fn new(is_json: bool) -> Self {
+    pub fn new(form: Form) -> Self {
         let progress = Arc::new(ProgressLine::default());
         let line = Arc::clone(&progress);
         let monitor = match io::stderr().is_terminal() {
             true => Monitor::with_progress(move |step| line.advance(step)),
             false => Monitor::default(),
         };
-        Self { is_json, progress, monitor }
+        Self { form, progress, monitor }
     }
 
     pub fn is_json(&self) -> bool {
-        self.is_json
+        self.form != Form::Text
+    }
+
+    pub fn is_brief(&self) -> bool {
+        self.form == Form::Brief
     }
 
     pub fn monitor(&self) -> &Monitor {
@@ -36,7 +51,7 @@ impl Terminal {
 
     /// How many entries a request is to keep: `--top` cuts JSON, while text also says how many it leaves out.
     pub fn top_in_json(&self, top: Option<usize>) -> Option<usize> {
-        top.filter(|_| self.is_json)
+        top.filter(|_| self.is_json())
     }
 
     /// Prints a command's one answer, after its warnings.
@@ -45,23 +60,26 @@ impl Terminal {
         self.print_result(answer, view)
     }
 
-    /// A closed pipe is no error, so the exit status still tells the finding.
     pub fn print_result(&self, answer: &Answer<impl Outcome>, view: &View) -> Result<Status, Error> {
-        self.progress.clear();
-        match self.write(answer, view, &mut BufWriter::with_capacity(1 << 16, io::stdout().lock())) {
-            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::unwritable("standard output", cause)),
-            _ => Ok(answer.status()),
+        let mut view = *view;
+        view.screen.width = console::Term::stdout().size_checked().map(|(_, columns)| columns);
+        view.screen.has_colours = console::colors_enabled();
+        match self.form {
+            Form::Text => self.write(|out| answer.write_text(out, &view))?,
+            Form::Json => self.write(|out| write_json(out, answer))?,
+            Form::Brief => answer.brief().and_then(|brief| self.write(|out| write_json(out, &brief)))?,
         }
+        Ok(answer.status())
     }
 
-    fn write(&self, answer: &Answer<impl Outcome>, view: &View, out: &mut impl Write) -> io::Result<()> {
-        if self.is_json {
-            serde_json::to_writer(&mut *out, answer)?;
-            writeln!(out)?;
-        } else {
-            answer.write_text(out, view)?;
+    /// Writes to standard output. A closed pipe is no error, so the exit status still tells the finding.
+    pub fn write(&self, write: impl FnOnce(&mut Out) -> io::Result<()>) -> Result<(), Error> {
+        self.progress.clear();
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        match write(&mut out).and_then(|()| out.flush()) {
+            Err(cause) if cause.kind() != io::ErrorKind::BrokenPipe => Err(Error::unwritable("standard output", cause)),
+            _ => Ok(()),
         }
-        out.flush()
     }
 
     /// Prints why a command could not run.
@@ -78,6 +96,11 @@ impl Terminal {
             let _ = out.write_all((line + "\n").as_bytes());
         }
     }
+}
+
+fn write_json(out: &mut Out, value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    writeln!(out)
 }
 
 /// Text with so many rows in each table.

@@ -196,6 +196,9 @@ pub struct Demo {
     /// The folder to write the run to
     #[arg(short, long, value_name = "DIR", default_value = "wavelens-demo")]
     output: PathBuf,
+    /// Simulate the kernel after the tutorial's edit, which loads one iteration ahead
+    #[arg(long)]
+    edited: bool,
     #[command(flatten)]
     force: ForceFlag,
 }
@@ -203,6 +206,7 @@ pub struct Demo {
 impl Demo {
     pub fn run(self, terminal: &Terminal) -> Result<Status, Error> {
         let mut request = DemoRequest::new(self.output);
+        request.edited = self.edited;
         request.force = self.force.force;
         terminal.print(&demo(&request, &DecodingFlags::default().options(terminal)?)?, &view(None))
     }

@@ -4,6 +4,7 @@ mod pairing;
 mod text;
 
 use rayon::prelude::*;
+use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::diff::exact::{Cells, Difference, Kind};
 use wavelens_analysis::diff::{SIDES, empty_side, exact};
@@ -12,9 +13,17 @@ use self::pairing::Origin;
 use crate::trace::Listing;
 use crate::{Answer, Capture, Diagnostic, Error, Selection};
 
+/// Adds the key `kind`: schemars leaves out the tag of a struct.
+fn with_kind(schema: &mut schemars::Schema) {
+    if let Some(serde_json::Value::Object(properties)) = schema.get_mut("properties") {
+        properties.insert("kind".into(), serde_json::json!({ "const": "exact" }));
+    }
+}
+
 /// Two sets of listings, compared address by address.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename = "exact")]
+#[schemars(transform = with_kind)]
 #[non_exhaustive]
 pub struct ExactDiff {
     /// Whether every listing has a partner, and every pair is equal.
@@ -30,7 +39,7 @@ pub struct ExactDiff {
 }
 
 /// Two listings that go together.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct ListingPair {
     /// The file or dispatch of the first side.
@@ -44,7 +53,7 @@ pub struct ListingPair {
 }
 
 /// A row that differs.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 #[non_exhaustive]
 pub struct PairDifference {
     /// The position of its listings among the pairs.

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use wavelens_core::Matcher;
 use wavelens_core::paths::{folder_of, has_extension, path_text};
+use wavelens_core::{Matcher, disk};
 use wavelens_formats::{read_listing, stats_csv};
 
 use crate::trace::discover::names::{DispatchId, stem};
@@ -70,14 +70,14 @@ fn stats_name(path: &Path) -> Option<String> {
 }
 
 fn is_one_file(capture: &Capture) -> bool {
-    matches!(capture.paths(), [only] if only.is_file())
+    matches!(capture.paths(), [only] if disk::is_file(only))
 }
 
 /// Where a dispatch has both `stats_X.csv` and `compare_X.csv`, it takes the one that begins with `preferred`.
 fn entries(capture: &Capture, preferred: &str, matcher: &Matcher) -> Result<Vec<Entry>, Error> {
     // A lone CSV that is no listing is read all the same, to say what is wrong with it.
     if let [path] = capture.paths()
-        && path.is_file()
+        && disk::is_file(path)
         && has_extension(path, &["csv", "tsv"])
     {
         let number = DispatchId::of_output(&stem(path)).map(|id| id.number);

@@ -9,7 +9,7 @@ use wavelens_render::Document;
 
 use super::{Changes, Comparison, Gate};
 use crate::text::View;
-use crate::{Diagnostic, DiagnosticKind, Outcome, Status, metrics};
+use crate::{Abridgement, Diagnostic, DiagnosticKind, Outcome, Status, metrics};
 
 impl Outcome for Comparison {
     fn lay_out(&self, document: &mut Document, view: &View) {
@@ -31,5 +31,13 @@ impl Outcome for Comparison {
 
     fn tells(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.kind == DiagnosticKind::Undecided || self.changes.all_notes().any(|note| note == diagnostic)
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement {
+            dropped: &["pairs.before.dispatches", "pairs.after.dispatches", "pairs.unpaired_counters"],
+            weighed: &[("rows", "/change")],
+            ..Abridgement::default()
+        }
     }
 }

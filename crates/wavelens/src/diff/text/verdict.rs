@@ -2,7 +2,7 @@
 
 use wavelens_core::words::{counted, duration, grouped, some_of};
 use wavelens_render::text::clip;
-use wavelens_render::{Document, Table, quote, strong};
+use wavelens_render::{Document, Table, Tone, quote, strong, toned};
 
 use super::words::{self, LISTED, arrow, number, once_or_both, percent};
 use crate::diff::{Changes, Conclusion, Figure, Gate, Grid, Obstacle, PairVerdict, SampleUnit, Statistic, Verdict};
@@ -33,6 +33,15 @@ pub fn figures(verdict: &Verdict) -> String {
     verdict.change.map_or(String::new(), |change| arrow(&change, |value| amount(verdict.figure, value)) + unit)
 }
 
+fn marked(outcome: Conclusion, headline: &str) -> String {
+    match outcome {
+        Conclusion::Faster => toned(Tone::Good, &strong(headline)),
+        Conclusion::Slower => toned(Tone::Bad, &strong(headline)),
+        Conclusion::Unknown => toned(Tone::Doubtful, &strong(headline)),
+        Conclusion::Same => strong(headline),
+    }
+}
+
 /// The headline, the evidence, and what would settle an unknown outcome.
 pub fn lines(verdict: &Verdict) -> Vec<String> {
     let outcome = match verdict.outcome {
@@ -45,10 +54,10 @@ pub fn lines(verdict: &Verdict) -> Vec<String> {
     let figure = verdict.figure.name();
     let mut lines = match &verdict.change {
         Some(change) => {
-            let headline = strong(&format!("{outcome}: {figure} {}", percent(change)));
+            let headline = marked(verdict.outcome, &format!("{outcome}: {figure} {}", percent(change)));
             vec![format!("{headline}, {}", figures(verdict)), evidence(verdict)]
         }
-        None => vec![strong(&format!("{outcome}: a side has no {figure}"))],
+        None => vec![marked(verdict.outcome, &format!("{outcome}: a side has no {figure}"))],
     };
     if let Some(doubt) = verdict.doubt {
         lines.push(format!("Why: {}. To settle it, {}", doubt.message(), doubt.advice()));
@@ -128,16 +137,23 @@ pub fn lay_out_gate(document: &mut Document, gate: &Gate, changes: &Changes) {
             .iter()
             .any(|pair| !pair.is_background && pair.verdict.change.is_some_and(|change| change.is_above(limit)));
         let excuse = if is_excused { ", other than with the same code and launch" } else { "" };
-        document.line(format!("{} no kernel grew by more than {limit}%{excuse}", strong("Gate passed:")));
+        document.line(format!(
+            "{} no kernel grew by more than {limit}%{excuse}",
+            toned(Tone::Good, &strong("Gate passed:"))
+        ));
     } else if gate.is_undecided() {
-        let heading = strong("Gate not passed:");
+        let heading = toned(Tone::Doubtful, &strong("Gate not passed:"));
         document.line(format!("{heading} the evidence cannot tell whether a kernel grew by more than {limit}%"));
     } else {
         let grown = gate.exceeded.iter().filter_map(|position| {
             let pair = &pairs[*position];
             Some(format!("{} {}", words::kernel(pair.kernels[1], 48), percent(&pair.verdict.change?)))
         });
-        document.line(format!("{} above the limit of {limit}%: {}", strong("Gate failed:"), some_of(grown, LISTED)));
+        document.line(format!(
+            "{} above the limit of {limit}%: {}",
+            toned(Tone::Bad, &strong("Gate failed:")),
+            some_of(grown, LISTED)
+        ));
     }
     document.lines(gate.undecided.iter().take(LISTED).map(obstacle_line));
     document.lines(rest_line(gate.undecided.len().saturating_sub(LISTED), "--json"));

@@ -3,7 +3,7 @@
 use wavelens_analysis::diff::SIDES;
 use wavelens_core::words::{counted, some_of, trimmed};
 use wavelens_render::text::{clip, kernel_label};
-use wavelens_render::{Document, quote, strong};
+use wavelens_render::{Document, Tone, quote, strong, toned};
 
 use crate::diff::{Change, Unpaired};
 use crate::text::rest_line;
@@ -71,7 +71,8 @@ pub fn note_lines<'a>(notes: impl IntoIterator<Item = KernelNote<'a>>, severity:
 
 /// A note, after what it is `about` if that needs saying.
 pub fn note_line(about: Option<String>, note: &Diagnostic) -> String {
-    let label = if note.severity == Severity::Note { "Note:".to_owned() } else { strong("Warning:") };
+    let label =
+        if note.severity == Severity::Note { "Note:".to_owned() } else { toned(Tone::Doubtful, &strong("Warning:")) };
     let about = about.map_or(String::new(), |about| about + ": ");
     let detail = note.detail.as_ref().map_or(String::new(), |text| format!(": {}", quote(&clip(text, 400))));
     format!("{label} {about}{}{detail}", note.message)

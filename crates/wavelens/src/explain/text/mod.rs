@@ -12,7 +12,7 @@ use wavelens_render::{Document, quote};
 use super::{BottleneckKind, Cost, DispatchExplanation, Explanation};
 use crate::text::{View, trust};
 use crate::trace::Pc;
-use crate::{Diagnostic, Outcome, metrics};
+use crate::{Abridgement, Diagnostic, Outcome, metrics};
 
 impl Outcome for DispatchExplanation {
     fn lay_out(&self, document: &mut Document, view: &View) {
@@ -63,6 +63,36 @@ impl Outcome for DispatchExplanation {
 
     fn tells(&self, diagnostic: &Diagnostic) -> bool {
         diagnostic.dispatch.is_some() || self.trust.contains(diagnostic)
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement {
+            dropped: &[
+                "bottlenecks",
+                "waves",
+                "instructions",
+                "classes",
+                "source_lines",
+                "waits",
+                "barriers",
+                "issue_stalls",
+                "branches",
+                "loops.opcodes",
+                "critical_path.source_lines",
+                "occupancy.measured.over_time",
+                "metrics.metrics",
+            ],
+            main_lists: &[
+                "findings",
+                "around.rows",
+                "critical_path.kinds",
+                "critical_path.what_if",
+                "ceilings",
+                "phases",
+            ],
+            weighed: &[("loops", "/cost")],
+            ..Abridgement::default()
+        }
     }
 }
 

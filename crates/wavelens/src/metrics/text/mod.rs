@@ -4,6 +4,7 @@ pub(super) mod formulas;
 mod full;
 mod kernel;
 
+use serde_json::Value;
 use wavelens_core::words::{counted, duration, grouped, some_of, trimmed};
 use wavelens_render::text::{clip, kernel_label};
 use wavelens_render::{Document, Format, Table, quote};
@@ -11,8 +12,8 @@ use wavelens_render::{Document, Format, Table, quote};
 pub use self::kernel::{is_main, lay_out_citation};
 use super::plan::MORE_FOLDER;
 use super::{Device, KernelMetrics, Limit, Measurement, Metrics, RunMetrics, Topic};
-use crate::Outcome;
 use crate::text::{View, rest_line};
+use crate::{Abridgement, Outcome};
 
 /// The most rows that a table has unless more are asked for.
 pub const USUAL_ROWS: usize = 30;
@@ -54,6 +55,15 @@ impl Outcome for Metrics {
         }
         lay_out_notes(document, notes);
         self.lay_out_next_steps(document, view);
+    }
+
+    fn abridgement(&self) -> Abridgement {
+        Abridgement {
+            dropped: &["runs.ceilings", "runs.collect.counters"],
+            weighed: &[("runs", "/kernels/0/time_ns")],
+            filtered: Some(("runs.kernels.metrics", is_main_and_known)),
+            ..Abridgement::default()
+        }
     }
 }
 
@@ -258,4 +268,8 @@ fn percent(value: f64) -> String {
 fn share_of_peak(metric: &Measurement) -> String {
     let peak = metric.peak.filter(|peak| *peak > 0.0 && metric.unit != "%");
     peak.and_then(|peak| metric.spelled(|value| percent(100.0 * value / peak))).unwrap_or_default()
+}
+
+fn is_main_and_known(id: &str, metric: &Value) -> bool {
+    is_main(id) && (metric["value"].is_number() || metric["at_least"].is_number())
 }

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
-use wavelens_core::Input;
-use wavelens_core::paths::{folder_of, openable};
+use wavelens_core::paths::folder_of;
+use wavelens_core::{Input, disk};
 use wavelens_formats::code_json;
 
 use super::names::{DispatchId, ObjectName, stem};
@@ -27,7 +27,7 @@ impl Group {
         let file = stem(listing);
         let mut name = file.strip_prefix("stats_").or(file.strip_prefix("compare_")).unwrap_or(&file).to_owned();
         if is_code_json(listing) || file == "att_output" {
-            name = stem(&openable(folder).canonicalize().unwrap_or_default()).into_owned();
+            name = stem(&disk::real_path(folder).unwrap_or_default()).into_owned();
             folder = folder.parent().filter(|_| name.starts_with("ui_output")).unwrap_or(folder);
         }
         Self { folder: folder.to_owned(), id: DispatchId::of_output(&name), name }
@@ -156,9 +156,11 @@ fn look_above(dispatch: &mut DispatchFiles) {
         Some(parent) => parent.to_owned(),
         None => dispatch.folder.join(".."),
     };
-    for folder in [&dispatch.folder, &above] {
+    // What is beside an archive is not of its run.
+    let archive = disk::archive_of(&dispatch.folder);
+    for folder in [&dispatch.folder, &above].into_iter().filter(|folder| disk::archive_of(folder) == archive) {
         for path in [folder.join(id.stats_name()), folder.join(id.folder_name()).join("code.json")] {
-            if path.is_file() {
+            if disk::is_file(&path) {
                 dispatch.listings.push(Input::found(path, trace.input.monitor()));
             }
         }

@@ -3,9 +3,13 @@
 use std::borrow::Cow;
 use std::path::Path;
 
-/// A file's name without its extension.
+use wavelens_core::paths::has_extension;
+
+/// A file's name without its extension, and without `.gz`.
 pub fn stem(path: &Path) -> Cow<'_, str> {
-    path.file_stem().unwrap_or_default().to_string_lossy()
+    let stem = path.file_stem().unwrap_or_default();
+    let inner = Path::new(stem).file_stem().filter(|_| has_extension(path, &["gz"]));
+    inner.unwrap_or(stem).to_string_lossy()
 }
 
 /// The text before the last `separator` and the number after it.

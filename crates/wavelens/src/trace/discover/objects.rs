@@ -10,10 +10,13 @@ use wavelens_core::{Input, Role, files_in};
 use super::names::{ObjectName, stem};
 use super::{DispatchFiles, ObjectFile, TraceInputs, plain};
 
+/// Beyond the ids that a trace refers to.
+const FIRST_BUNDLED_ID: u64 = 1_000_000;
+
 /// The code objects, and unless the user named some, those in the folders of the traces that the user named.
 pub fn with_those_beside_named_traces(inputs: &TraceInputs) -> Vec<Input> {
     let mut objects = inputs.objects.clone();
-    if objects.iter().any(Input::is_named) {
+    if objects.iter().any(|object| object.is_named() && !object.is_bundled()) {
         return objects;
     }
     let mut searched: BTreeSet<&Path> = inputs.objects.iter().map(|object| plain(folder_of(object.path()))).collect();
@@ -46,17 +49,19 @@ impl<'a> Folder<'a> {
 /// Returns the objects that no trace goes with.
 ///
 /// Ids repeat between processes, so an object serves only the traces of its own folder and prefix. One that
-/// rocprofv3 did not name serves its whole folder, and one that the user named serves whatever has none.
+/// rocprofv3 did not name serves its whole folder, and one that the user named serves whatever has none. Those of
+/// offload bundles are there for all, and are used where they fit the waves.
 pub fn attach(dispatches: &mut [DispatchFiles], objects: &[Input]) -> Vec<Input> {
     let mut folders = BTreeMap::<&Path, Folder<'_>>::new();
-    for object in objects {
+    let (bundled, loose): (Vec<&Input>, Vec<&Input>) = objects.iter().partition(|object| object.is_bundled());
+    for &object in &loose {
         let folder = folders.entry(plain(folder_of(object.path()))).or_default();
         match ObjectName::of(&stem(object.path())).prefix {
             Some(prefix) => folder.by_prefix.entry(prefix).or_default().push(object),
             None => folder.without_prefix.push(object),
         }
     }
-    let named: Vec<&Input> = objects.iter().filter(|object| object.is_named()).collect();
+    let named: Vec<&Input> = loose.into_iter().filter(|object| object.is_named()).collect();
     let mut used = BTreeSet::new();
     for process in dispatches.chunk_by_mut(|one, other| one.folder == other.folder && one.prefix == other.prefix) {
         let folder = folders.get(plain(&process[0].folder));
@@ -64,6 +69,7 @@ pub fn attach(dispatches: &mut [DispatchFiles], objects: &[Input]) -> Vec<Input>
         if own.is_empty() {
             own.clone_from(&named);
         }
+        own.extend(&bundled);
         used.extend(own.iter().map(|object| object.path()));
         let own = numbered(own);
         for dispatch in process {
@@ -75,6 +81,7 @@ pub fn attach(dispatches: &mut [DispatchFiles], objects: &[Input]) -> Vec<Input>
 
 /// Gives each object the id in its name, or else a free one. A copy is left out unless its name gives it another id.
 pub fn numbered(objects: Vec<&Input>) -> Arc<[ObjectFile]> {
+    let (bundled, objects): (Vec<&Input>, Vec<&Input>) = objects.into_iter().partition(|object| object.is_bundled());
     let mut objects: Vec<_> =
         objects.into_iter().map(|input| (ObjectName::of(&stem(input.path())).id, input)).collect();
     objects.sort_by_key(|(id, input)| (id.is_none(), *id, input.path()));
@@ -87,5 +94,7 @@ pub fn numbered(objects: Vec<&Input>) -> Arc<[ObjectFile]> {
         let free = files.last().map_or(1, |last| last.id.saturating_add(1));
         files.push(ObjectFile { input: input.clone(), id: id.unwrap_or(free) });
     }
+    let first_free = files.last().map_or(0, |last| last.id.saturating_add(1)).max(FIRST_BUNDLED_ID);
+    files.extend((first_free..u64::MAX).zip(bundled).map(|(id, input)| ObjectFile { input: input.clone(), id }));
     files.into()
 }

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::folder_of;
-use wavelens_core::{Diagnostic, Input};
+use wavelens_core::{Diagnostic, DiagnosticKind, Input};
 
 use super::names::{DispatchId, TraceName, stem};
 use super::{DispatchFiles, TraceFile};
@@ -35,6 +35,11 @@ pub fn group(traces: &[Input], diagnostics: &mut Vec<Diagnostic>) -> Vec<Dispatc
         let mut traces: Vec<TraceFile> = Vec::new();
         let mut unnumbered = FxHashMap::<Option<u64>, Vec<&Input>>::default();
         for (engine, input) in files {
+            // A plain file comes before its gzipped twin.
+            if let Some(twin) = traces.last().filter(|last| Some(last.engine) == engine) {
+                diagnostics.push(second_of_its_engine(input, &twin.input));
+                continue;
+            }
             // Only the name could make equal bytes the trace of another engine.
             if engine.is_none() {
                 let of_its_size = unnumbered.entry(input.size().ok()).or_default();
@@ -56,6 +61,15 @@ pub fn group(traces: &[Input], diagnostics: &mut Vec<Diagnostic>) -> Vec<Dispatc
         });
     }
     dispatches
+}
+
+fn second_of_its_engine(second: &Input, first: &Input) -> Diagnostic {
+    let [second_path, first_path] = [second, first].map(|input| input.path().display());
+    if second.has_content_of(first) {
+        return Diagnostic::duplicate(second_path, first_path);
+    }
+    let message = format!("{second_path} is left out: it differs from {first_path}, which is of the same engine");
+    Diagnostic::new(DiagnosticKind::PassedOver, message)
 }
 
 /// The process and dispatch that the file names claim. A file manager puts words before a copy's name.
