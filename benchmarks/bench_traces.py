@@ -80,6 +80,13 @@ def largest_trace(bench: Bench) -> Iterator[Row]:
     assert [totals[name] for name in ("hits", "latency", "stall", "idle")] == expected
     yield memory_row("`summary` of it", summary, 256)
 
+    archive = bench.scratch / "largest.tar.gz"
+    subprocess.run(["tar", "cf", archive, "-I", "gzip -1", "-C", bench.scratch, trace.parent.name], check=True)
+    unpacked = measure([bench.wavelens, "summary", archive, "--json", *OLD_RULES], rounds=1)
+    assert json.loads(unpacked.output)["dispatches"][0]["totals"] == totals
+    yield memory_row("`summary` of it in a `.tar.gz`", unpacked, 256)
+
+    archive.unlink()
     shutil.rmtree(trace.parent)
 
 

@@ -27,6 +27,8 @@ class Bench:
     """AMD's librocprof-trace-decoder.so."""
     released: Path | None
     """The `wavelens` program of the last release."""
+    clones: Path | None
+    """A folder of Git clones, each as OWNER+NAME/repo."""
     wavelens: Path = ROOT / "target/release/wavelens"
     library: Path = ROOT / "target/release/librocprof_trace_decoder.so"
 
@@ -44,6 +46,11 @@ class Bench:
         if self.released is None:
             raise Skipped("needs --released")
         return self.released
+
+    def need_clones(self) -> Path:
+        if self.clones is None:
+            raise Skipped("needs --clones")
+        return self.clones
 
 
 @dataclass(frozen=True)

@@ -18,13 +18,15 @@ def main() -> int:
     parser.add_argument("--corpus", type=Path, help="the folder of real captures, with their code objects")
     parser.add_argument("--peer", type=Path, help="AMD's librocprof-trace-decoder.so")
     parser.add_argument("--released", type=Path, help="the wavelens program of the last release")
+    parser.add_argument("--clones", type=Path, help="a folder of the clients' Git clones, each as OWNER+NAME/repo")
     args = parser.parse_args()
+    given = [path and path.resolve() for path in (args.corpus, args.peer, args.released, args.clones)]
     subprocess.run(["cargo", "build", "--release", "--quiet"], cwd=ROOT, check=True)
     print("| Work | wavelens | Peer | Result | Target | |\n|---|---|---|---|---|---|")
     missed = False
     for name in args.names or known:
         with tempfile.TemporaryDirectory() as scratch:
-            bench = Bench(Path(scratch), *(path and path.resolve() for path in (args.corpus, args.peer, args.released)))
+            bench = Bench(Path(scratch), *given)
             try:
                 for row in importlib.import_module(f"bench_{name}").run(bench):
                     verdict = "met" if row.met else "**missed**"

@@ -68,6 +68,28 @@ fn a_code_object_is_enough_and_others_need_not_be_readable() {
     folder.run("decode run -o out --isa listing").exits(1).says("no file or listing");
 }
 
+/// An offload bundle with one code object for gfx942.
+fn bundle(object: &[u8]) -> Vec<u8> {
+    let target = b"hipv4-amdgcn-amd-amdhsa--gfx942";
+    let numbers = [1, 56 + target.len(), object.len(), target.len()].map(|number| (number as u64).to_le_bytes());
+    [b"__CLANG_OFFLOAD_BUNDLE__", numbers.as_flattened(), target, object].concat()
+}
+
+#[test]
+fn of_bundled_code_objects_the_one_that_fits_the_waves_is_used() {
+    for has_markers in [true, false] {
+        let (folder, expected, address) = raw_run(has_markers);
+        fs::remove_file(folder.path(object_name(LOAD.code_object))).unwrap();
+        folder.write("other.hsaco", bundle(&elf(address, &OTHER_KERNEL)));
+        folder.write("right.hsaco", bundle(&elf(address, &KERNEL)));
+        folder.run("decode run other.hsaco -o out").exits(1);
+        folder.run("decode run other.hsaco right.hsaco -o out").exits(0).says("right.hsaco");
+        let counts = |stats: &str| folder.listing(stats).rows().iter().map(|row| row.counts).collect::<Vec<_>>();
+        folder.write("expected.csv", expected);
+        assert_eq!(counts(&format!("out/{STATS}")), counts("expected.csv"));
+    }
+}
+
 #[test]
 fn an_unreadable_code_object_is_named_and_the_listing_stands_in() {
     let (folder, expected, _) = raw_run(true);
