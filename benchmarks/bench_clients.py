@@ -15,7 +15,7 @@ from pathlib import Path
 
 from harness import ROOT, Bench, Command, Row, Skipped, measure
 
-# The last commit of tinygrad that still had its example traces.
+# The last commit of tinygrad that does not skip these tests.
 TINYGRAD = "96b94bbf1d^"
 VIEWER = "0.2.0"
 CAPTURE = "traces/gfx950_aiter_skinny_M128_hack0"
@@ -53,7 +53,7 @@ def build_viewer(bench: Bench) -> Path:
     folder = check_out(bench, "ROCm+rocprof-compute-viewer", VIEWER)
     shutil.copy2(ROOT / "benchmarks/viewer_client.cpp", folder / "src/main.cpp")
     options = ["-DRCV_FETCH_TRACE_DECODER=OFF", "-DRCV_DISABLE_OPENGL=ON", "-DQT_VERSION_MINOR=4"]
-    configure: Command = ["cmake", "-B", "build", "-DCMAKE_BUILD_TYPE=None", *options]
+    configure: Command = ["cmake", "-B", "build", "-DCMAKE_BUILD_TYPE=None", "-DCMAKE_CXX_FLAGS=-w", *options]
     if subprocess.run(configure, cwd=folder, capture_output=True).returncode != 0:
         raise Skipped("the viewer needs Qt 6: qt6-base-dev")
     subprocess.run(["cmake", "--build", "build", "-j2"], cwd=folder, check=True, stdout=subprocess.DEVNULL)
@@ -64,7 +64,7 @@ def summary(bench: Bench) -> tuple[int, int]:
     """The capture's traced waves and hits."""
     answer = json.loads(measure([bench.wavelens, "summary", bench.need_corpus() / CAPTURE, "--json"], 1).output)
     [dispatch] = answer["dispatches"]
-    return dispatch["wave_counts"]["traced"], dispatch["totals"]["hits"]
+    return dispatch["wave_counts"]["waves"], dispatch["totals"]["hits"]
 
 
 def viewer(bench: Bench) -> Row:
@@ -109,7 +109,9 @@ def perfetto(bench: Bench) -> Row:
         server.shutdown()
     waves, _ = summary(bench)
     figure = f"{slices:,} slices, {errors} import errors"
-    return Row("Perfetto's interface on our export", "", "", figure, "every wave, no error", slices >= waves and not errors)
+    return Row(
+        "Perfetto's interface on our export", "", "", figure, "every wave, no error", slices >= waves and not errors
+    )
 
 
 def run(bench: Bench) -> Iterator[Row]:
