@@ -77,7 +77,8 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     let Some((trace, [program @ .., window, rules])) = input.split_last_chunk::<10>() else { return };
     let program = u64::from_le_bytes(*program);
     let rules = if rules % 2 == 0 { Rules::V0_2 } else { Rules::V0_1 };
-    let tuned = Options { rules, window: Some(1 + 16 * usize::from(*window)), ..Options::default() };
+    let extra_threads = usize::from(window % 4 == 0);
+    let tuned = Options { rules, window: Some(1 + 16 * usize::from(*window)), extra_threads, ..Options::default() };
     let plain = Options { rules, plain: true, ..Options::default() };
     assert_eq!(decode(trace, Program(program), tuned), decode(trace, Program(program), plain));
 });

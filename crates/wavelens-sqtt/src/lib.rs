@@ -51,6 +51,7 @@ mod stitch;
 mod timeline;
 mod wave;
 
+pub use gfx9::split::PieceCounts;
 pub use header::generation_of_header;
 pub use lds::gfx9_lds_block;
 pub use parser::{Options, Parser};

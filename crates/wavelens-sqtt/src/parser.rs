@@ -3,6 +3,7 @@
 use std::mem::replace;
 
 use crate::bits::word_at;
+use crate::gfx9::split::{PieceCounts, Split};
 use crate::markers::Markers;
 use crate::outlet::{Engine, Item, Outlet};
 use crate::report::{Flow, Halt};
@@ -13,6 +14,11 @@ use crate::{
     Wave, generation_of_header, gfx9, pipeline, rdna,
 };
 
+/// More threads than this would only wait for the scanner and the sink, which take the pieces of a trace in turn.
+const MOST_THREADS: usize = 16;
+/// Smaller pieces spend more on their joins, and larger ones leave the second-level cache.
+const PIECE_BYTES: usize = 256 << 10;
+
 /// How to decode. Only `rules` and `assumed_loads` change a record.
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -20,9 +26,9 @@ pub struct Options {
     pub rules: Rules,
     /// Code objects that the trace has no markers for. They translate the addresses that nothing else does.
     pub assumed_loads: Vec<Load>,
-    /// How many threads one trace may keep busy besides the caller's. Up to two are used.
+    /// How many threads one trace may keep busy besides the caller's. From gfx10, up to two are used.
     pub extra_threads: usize,
-    /// Bytes scanned at a time, up to 1 MiB. By default, what suits the processor's caches.
+    /// Bytes scanned at a time, which on several threads are a piece of a gfx9 trace: up to 1 MiB. By default, what suits the processor's caches.
     pub window: Option<usize>,
     /// Takes every token and instruction by the plain path: the oracle for the tuned ones.
     pub plain: bool,
@@ -30,24 +36,20 @@ pub struct Options {
 
 impl Options {
     /// Below this many bytes, threads within one trace cost more than they gain.
-    pub const WORTH_THREADS: u64 = 256 << 10;
+    pub const WORTH_THREADS: u64 = 512 << 10;
 
     /// The [`Self::extra_threads`] that suit a trace of `size` bytes with so many cores to itself.
     pub fn threads_for(size: u64, cores: usize) -> usize {
-        // The model has most of the work, so the other two layers share a second core.
-        if size >= Self::WORTH_THREADS && cores >= 2 { 2 } else { 0 }
-    }
-
-    fn scans_apart(&self) -> bool {
-        self.extra_threads > 1
+        if size < Self::WORTH_THREADS { 0 } else { cores.clamp(1, MOST_THREADS) - 1 }
     }
 
     /// A window's tokens stay in the first-level cache, unless they have to cross to another thread anyway.
     fn window(&self, generation: Generation) -> usize {
-        let suited = match generation {
-            _ if self.scans_apart() => 64 << 10,
-            Generation::Gfx9 => 4 << 10,
-            _ => 2 * rdna::BLOCK,
+        let suited = match (generation, self.extra_threads) {
+            (Generation::Gfx9, 0) => 4 << 10,
+            (Generation::Gfx9, _) => PIECE_BYTES,
+            (_, 0) => 2 * rdna::BLOCK,
+            _ => 64 << 10,
         };
         self.window.unwrap_or(suited).clamp(1, 1 << 20)
     }
@@ -61,6 +63,7 @@ pub struct Parser<'p> {
     pool: &'p Pool,
     stitcher: Stitcher,
     delivered: OneTimeRecords,
+    pieces: PieceCounts,
 }
 
 /// Which of the records that come once for each parse have been delivered.
@@ -80,7 +83,13 @@ impl<'p> Parser<'p> {
             options,
             pool,
             delivered: OneTimeRecords::default(),
+            pieces: PieceCounts::default(),
         }
+    }
+
+    /// How the traces that were split over threads fared.
+    pub fn pieces(&self) -> PieceCounts {
+        self.pieces
     }
 
     /// Decodes one whole trace. `code` and `sink` are called on this thread only.
@@ -91,17 +100,26 @@ impl<'p> Parser<'p> {
         sink: &mut dyn Sink,
     ) -> Result<TraceReport, Error> {
         let (generation, header) = read_header(trace, self.options.rules)?;
-        let Self { options, pool, stitcher, delivered } = self;
+        let Self { options, pool, stitcher, delivered, pieces } = self;
         let wants = sink.wants();
-        let mut delivery = Delivery { generation, wants, stitcher, delivered, pool, code, sink };
-        let producer = Producer { generation, header, wants, options, pool, trace };
-        let (report, flow) = match delivery.begin() {
-            Ok(()) if options.extra_threads > 0 => {
+        let mut delivery = Delivery { generation, wants, stitcher, delivered, pool, code, sink, items: 0 };
+        let mut producer = Producer { generation, header, wants, options, pool, trace, pieces };
+        let (mut report, mut flow) = match delivery.begin() {
+            Ok(()) if options.extra_threads > 0 && generation != Generation::Gfx9 => {
                 pipeline::deliver_apart(&mut delivery, |outlet| producer.run(outlet))?
             }
             Ok(()) => producer.run(&mut delivery),
             stopped => (TraceReport::new(generation), stopped),
         };
+        // Other threads have run ahead of a fault, so its report is the one that a single thread comes to.
+        if options.extra_threads > 0 && matches!(flow, Err(Halt::Fault(_))) {
+            let alone = Options { extra_threads: 0, ..options.clone() };
+            let again;
+            (report, again) = Producer { options: &alone, ..producer }.run(&mut StopAfter(delivery.items));
+            if !matches!(again, Err(Halt::Stopped)) {
+                flow = again.and(flow);
+            }
+        }
         let ending = match flow {
             Ok(()) => Ending::Whole,
             Err(Halt::Stopped) => Ending::Stopped,
@@ -132,25 +150,42 @@ struct Producer<'a> {
     options: &'a Options,
     pool: &'a Pool,
     trace: &'a mut dyn Source,
+    pieces: &'a mut PieceCounts,
 }
 
 impl Producer<'_> {
-    fn run(self, outlet: &mut dyn Outlet) -> (TraceReport, Flow) {
-        let Self { generation, header, wants, options, pool, trace } = self;
-        let Options { rules, plain, .. } = *options;
+    fn run(&mut self, outlet: &mut dyn Outlet) -> (TraceReport, Flow) {
+        let Self { generation, header, wants, options, pool, .. } = *self;
+        let Options { rules, plain, extra_threads, .. } = *options;
         let markers = Markers::new(rules, &options.assumed_loads);
         let mut engine = Engine::new(rules, wants, markers, TraceReport::new(generation), pool, outlet);
         let window = options.window(generation);
         let flow = if generation == Generation::Gfx9 {
             let mut model = gfx9::Model::new(header, plain, &mut engine);
             let scanner = gfx9::Scanner::new(rules, window, plain);
-            pipeline::run(scanner, &mut model, trace, &mut engine, options.scans_apart())
+            if extra_threads > 0 {
+                let split = Split { scanner, source: self.trace, pool, helpers: extra_threads };
+                split.run(&mut model, &mut engine, self.pieces)
+            } else {
+                pipeline::run(scanner, &mut model, self.trace, &mut engine, false)
+            }
         } else {
-            let scanner = rdna::Scanner::new(generation, rules, header, trace.size(), window, plain);
+            let scanner = rdna::Scanner::new(generation, rules, header, self.trace.size(), window, plain);
             let mut model = rdna::Model::new(generation, header, plain, &mut engine);
-            pipeline::run(scanner, &mut model, trace, &mut engine, options.scans_apart())
+            // The model has most of the work, so even a second core serves both other layers.
+            pipeline::run(scanner, &mut model, self.trace, &mut engine, extra_threads > 0)
         };
         (engine.into_report(), flow)
+    }
+}
+
+/// Drops so many items, and then stops the trace.
+struct StopAfter(u64);
+
+impl Outlet for StopAfter {
+    fn send(&mut self, _: Item) -> Flow {
+        self.0 = self.0.checked_sub(1).ok_or(Halt::Stopped)?;
+        Ok(())
     }
 }
 
@@ -163,6 +198,8 @@ struct Delivery<'a> {
     pool: &'a Pool,
     code: &'a mut dyn InstructionSource,
     sink: &'a mut dyn Sink,
+    /// How many items it has delivered whole.
+    items: u64,
 }
 
 fn push(sink: &mut dyn Sink, batch: Batch<'_>) -> Flow {
@@ -211,6 +248,8 @@ impl Outlet for Delivery<'_> {
             Item::Dispatch(dispatch) => push(self.sink, Batch::Dispatch(dispatch)),
             Item::DataLost => push(self.sink, Batch::Info(Info::DataLost)),
             Item::Frequency(hertz) => push_once(self.sink, &mut self.delivered.frequency, Batch::Frequency(hertz)),
-        }
+        }?;
+        self.items += 1;
+        Ok(())
     }
 }

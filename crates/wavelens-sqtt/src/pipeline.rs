@@ -1,4 +1,4 @@
-//! Running the layers in turn on one thread, or side by side on two or three.
+//! Running the layers in turn on one thread, or side by side on three.
 
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, ScopedJoinHandle};

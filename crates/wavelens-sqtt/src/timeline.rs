@@ -53,6 +53,14 @@ pub(crate) struct Timeline {
     pub spans: Vec<Span>,
 }
 
+/// All that the future of a flushed timeline depends on.
+#[derive(Debug, PartialEq, Eq)]
+pub(crate) struct TimelineEdge {
+    state: WaveState,
+    mark: Cycles,
+    last_span: Option<WaveState>,
+}
+
 impl Timeline {
     pub fn restart(&mut self, begin: Cycles, kept: bool) {
         self.spans.clear();
@@ -98,6 +106,40 @@ impl Timeline {
         }
         self.mark = to;
         self.written = to;
+    }
+
+    /// Flushes it, and gives its edge if its spans are kept.
+    pub fn edge(&mut self) -> Option<TimelineEdge> {
+        self.flush();
+        let last_span = self.spans.last().map(|span| span.state);
+        self.kept.then_some(TimelineEdge { state: self.state, mark: self.mark, last_span })
+    }
+
+    /// Keeps of a flushed timeline only its last span, with no length.
+    pub fn keep_edge(&mut self) {
+        let last = self.spans.pop();
+        self.spans.clear();
+        self.spans.extend(last.map(|span| Span::new(span.state, 0)));
+    }
+
+    /// Goes on from where `fragment` is, which began at this one's edge.
+    pub fn graft(&mut self, fragment: &mut Self) {
+        self.flush();
+        match (self.spans.last_mut(), fragment.spans.split_first()) {
+            (Some(last), Some((first, later))) => {
+                last.lengthen(first.duration.into());
+                self.spans.extend_from_slice(later);
+            }
+            _ => std::mem::swap(&mut self.spans, &mut fragment.spans),
+        }
+        self.state = fragment.state;
+        self.mark = fragment.mark;
+        self.written = fragment.written;
+    }
+
+    /// A copy with only its last span.
+    pub fn tail(&self) -> Self {
+        Self { spans: self.spans.last().copied().into_iter().collect(), ..*self }
     }
 
     /// Makes a flushed timeline, whose spans are kept, end at `time`, or at its beginning if no span began by then.

@@ -149,20 +149,31 @@ pub(crate) struct RawWave {
 }
 
 impl RawWave {
+    /// A new wave in this one's buffers.
+    pub fn reused(mut self, header: WaveHeader, keep_timeline: bool) -> Self {
+        self.records.clear();
+        self.timeline.restart(header.begin, keep_timeline);
+        self.anchors.clear();
+        if header.start_pc != Pc::NULL {
+            self.anchors.push(Anchor { position: 0, pc: header.start_pc });
+        }
+        Self { header, unfilled: 0, interrupted: false, ..self }
+    }
+
     /// Announces a jump to an address that a later token gives.
     pub fn expect_pc(&mut self, position: usize) {
         self.anchors.push(Anchor { position, pc: Pc::NULL });
         self.unfilled += 1;
     }
 
-    /// Gives the earliest jump that waits its address, or else anchors the next record.
-    pub fn supply_pc(&mut self, pc: Pc) {
+    /// Gives the earliest jump that waits its address, or else anchors the record that comes next, at `position`.
+    pub fn supply_pc(&mut self, position: usize, pc: Pc) {
         let count = self.anchors.len();
         if count == 0 {
             return;
         }
         match self.unfilled {
-            0 => self.anchors.push(Anchor { position: self.records.len(), pc }),
+            0 => self.anchors.push(Anchor { position, pc }),
             waiting => self.anchors[count - waiting].pc = pc,
         }
         self.unfilled = if pc == Pc::NULL { self.unfilled.max(1) } else { self.unfilled.saturating_sub(1) };
@@ -201,20 +212,15 @@ impl Pool {
 
     pub(crate) fn open(&self, header: WaveHeader, keep_timeline: bool) -> RawWave {
         let mut spare = self.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut wave = match spare.waves.pop() {
+        let wave = match spare.waves.pop() {
             Some(wave) => {
                 spare.bytes -= wave.capacity_in_bytes();
                 wave
             }
             None => RawWave::default(),
         };
-        wave.records.clear();
-        wave.timeline.restart(header.begin, keep_timeline);
-        wave.anchors.clear();
-        if header.start_pc != Pc::NULL {
-            wave.anchors.push(Anchor { position: 0, pc: header.start_pc });
-        }
-        RawWave { header, unfilled: 0, interrupted: false, ..wave }
+        drop(spare);
+        wave.reused(header, keep_timeline)
     }
 
     pub(crate) fn recycle(&self, wave: RawWave) {

@@ -4,6 +4,8 @@
 //! and nothing looks at them before their INST comes. A lane keeps those two out of the list and writes each record
 //! once. Before anything unusual it *settles*: it hands them to the place, which is its oracle in the tests.
 
+use std::hint::select_unpredictable;
+
 use super::wave::{Mode, Place, duration};
 use crate::{Category, Cycles, Record};
 
@@ -13,7 +15,7 @@ const VACANT: Cycles = Cycles::MIN;
 const CLOSED: Cycles = Cycles::MIN + 1;
 
 #[derive(Debug)]
-#[repr(align(64))]
+#[repr(align(512))]
 pub struct Lane {
     /// The times of the issues that wait, the older first.
     waiting: [Cycles; 2],
@@ -35,7 +37,9 @@ impl Lane {
         if self.waiting[1] != VACANT {
             return false;
         }
-        self.waiting[usize::from(self.waiting[0] != VACANT)] = time;
+        let older = self.waiting[0];
+        let is_first = older == VACANT;
+        self.waiting = [select_unpredictable(is_first, time, older), select_unpredictable(is_first, VACANT, time)];
         self.place.note_issue(time);
         true
     }

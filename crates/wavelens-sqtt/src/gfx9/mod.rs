@@ -2,12 +2,14 @@
 
 mod counters;
 mod lane;
+mod lanes;
 mod model;
 pub mod quick;
 mod realtime;
 mod scan;
 #[cfg(target_arch = "x86_64")]
 mod scan_avx2;
+pub mod split;
 mod token;
 mod wave;
 

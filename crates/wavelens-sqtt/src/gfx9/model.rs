@@ -1,15 +1,11 @@
 //! gfx9 tokens to records.
 
-use std::array::from_fn;
-use std::sync::OnceLock;
-
 use super::counters::Counters;
-use super::lane::Lane;
+use super::lanes::{Lanes, lane_of_wave};
 use super::realtime::{RealtimeClock, USERDATA3};
 use super::scan::{TimedWord, Tokens};
-use super::token::{self, TICK, Token, inst, issue, kind, misc, perf, reg};
-use super::wave::{LostIssue, Mode, Op, Place, lag};
-use crate::bits::set_bits;
+use super::token::{self, TICK, Token, inst, kind, misc, perf, reg};
+use super::wave::{LostIssue, Mode, Place};
 use crate::header::GFX9_MODEL;
 use crate::markers::{Marker, USERDATA2};
 use crate::occupancy::Location;
@@ -17,8 +13,8 @@ use crate::outlet::Engine;
 use crate::registers::{Granules, Queue};
 use crate::report::Flow;
 use crate::{
-    Category, CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, Rules, ShaderData, Wants,
-    WaveHeader, pipeline,
+    CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, Rules, ShaderData, Wants, WaveHeader,
+    pipeline,
 };
 
 pub const DISPATCH_INITIATOR: u32 = 0x00;
@@ -27,37 +23,13 @@ pub const COMPUTE_SHADER_ENABLED: u32 = 1;
 pub const EVENT_INITIATOR: u32 = 0x7F;
 pub const CS_PARTIAL_FLUSH: u32 = 7;
 /// A WAVE_START counts threads. A larger count marks a context switch.
-const MOST_THREADS: u8 = 64;
+pub const MOST_THREADS: u8 = 64;
 /// The model that the header of an MI350 trace may name.
 const MI350: u64 = 6;
 
-/// The category and lag of each ordinary op, by phase and by an INST token's bits from its SIMD to its op.
-type Timings = [[(Category, u8); 128]; 4];
-
-fn timings(rules: Rules) -> &'static Timings {
-    static TABLES: [OnceLock<Timings>; 2] = [const { OnceLock::new() }; 2];
-    TABLES[usize::from(rules == Rules::V0_1)]
-        .get_or_init(|| from_fn(|phase| from_fn(|bits| timing(phase, bits, rules))))
-}
-
-fn timing(phase: usize, simd_and_op: usize, rules: Rules) -> (Category, u8) {
-    let simd = simd_and_op as u8 % 4;
-    let code = simd_and_op as u8 / 4;
-    match Op::of(code, rules) {
-        Op::Plain(category, lead) => (category, lag(lead, simd, phase as u8)),
-        _ => (Category::NONE, 0),
-    }
-}
-
 pub struct Model {
-    /// By 16 times the SIMD plus the slot.
-    lanes: Box<[Lane; 64]>,
-    /// Whether lanes stay closed.
-    plain: bool,
-    timings: &'static Timings,
-    /// AMD's estimate of where the engine is in its four-cycle round: see [`lag`].
-    phase: u8,
-    target_cu: u8,
+    pub(super) lanes: Lanes,
+    pub(super) target_cu: u8,
     double_buffered: bool,
     granules: Granules,
     counters: Counters,
@@ -83,10 +55,7 @@ impl Model {
     pub fn new(header: u64, plain: bool, engine: &mut Engine<'_>) -> Self {
         engine.report.traced_cu = token::TARGET_CU.u8(header);
         Self {
-            lanes: Box::new(from_fn(|_| Lane::default())),
-            plain,
-            timings: timings(engine.rules),
-            phase: 15,
+            lanes: Lanes::new(engine.rules, plain),
             target_cu: token::TARGET_CU.u8(header),
             double_buffered: token::DOUBLE_BUFFERED.is_set(header),
             granules: granules(header),
@@ -95,39 +64,19 @@ impl Model {
         }
     }
 
-    /// Acts on ISSUE tokens, and on the INST tokens that lanes take. Returns the first other token.
     #[inline(never)]
     fn act_on_instructions(&mut self, tokens: &mut std::slice::Iter<'_, TimedWord>, base: Cycles) -> Option<TimedWord> {
-        let lanes = &mut *self.lanes;
-        let timings = &self.timings[usize::from(self.phase % 4)];
-        let mut rest = tokens.clone();
-        let other = rest.find(|timed| {
-            let token = u64::from(timed.word);
-            let time = base + Cycles::from(timed.time);
-            if Token(token).kind() == kind::ISSUE {
-                issue(lanes, token, time);
-                return false;
-            }
-            let (category, lag) = timings[inst::SIMD_AND_OP.of(token) as usize];
-            Token(token).kind() != kind::INST
-                || category == Category::NONE
-                || !lanes[inst::PLACE.of(token) as usize].resolve(inst::OP.u8(token), category, lag, time)
-        });
-        *tokens = rest;
-        other.copied()
+        self.lanes.run(tokens, base, &[0; 4])
     }
 
-    fn open_places(&mut self) -> impl Iterator<Item = &mut Place> {
-        self.lanes.iter_mut().filter(|lane| lane.place.mode != Mode::Empty).map(Lane::settle)
-    }
-
-    fn act_on_other(&mut self, token: u64, time: Cycles, offset: u64, engine: &mut Engine<'_>) -> Flow {
+    /// Acts on any token but an ISSUE or a TIMESTAMP.
+    pub(super) fn act_on_other(&mut self, token: u64, time: Cycles, offset: u64, engine: &mut Engine<'_>) -> Flow {
         match Token(token).kind() {
             kind::INST => self.inst(token, time, engine).map_err(|LostIssue| Fault::LostIssue { offset, time })?,
             kind::INST_PC => {
-                let place = self.lanes[inst::PLACE.of(token) as usize].settle();
+                let place = self.lanes.all[inst::PLACE.of(token) as usize].settle();
                 if place.mode == Mode::Normal {
-                    place.wave.supply_pc(engine.markers.translate(4 * inst::PC_WORDS.of(token)));
+                    place.wave.supply_pc(place.wave.records.len(), jump_target(token, engine));
                 }
             }
             kind::WAVE_START => self.wave_start(token, time, engine)?,
@@ -159,14 +108,11 @@ impl Model {
     }
 
     fn inst(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Result<(), LostIssue> {
-        let lane = &mut self.lanes[inst::PLACE.of(token) as usize];
-        let code = inst::OP.u8(token);
-        let place = lane.settle();
+        let lane = inst::PLACE.of(token) as usize;
+        let place = &mut self.lanes.all[lane].place;
         if place.mode != Mode::Empty {
-            place.inst(code, Op::of(code, engine.rules), time, &mut self.phase)?;
-            if !self.plain {
-                lane.reopen();
-            }
+            self.lanes.inst(lane, inst::OP.u8(token), time, engine.rules)?;
+            self.lanes.reopen(lane);
             return Ok(());
         }
         let simd = inst::SIMD.u8(token);
@@ -178,11 +124,7 @@ impl Model {
 
     /// The place that a WAVE_START or WAVE_END names, if it is on the traced compute unit.
     fn target(&mut self, token: u64) -> Option<&mut Place> {
-        let Location { cu, simd, slot } = location(token);
-        if cu != self.target_cu || token::wave::SH.is_set(token) {
-            return None;
-        }
-        Some(self.lanes[usize::from(simd * 16 + slot)].settle())
+        lane_of_wave(token, self.target_cu).map(|lane| self.lanes.all[lane].settle())
     }
 
     fn wave_start(&mut self, token: u64, time: Cycles, engine: &mut Engine<'_>) -> Flow {
@@ -245,7 +187,7 @@ impl Model {
                 EventKind::PACKET_LOSS
             }
             misc::SAVE_CONTEXT => {
-                for place in self.open_places() {
+                for place in self.lanes.open_places() {
                     place.mode = Mode::SaveRequested;
                 }
                 EventKind::SAVE_CONTEXT
@@ -297,35 +239,14 @@ impl Model {
     }
 }
 
+/// The address that an INST_PC gives.
+pub fn jump_target(token: u64, engine: &mut Engine<'_>) -> Pc {
+    engine.markers.translate(4 * inst::PC_WORDS.of(token))
+}
+
 /// A WAVE_END names no workgroup, and AMD's decoder reports workgroup 0 for it.
 fn in_first_workgroup(record: Occupancy) -> Occupancy {
     Occupancy { workgroup: Some(0), ..record }
-}
-
-#[inline(always)]
-fn issue(lanes: &mut [Lane; 64], token: u64, time: Cycles) {
-    let lanes = &mut lanes.as_chunks_mut::<16>().0[issue::SIMD.of(token) as usize];
-    let codes = issue::CODES.u32(token);
-    // These masks have the low bit of each slot's code: the odd codes, and the code 2.
-    let not_issued = codes & issue::LOW_BITS;
-    let issued = codes >> 1 & !codes & issue::LOW_BITS;
-    for bit in set_bits(issued) {
-        let lane = &mut lanes[bit as usize / 2];
-        if !lane.issued(time) {
-            lane.issued_out_of_turn(time);
-        }
-    }
-    if not_issued != 0 {
-        stall_or_wait(lanes, not_issued, codes, time);
-    }
-}
-
-#[inline(never)]
-fn stall_or_wait(lanes: &mut [Lane; 16], slots: u32, codes: u32, time: Cycles) {
-    for bit in set_bits(slots) {
-        let lane = &mut lanes[bit as usize / 2];
-        if codes >> bit & issue::CODE_MASK == issue::STALLED { lane.stalled(time) } else { lane.immediate(time) }
-    }
 }
 
 impl pipeline::Model<Tokens> for Model {
@@ -337,9 +258,7 @@ impl pipeline::Model<Tokens> for Model {
             let start = Token(word.into());
             let token = if start.bytes() > 4 { long.next().copied().unwrap_or_default() } else { start.0 };
             if start.kind() == kind::TIMESTAMP {
-                for place in self.open_places() {
-                    place.catch_up();
-                }
+                self.lanes.catch_up();
                 base = token as Cycles;
             } else {
                 self.act_on_other(token, base + Cycles::from(time), tokens.offset, engine)?;
@@ -350,7 +269,7 @@ impl pipeline::Model<Tokens> for Model {
 
     fn finish(&mut self, engine: &mut Engine<'_>) -> Flow {
         engine.flush_batches()?;
-        for place in self.open_places() {
+        for place in self.lanes.open_places() {
             engine.deliver_wave(place.take(), false)?;
         }
         engine.finish(self.counters.finish())

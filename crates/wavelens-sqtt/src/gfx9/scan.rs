@@ -86,6 +86,16 @@ impl Scanner {
         }
     }
 
+    /// Copies up to `count` tokens from the end of the window just scanned, but none from before a correction.
+    pub fn copy_end(&self, window: &Tokens, count: usize, end: &mut Tokens) {
+        let last = &window.room[window.count.saturating_sub(count)..window.count];
+        let is_correction = |timed: &TimedWord| Token(timed.word.into()).kind() == kind::TIMESTAMP;
+        end.room.clear();
+        end.room.extend_from_slice(last.rsplit(is_correction).next().unwrap_or_default());
+        end.count = end.room.len();
+        end.base = self.base;
+    }
+
     /// Scans up to offset `end`. Returns true if it stopped earlier, just after a TIME_RESET.
     fn scan_to(&mut self, end: u64, source: &mut dyn Source, tokens: &mut Tokens) -> Flow<bool> {
         let start = self.offset;

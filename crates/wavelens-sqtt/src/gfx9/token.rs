@@ -97,6 +97,7 @@ pub mod issue {
     pub const CODES: Field = Field(8, 27);
     pub const CODE_MASK: u32 = 0b11;
     pub const STALLED: u32 = 1;
+    pub const ISSUED: u32 = 2;
     /// The low bit of each slot's code.
     pub const LOW_BITS: u32 = 0x5_5555;
 }

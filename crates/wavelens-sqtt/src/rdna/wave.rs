@@ -109,7 +109,7 @@ impl OpenWave {
     pub fn new_pc(&mut self, pc: Pc, time: Cycles) {
         self.leave_barrier(time);
         if !self.trapped {
-            self.raw.supply_pc(pc);
+            self.raw.supply_pc(self.raw.records.len(), pc);
         }
     }
 

@@ -16,4 +16,5 @@ mod rdna_engine;
 mod rdna_waves;
 mod release_0_1_6;
 mod simulated;
+mod split;
 mod stitching;

@@ -16,7 +16,7 @@ fn without_window_offsets(mut decoded: Collection) -> Collection {
             if let wavelens_sqtt::Fault::LostIssue { offset, .. } = fault {
                 *offset = 0;
             }
-            // The scanner may have run ahead of the fault.
+            // The scanner has read the rest of the window.
             report.cut_token = None;
             report.undefined_tokens = 0;
             report.first_undefined = None;
@@ -60,7 +60,7 @@ fn assert_one_result(trace: &[u8], mut code: impl InstructionSource, rules: Rule
 
     let window = Some(1 + random.below(if trace.len() > 4096 { 5000 } else { 40 }));
     let plain = random.below(4) == 0;
-    let extra_threads = random.pick(&[0, 0, 0, 0, 1, 2]);
+    let extra_threads = random.pick(&[0, 0, 0, 1, 2, 15]);
     let varied = Options { window, plain, extra_threads, ..options(rules) };
     let run_varied = if random.below(2) == 0 { run_from_file } else { run };
     assert!(run_varied(trace, &mut code, Wants::ALL, varied.clone()) == expected, "{case}, {varied:?}");

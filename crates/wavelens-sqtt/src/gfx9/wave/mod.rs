@@ -3,8 +3,11 @@
 //! The hardware reports most instructions twice: an ISSUE token says that a slot issued something, and a later INST
 //! token says what it was. Instructions that reach no pipe, such as waits, have only the ISSUE.
 
+mod fragment;
+
 use std::collections::VecDeque;
 
+pub use self::fragment::Edge;
 use crate::wave::RawWave;
 use crate::{Category, Cycles, Record, Rules, WaveState, prefetch};
 
@@ -72,7 +75,7 @@ pub struct LostIssue;
 const NEVER: Cycles = Cycles::MAX;
 
 /// Times at which a wave was reported stalled, oldest first. There is nearly always one or none.
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 struct Stalls {
     first: Cycles,
     later: VecDeque<Cycles>,
@@ -129,6 +132,8 @@ pub struct Place {
     unresolved: Category,
     /// When the last [`Op::HiddenMessage`] issued.
     message_time: Cycles,
+    /// The earliest start that was held against `message_time`.
+    earliest_wait: Cycles,
     /// For each op, one more than the position of its latest record.
     last_seen: [u32; OPS],
 }
@@ -222,6 +227,7 @@ impl Place {
             trim(last, time);
             start = last.end().min(time);
         }
+        self.earliest_wait = self.earliest_wait.min(start);
         let start = start.max(self.message_time);
         let end = time + MINIMUM;
         let record = Record::new(Category::IMMED, start, end - start, end - start);
