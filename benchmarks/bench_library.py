@@ -22,5 +22,5 @@ def run(bench: Bench) -> Iterator[Row]:
             before = best.get(name, (0, 0))
             best[name] = (max(before[0], int(ours)), max(before[1], int(peer)))
     for name, (ours, peer) in best.items():
-        target, ratio = 6 if name.startswith("gfx9") else 4, ours / peer
+        target, ratio = 9 if name.startswith("gfx9") else 5.5, ours / peer
         yield Row(f"C API, `{name}`", f"{ours} MB/s", f"{peer} MB/s", f"{ratio:.1f}x", f"{target}x", ratio >= target)

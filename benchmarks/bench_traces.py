@@ -8,13 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from harness import ROOT, Bench, Command, Measured, Row, measure, speed_row
-from probe import compile_probe, counts, repeat_capture, write_isa
+from probe import HEADER_BYTES, compile_probe, counts, repeat_capture, write_isa
 
 OLD_RULES = ("--rules", "0.1")
+PIECE_BYTES = 256 << 10
+GFX9_TOKEN_BYTES = [2, 8, 8, 4, 2, 6, 2, 2, 2, 2, 2, 8, 6, 4, 8, 6]
+GFX9_INST = 10
 
 
-def decode(bench: Bench, run: Path, rounds: int = 5) -> tuple[Measured, dict[int, list[int]]]:
-    measured = measure([bench.wavelens, "decode", run, "-o", bench.scratch / "out", "--json", *OLD_RULES], rounds)
+def decode(bench: Bench, run: Path, *options: str, rounds: int = 5) -> tuple[Measured, dict[int, list[int]]]:
+    command: Command = [bench.wavelens, "decode", run, "-o", bench.scratch / "out", "--json", *OLD_RULES, *options]
+    measured = measure(command, rounds)
     return measured, counts(Path(json.loads(measured.output)["dispatches"][0]["stats"]).read_text())
 
 
@@ -46,7 +50,9 @@ def memory_row(work: str, measured: Measured, limit_mb: int) -> Row:
 def one_large_trace(bench: Bench, probe: Path) -> Iterator[Row]:
     trace, stats = repeat_capture(bench, 100, bench.scratch / "repeated")
     ours, theirs = beside_peer(bench, probe, trace, stats)
-    yield speed_row(f"`decode`, a real trace repeated to {size(trace)}", ours.seconds, theirs.seconds, target=10)
+    yield speed_row(f"`decode`, a real trace repeated to {size(trace)}", ours.seconds, theirs.seconds, target=18)
+    alone, _ = decode(bench, trace.parent, "-j1")
+    yield speed_row("The same, beside our own `-j 1`", ours.seconds, alone.seconds, target=1.7)
 
     small, _ = repeat_capture(bench, 10, bench.scratch / "tenth")
     tenth, _ = decode(bench, small.parent)
@@ -55,7 +61,33 @@ def one_large_trace(bench: Bench, probe: Path) -> Iterator[Row]:
 
     trace, stats = simulate(bench.scratch / "random", 265, "short")
     ours, theirs = beside_peer(bench, probe, trace, stats)
-    yield speed_row(f"`decode`, {size(trace)} simulated with random timing", ours.seconds, theirs.seconds, target=10)
+    yield speed_row(f"`decode`, {size(trace)} simulated with random timing", ours.seconds, theirs.seconds, target=13)
+
+
+def with_replays(trace: Path) -> None:
+    """Puts a replay, which no guess survives, near the end of every piece. It is on a slot that the kernel leaves empty."""
+    replay = (GFX9_INST | 9 << 5 | 19 << 11).to_bytes(2, "little")
+    tokens = trace.read_bytes()
+    with trace.open("wb") as file:
+        start, at = 0, HEADER_BYTES
+        while at < len(tokens):
+            at += GFX9_TOKEN_BYTES[tokens[at] & 15]
+            if at - start >= PIECE_BYTES - 64:
+                file.write(tokens[start:at] + replay)
+                start = at
+        file.write(tokens[start:])
+
+
+def failing_guesses(bench: Bench) -> Iterator[Row]:
+    trace, _ = repeat_capture(bench, 30, bench.scratch / "unguessable")
+    with_replays(trace)
+    alone, expected = decode(bench, trace.parent, "-j1")
+    for threads in (2, 16):
+        split, found = decode(bench, trace.parent, f"-j{threads}")
+        assert found == expected
+        times, seconds = split.seconds / alone.seconds, (f"{split.seconds:.3g} s", f"{alone.seconds:.3g} s")
+        work = f"`decode -j {threads}` of {size(trace)} in which every guess fails, beside `-j 1`"
+        yield Row(work, *seconds, f"{times:.2f}x as long", "at most 2x", times <= 2)
 
 
 def persistent_waves(bench: Bench, probe: Path) -> Iterator[Row]:
@@ -74,6 +106,9 @@ def largest_trace(bench: Bench) -> Iterator[Row]:
     decoded, found = decode(bench, trace.parent, rounds=1)
     assert [sum(column) for column in zip(*found.values(), strict=True)] == expected
     yield memory_row(f"`decode`, a real trace repeated to {size(trace)}", decoded, 256)
+    decoded, found_by_16 = decode(bench, trace.parent, "-j16", rounds=1)
+    assert found_by_16 == found
+    yield memory_row("The same with 16 threads", decoded, 256)
 
     summary = measure([bench.wavelens, "summary", trace.parent, "--json", *OLD_RULES], rounds=1)
     totals = json.loads(summary.output)["dispatches"][0]["totals"]
@@ -115,6 +150,7 @@ def many_dispatches(bench: Bench, probe: Path) -> Iterator[Row]:
 def run(bench: Bench) -> Iterator[Row]:
     probe = compile_probe(bench)
     yield from one_large_trace(bench, probe)
+    yield from failing_guesses(bench)
     yield from largest_trace(bench)
     yield from persistent_waves(bench, probe)
     yield from many_dispatches(bench, probe)

@@ -29,6 +29,7 @@
 //! ```
 
 mod bits;
+mod cpu;
 mod gfx9;
 mod header;
 mod lds;
@@ -51,6 +52,7 @@ mod stitch;
 mod timeline;
 mod wave;
 
+pub use cpu::with_newer_instructions;
 pub use gfx9::split::PieceCounts;
 pub use header::generation_of_header;
 pub use lds::gfx9_lds_block;

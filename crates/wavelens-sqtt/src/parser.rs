@@ -16,6 +16,8 @@ use crate::{
 
 /// More threads than this would only wait for the scanner and the sink, which take the pieces of a trace in turn.
 const MOST_THREADS: usize = 16;
+/// Below this many bytes, threads within one trace cost more than they gain.
+const WORTH_THREADS: u64 = 2 << 20;
 /// Smaller pieces spend more on their joins, and larger ones leave the second-level cache.
 const PIECE_BYTES: usize = 256 << 10;
 
@@ -35,12 +37,9 @@ pub struct Options {
 }
 
 impl Options {
-    /// Below this many bytes, threads within one trace cost more than they gain.
-    pub const WORTH_THREADS: u64 = 512 << 10;
-
     /// The [`Self::extra_threads`] that suit a trace of `size` bytes with so many cores to itself.
     pub fn threads_for(size: u64, cores: usize) -> usize {
-        if size < Self::WORTH_THREADS { 0 } else { cores.clamp(1, MOST_THREADS) - 1 }
+        if size < WORTH_THREADS { 0 } else { cores.clamp(1, MOST_THREADS) - 1 }
     }
 
     /// A window's tokens stay in the first-level cache, unless they have to cross to another thread anyway.

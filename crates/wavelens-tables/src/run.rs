@@ -93,6 +93,11 @@ impl Run {
         if self.is_merged() { 1 } else { self.passes.len() }
     }
 
+    /// False if none of its files is of a kind that holds counters.
+    pub fn may_have_counters(&self) -> bool {
+        self.passes.iter().flat_map(|pass| &pass.files).any(|file| file.format.may_hold().has(Kind::Counters))
+    }
+
     fn is_merged(&self) -> bool {
         self.files().next().is_some_and(is_merged_passes)
     }

@@ -4,6 +4,9 @@
 
 use wavelens_sqtt::Options;
 
+/// A trace of fewer bytes gets no thread besides its own.
+const LEAST_LARGE: u64 = 256 << 10;
+
 /// How much of a dispatch stays in memory until the request has taken it in.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Held {
@@ -37,7 +40,7 @@ pub(crate) struct SpareThreads {
 pub(crate) fn spare_threads(sizes: &[u64], concurrent: usize) -> Vec<SpareThreads> {
     let threads = rayon::current_num_threads() / concurrent.max(1);
     // The others are over too soon to take a core from these.
-    let least_large = Options::WORTH_THREADS.max(sizes.iter().max().map_or(0, |largest| largest / 8));
+    let least_large = LEAST_LARGE.max(sizes.iter().max().map_or(0, |largest| largest / 8));
     let large = sizes.iter().filter(|size| **size >= least_large).count();
     let cores_each = threads / large.max(1);
     let mut spare = vec![SpareThreads::default(); sizes.len()];

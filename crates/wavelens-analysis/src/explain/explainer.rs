@@ -51,10 +51,9 @@ impl Analysis for Explainer {
     }
 
     fn end_trace(&mut self) {
-        if let Some(follower) = self.follower.take() {
-            self.engines.push(follower.finish());
-        }
-        self.path.end_trace();
+        let follower = self.follower.take();
+        let (observations, ()) = rayon::join(|| follower.map(Follower::finish), || self.path.end_trace());
+        self.engines.extend(observations);
     }
 
     fn merge(&mut self, other: Self) {

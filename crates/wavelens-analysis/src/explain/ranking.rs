@@ -39,8 +39,12 @@ pub fn by_gain(
 ) -> Vec<Bottleneck> {
     let mut findings = Patterns { explanation, path, dispatch, route }.find();
     for (rank, mut loss) in bottlenecks::losses(explanation).into_iter().enumerate() {
-        weigh(&mut loss, path, route);
         let is_costly = rank < MOST_LOSSES && loss.bottleneck.share >= LEAST_SHARE;
+        // No gain is above the share of the path.
+        if !is_costly && path.share_of(&loss.scenario).share < LEAST_SHARE {
+            continue;
+        }
+        weigh(&mut loss, path, route);
         if is_costly || loss.bottleneck.gain.share >= Some(LEAST_SHARE) {
             let advice = advice::on(&loss, explanation, path, route);
             findings.push(Bottleneck { advice, ..loss.bottleneck });

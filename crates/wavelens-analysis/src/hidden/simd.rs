@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use wavelens_sqtt::Cycles;
+use wavelens_sqtt::{Cycles, with_newer_instructions};
 
 use super::HiddenCycles;
 use super::slab::{self, Kind, Slab};
@@ -91,6 +91,8 @@ impl Straddler {
 pub struct HeldWave {
     entries: Vec<Entry>,
     next: usize,
+    /// How many from there on begin in the slab.
+    in_slab: usize,
     /// One more than its highest line.
     lines: usize,
 }
@@ -110,7 +112,7 @@ impl HeldWave {
         if !sorted {
             entries.sort_by_key(|entry| entry.from);
         }
-        Self { entries, next: 0, lines }
+        Self { entries, next: 0, in_slab: 0, lines }
     }
 
     pub fn len(&self) -> usize {
@@ -132,8 +134,6 @@ pub struct Simd {
     /// Where the next slab begins, once there has been one.
     clock: Option<Cycles>,
     slab: Box<Slab>,
-    /// The entries that lie wholly in the slab.
-    inside: Vec<Entry>,
     scores: Vec<HiddenCycles>,
 }
 
@@ -165,8 +165,13 @@ impl Simd {
             while let Some(wave) = self.waiting.pop_if(|wave| wave.from() < start + SLAB) {
                 self.running.push(wave);
             }
-            self.fill_slab(start);
-            self.score_slab(start);
+            with_newer_instructions(
+                #[inline(always)]
+                || {
+                    self.fill_slab(start);
+                    self.score_slab(start);
+                },
+            );
             self.clock = Some(start + SLAB);
         }
         if horizon == Cycles::MAX {
@@ -183,23 +188,21 @@ impl Simd {
         Some(beginnings.chain(edges).min()?.max(clock))
     }
 
+    #[inline(always)]
     fn fill_slab(&mut self, start: Cycles) {
         self.slab.begin();
-        self.inside.clear();
         for wave in &mut self.running {
+            wave.in_slab = 0;
             for entry in wave.entries[wave.next..].iter().take_while(|entry| entry.from < start + SLAB) {
-                wave.next += 1;
+                wave.in_slab += 1;
                 let [from, _, issue, end] = entry.edges(start);
                 if from >= 0 && end < SLAB {
                     self.slab.issue(entry.kind(), issue as usize, end - issue);
-                    self.inside.push(*entry);
                 } else {
                     self.straddlers.push(Straddler { entry: *entry, overlaps: Default::default() });
                 }
             }
         }
-        let ended = self.running.extract_if(.., |wave| wave.next == wave.entries.len());
-        self.held -= ended.map(|wave| wave.entries.len()).sum::<usize>();
         for Straddler { entry, .. } in &self.straddlers {
             if let [_, _, issue @ 0..SLAB, end] = entry.edges(start) {
                 self.slab.issue(entry.kind(), issue as usize, end - issue);
@@ -208,19 +211,28 @@ impl Simd {
         self.slab.count();
     }
 
+    #[inline(always)]
     fn score_slab(&mut self, start: Cycles) {
         let slab = &*self.slab;
-        for entry in &self.inside {
-            let edges = entry.edges(start);
-            let [from, _, issue, end] = edges;
-            let score = &mut self.scores[entry.line()];
-            // Most instructions issue at once, and then only one set can hide them.
-            if from == issue {
-                score.issue += slab.busy_between(entry.kind().outranked_by(), issue as usize, end as usize);
-            } else {
-                *score += better(overlaps(entry.kind(), edges, |set, edge| slab.busy_before(set, edge as usize)));
+        for wave in &mut self.running {
+            for entry in &wave.entries[wave.next..][..wave.in_slab] {
+                let edges = entry.edges(start);
+                let [from, _, issue, end] = edges;
+                if from < 0 || end >= SLAB {
+                    continue;
+                }
+                let score = &mut self.scores[entry.line()];
+                // Most instructions issue at once, and then only one set can hide them.
+                if from == issue {
+                    score.issue += slab.busy_between(entry.kind().outranked_by(), issue as usize, end as usize);
+                } else {
+                    *score += better(overlaps(entry.kind(), edges, |set, edge| slab.busy_before(set, edge as usize)));
+                }
             }
+            wave.next += wave.in_slab;
         }
+        let ended = self.running.extract_if(.., |wave| wave.next == wave.entries.len());
+        self.held -= ended.map(|wave| wave.entries.len()).sum::<usize>();
         advance(&mut self.straddlers, &mut self.scores, start, SLAB, |set, edge| slab.busy_before(set, edge as usize));
     }
 }

@@ -125,6 +125,7 @@ impl Slab {
     }
 
     /// Prepares [`Self::busy_before`], once all work is added.
+    #[inline(always)]
     pub fn count(&mut self) {
         let mut sums = [0; 8];
         for ((pipes, words), before) in self.pipes.iter().zip(&mut self.sets).zip(&mut self.before) {

@@ -190,7 +190,7 @@ impl EnginePath {
 
     /// The cycles that a scenario saves, if it was replayed or leaves the path alone.
     pub fn gain(&self, scenario: &Scenario) -> Option<Cycles> {
-        if scenario.shortening(&self.charges) == 0.0 {
+        if !self.charges.iter().any(|charge| scenario.scale(charge.instruction.as_deref(), charge.part) < 1.0) {
             return Some(0);
         }
         Some(self.cycles - self.sweep.replayed_time(scenario, self.end)?)

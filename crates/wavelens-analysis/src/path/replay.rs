@@ -1,6 +1,6 @@
 //! Timing the graph again with shorter edges, for several scenarios at once.
 
-use wavelens_sqtt::Cycles;
+use wavelens_sqtt::{Cycles, with_newer_instructions};
 
 use super::account::Part;
 use super::graph::{Edge, Mark};
@@ -12,7 +12,17 @@ pub const LANES: usize = 16;
 /// An `f32` is exact up to 2^24. Times are counted from a new origin long before they get there.
 const FURTHEST: f32 = (1 << 18) as f32;
 
-type Lanes = [f32; LANES];
+/// One line of the cache.
+#[derive(Debug, Clone, Copy, Default)]
+#[repr(align(64))]
+struct Lanes([f32; LANES]);
+
+impl Lanes {
+    /// It has no early exit, so that it compiles to vector instructions.
+    fn equals(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).fold(true, |all, (own, other)| all & (own == other))
+    }
+}
 
 #[derive(Debug)]
 pub struct Replay {
@@ -30,7 +40,7 @@ impl Replay {
     pub fn new(scenarios: &[Scenario]) -> Self {
         Self {
             scenarios: scenarios.to_vec(),
-            times: vec![[f32::NEG_INFINITY; LANES]],
+            times: vec![Lanes([f32::NEG_INFINITY; LANES])],
             origin: [0.0; LANES],
             scale_of: Vec::new(),
             scales: Vec::new(),
@@ -40,36 +50,50 @@ impl Replay {
     /// Takes the next edges of a graph that has had so many marks.
     pub fn follow(&mut self, edges: &[Edge], marks: usize, lines: &Lines) {
         self.learn(lines);
-        self.times.resize(marks, self.origin.map(|origin| -origin as f32));
-        for edge in edges {
-            let weight = edge.weight as f32;
-            let scale = &self.scales[self.scale_of[edge.account.index()] as usize];
-            let from = &self.times[edge.from.index()];
-            let rival = &self.times[edge.rival.index()];
-            let time = std::array::from_fn(|lane| later(from[lane] + weight * scale[lane], rival[lane]));
-            self.times[edge.to.index()] = time;
-        }
+        self.times.resize(marks, Lanes(self.origin.map(|origin| -origin as f32)));
+        with_newer_instructions(
+            #[inline(always)]
+            || self.time_edges(edges),
+        );
         if let Some(last) = edges.last() {
             self.move_origin(self.times[last.to.index()]);
+        }
+    }
+
+    #[inline(always)]
+    fn time_edges(&mut self, edges: &[Edge]) {
+        let (times, scales, scale_of) = (&mut self.times[..], &self.scales[..], &self.scale_of[..]);
+        for edge in edges {
+            let weight = edge.weight as f32;
+            let scale = &scales[scale_of[edge.account.index()] as usize].0;
+            let from = &times[edge.from.index()].0;
+            let rival = &times[edge.rival.index()].0;
+            let mut time = [0.0; LANES];
+            for lane in 0..LANES {
+                time[lane] = later(from[lane] + weight * scale[lane], rival[lane]);
+            }
+            times[edge.to.index()] = Lanes(time);
         }
     }
 
     /// Each scenario, with the cycles from the beginning of the path to a mark.
     pub fn times_at(&self, mark: Mark) -> impl Iterator<Item = (&Scenario, Cycles)> {
         let times = self.times.get(mark.index()).copied().unwrap_or_default();
-        let cycles = self.origin.into_iter().zip(times).map(|(origin, time)| (origin + f64::from(time)).round());
+        let cycles = self.origin.into_iter().zip(times.0).map(|(origin, time)| (origin + f64::from(time)).round());
         self.scenarios.iter().zip(cycles.map(|cycles| cycles as Cycles))
     }
 
     /// Works out the scales of the lines that are new.
     fn learn(&mut self, lines: &Lines) {
         for line in &lines[self.scale_of.len() / Part::ALL.len()..] {
-            for part in Part::ALL {
-                let mut scale = [1.0; LANES];
-                for (lane, scenario) in scale.iter_mut().zip(&self.scenarios) {
-                    *lane = scenario.scale(line.instruction.as_deref(), part);
+            let mut by_part = [Lanes([1.0; LANES]); Part::ALL.len()];
+            for (lane, scenario) in self.scenarios.iter().enumerate() {
+                for (lanes, scale) in by_part.iter_mut().zip(scenario.scales(line.instruction.as_deref())) {
+                    lanes.0[lane] = scale;
                 }
-                let position = self.scales.iter().position(|known| *known == scale).unwrap_or_else(|| {
+            }
+            for scale in by_part {
+                let position = self.scales.iter().position(|known| known.equals(&scale)).unwrap_or_else(|| {
                     self.scales.push(scale);
                     self.scales.len() - 1
                 });
@@ -78,7 +102,7 @@ impl Replay {
         }
     }
 
-    fn move_origin(&mut self, latest: Lanes) {
+    fn move_origin(&mut self, Lanes(latest): Lanes) {
         if latest.iter().all(|time| time.abs() < FURTHEST) {
             return;
         }
@@ -86,7 +110,7 @@ impl Replay {
         for (origin, shift) in self.origin.iter_mut().zip(shift) {
             *origin += f64::from(shift);
         }
-        for time in &mut self.times {
+        for Lanes(time) in &mut self.times {
             *time = std::array::from_fn(|lane| time[lane] - shift[lane]);
         }
     }

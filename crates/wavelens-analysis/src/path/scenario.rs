@@ -61,28 +61,36 @@ pub enum Target {
     Everything,
 }
 
+fn is_spill(typed: &TypedInstruction) -> bool {
+    typed.access.is_some_and(|access| access.is_scratch)
+}
+
 impl Target {
     /// Whether an instruction is among them.
+    #[inline]
     pub fn includes(&self, typed: &TypedInstruction) -> bool {
         match self {
             Self::Kind(kind) => Kind::of_class(typed.instruction.class) == *kind,
-            Self::Class(class) => typed.instruction.class == *class && !Self::Spills.includes(typed),
+            Self::Class(class) => typed.instruction.class == *class && !is_spill(typed),
             Self::Instruction(pc) => typed.pc == *pc,
             Self::Addresses(addresses) => addresses.contains(&typed.pc.address),
             Self::Source { file, line } => SourceLocation::chain(&typed.source).any(|place| place.is(file, *line)),
             Self::Mnemonic(start) => mnemonic(&typed.text).starts_with(start.as_str()),
-            Self::Spills => typed.access.is_some_and(|access| access.is_scratch),
+            Self::Spills => is_spill(typed),
             Self::NarrowAccess => typed.access.is_some_and(|access| access.is_narrow() && !access.is_scratch),
             Self::Everything => true,
         }
     }
 
-    /// The code that an instruction's fetch brings is needed whatever becomes of that one.
-    fn covers(&self, instruction: Option<&TypedInstruction>, part: Part) -> bool {
-        match self {
-            Self::Kind(kind) => Kind::of(instruction.map(|typed| typed.instruction.class), part) == *kind,
-            _ => part != Part::Fetch && instruction.is_some_and(|typed| self.includes(typed)),
+    /// Which parts of an instruction it covers, or of a launch. The code that an instruction's fetch brings is needed
+    /// whatever becomes of that one.
+    #[inline]
+    fn covers(&self, instruction: Option<&TypedInstruction>) -> [bool; Part::ALL.len()] {
+        if let Self::Kind(kind) = self {
+            return Part::ALL.map(|part| Kind::of(instruction.map(|typed| typed.instruction.class), part) == *kind);
         }
+        let is_included = instruction.is_some_and(|typed| self.includes(typed));
+        Part::ALL.map(|part| is_included && part != Part::Fetch)
     }
 }
 
@@ -125,15 +133,25 @@ impl Scenario {
         Self::free_part(Target::Class(class), part)
     }
 
-    /// What it leaves of some cycles. Of several changes to them, the greatest counts.
-    pub(super) fn scale(&self, instruction: Option<&TypedInstruction>, part: Part) -> f32 {
-        let mut scale = 1.0;
+    /// What it leaves of each part of an instruction. Of several changes to one, the greatest counts.
+    #[inline]
+    pub(super) fn scales(&self, instruction: Option<&TypedInstruction>) -> [f32; Part::ALL.len()] {
+        let mut scales = [1.0; Part::ALL.len()];
         for change in &self.0 {
-            if change.part.is_none_or(|only| only == part) && change.target.covers(instruction, part) {
-                scale = change.scale.min(scale);
+            for ((scale, part), is_covered) in scales.iter_mut().zip(Part::ALL).zip(change.target.covers(instruction)) {
+                if is_covered && change.part.is_none_or(|only| only == part) {
+                    *scale = change.scale.min(*scale);
+                }
             }
         }
-        scale
+        scales
+    }
+
+    /// What it leaves of some cycles.
+    #[inline]
+    pub(super) fn scale(&self, instruction: Option<&TypedInstruction>, part: Part) -> f32 {
+        let may_change = self.0.iter().any(|change| change.part.is_none_or(|only| only == part));
+        if may_change { self.scales(instruction)[part as usize] } else { 1.0 }
     }
 
     /// The cycles that it takes off a path. No more can be gained, and less is where another chain takes over.
@@ -167,10 +185,13 @@ pub(super) fn worth_replaying(paths: &[&[Charge]], what_ifs: &[Scenario]) -> Vec
         Scenario::free_part(Target::Everything, Part::Latency),
         Scenario::free_part(Target::Everything, Part::Idle),
     ];
+    let mut seen = Vec::new();
     for charge in paths.iter().copied().flatten() {
         if let Some(typed) = &charge.instruction
             && matches!(charge.part, Part::Latency | Part::Stall | Part::Execution)
+            && !seen.contains(&(typed.instruction.class, charge.part))
         {
+            seen.push((typed.instruction.class, charge.part));
             let scenario = Scenario::of_class(typed.instruction.class, charge.part);
             if !candidates.contains(&scenario) {
                 candidates.push(scenario);

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use rayon::prelude::*;
 use wavelens_sqtt::{Cycles, Generation};
 
 use super::account::Account;
@@ -117,10 +118,13 @@ impl Sweep {
             && let Some(causes) = &self.causes
         {
             let mut replays: Vec<Replay> = scenarios.chunks(LANES).map(Replay::new).collect();
-            for piece in pieces {
-                for replay in &mut replays {
-                    replay.follow(piece, causes.graph.marks(), &self.lines);
-                }
+            let (marks, lines) = (causes.graph.marks(), &self.lines);
+            let follow_all = |replay: &mut Replay| pieces.iter().for_each(|piece| replay.follow(piece, marks, lines));
+            // The sweep's own thread must not wait for the pool, whose threads may all be waiting for it.
+            if rayon::current_thread_index().is_some() {
+                replays.par_iter_mut().for_each(follow_all);
+            } else {
+                replays.iter_mut().for_each(follow_all);
             }
             self.replays = Replays::Running(replays);
         }

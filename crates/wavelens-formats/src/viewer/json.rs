@@ -1,4 +1,4 @@
-//! Compact JSON written straight to a file. Nearly all of a viewer folder is rows of integers.
+//! Compact JSON written straight to a file.
 
 use std::fs::File;
 use std::io::{self, BufWriter, Write};

@@ -19,6 +19,7 @@
 //! # Ok::<(), std::io::Error>(())
 //! ```
 
+mod integer_rows;
 pub(crate) mod json;
 mod read;
 pub mod snapshots;

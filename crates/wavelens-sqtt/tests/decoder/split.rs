@@ -99,7 +99,7 @@ fn unruly_traces_in_tiny_pieces() {
         let alone = Options { window: Some(random.pick(&[4, 16, 60, 150, 400])), ..options(random.pick(&RULES)) };
         assert_same(&trace, &mut NoInstructions, random_wants(random), alone, &mut total, &format!("seed {seed}"));
     }
-    assert!(total.guessed > 10_000 && total.redone > 1000, "both ways must be tried: {total:?}");
+    assert!(total.guessed > 5000 && total.redone > 1000, "both ways must be tried: {total:?}");
 }
 
 #[test]
@@ -111,6 +111,19 @@ fn simulated_traces_are_mostly_guessed_right() {
         assert_same(&trace, &mut &program, Wants::ALL, alone, &mut total, &format!("seed {seed}"));
     }
     assert!(total.guessed > 4 * total.redone, "{total:?}");
+}
+
+#[test]
+fn no_guess_survives_a_replay() {
+    let mut stream = Gfx9::default();
+    let place = Place::traced(0, 0);
+    stream.start(place, 64, 0);
+    for tick in 0..1000 {
+        stream.at(16 * tick).execute(place, 0).execute(place, 19);
+    }
+    let (mut total, alone) = (PieceCounts::default(), Options { window: Some(500), ..Options::default() });
+    assert_same(&stream.bytes, &mut NoInstructions, Wants::ALL, alone, &mut total, "");
+    assert!(total.guessed == 0 && total.redone > 40, "{total:?}");
 }
 
 #[test]

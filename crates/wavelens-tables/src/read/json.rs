@@ -1,17 +1,13 @@
 //! A walk through rocprofv3's `results.json` that holds one list element at a time.
 
-use std::cell::Cell;
-use std::collections::VecDeque;
-use std::fmt;
 use std::io::{self, BufRead, BufReader, Read};
 
 use memchr::memmem;
-use serde::Deserialize;
-use serde::de::value::MapAccessDeserializer;
-use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::de::{DeserializeOwned, IgnoredAny};
 use wavelens_core::{DiagnosticKind, Input};
 
 use super::Sink;
+use super::cursor::{Break, Cursor, Stop};
 use super::json_entries::Metadata;
 use super::json_records::{List, Names, Process, UnknownReference};
 use crate::delimited;
@@ -21,6 +17,8 @@ use crate::model::{self, Record, Span};
 const CHUNK: usize = 64 << 10;
 /// The longest list element, or value outside a list, in bytes.
 const VALUE_LIMIT: usize = 16 << 20;
+/// How deep objects may lie in each other.
+const DEPTH_LIMIT: usize = 128;
 /// The most memory for the names that records refer to.
 const NAMES_LIMIT: usize = 256 << 20;
 
@@ -28,9 +26,7 @@ const NAMES_LIMIT: usize = 256 << 20;
 const REFERRED_TO: [&str; 5] = ["metadata", "agents", "counters", "strings", "kernel_symbols"];
 
 pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
-    let unbroken = Cell::new(0);
-    let mut walker =
-        Walker { sink, unbroken: &unbroken, processes: Vec::new(), current: 0, is_second: false, held: 0, halt: None };
+    let mut walker = Walker { sink, processes: Vec::new(), current: 0, is_second: false, held: 0 };
     walker.walk(input)?;
     // A tool that sorted the keys has put records before their names, which are known now.
     if walker.processes.iter().any(|process| !process.put_off.is_empty()) {
@@ -41,29 +37,28 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
     Ok(())
 }
 
-/// The file's text as valid JSON. It fails when too much is read without the walk getting on.
-struct Guard<'a, R> {
+/// The file's text as valid JSON.
+struct Mended<R> {
     source: BufReader<R>,
-    unbroken: &'a Cell<usize>,
-    ready: VecDeque<u8>,
+    ready: io::Cursor<Vec<u8>>,
 }
 
-impl<R: Read> Read for Guard<'_, R> {
+impl<R: Read> Read for Mended<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.unbroken.get() > VALUE_LIMIT {
-            return Err(io::Error::other(format!("a value is longer than the limit of {} MiB", VALUE_LIMIT >> 20)));
-        }
-        if self.ready.is_empty() {
+        if self.ready.fill_buf()?.is_empty() {
             // Up to a comma, so that no word is cut in two.
-            let mut text = Vec::with_capacity(2 * CHUNK);
+            let mut text = std::mem::take(&mut self.ready).into_inner();
+            text.clear();
             (&mut self.source).take(CHUNK as u64).read_to_end(&mut text)?;
             (&mut self.source).take(CHUNK as u64).read_until(b',', &mut text)?;
-            self.unbroken.set(self.unbroken.get() + text.len());
-            self.ready = ["\":NaN", "\":Infinity", "\":-Infinity"].into_iter().fold(text, with_null_for).into();
+            self.ready =
+                io::Cursor::new(["\":NaN", "\":Infinity", "\":-Infinity"].into_iter().fold(text, with_null_for));
         }
         self.ready.read(buffer)
     }
 }
+
+type Json<'r> = Cursor<&'r mut dyn Read>;
 
 /// A derived counter may divide by zero, and JSON has no spelling for the result.
 fn with_null_for(text: Vec<u8>, undefined: &str) -> Vec<u8> {
@@ -87,13 +82,11 @@ struct Progress {
 
 struct Walker<'a, 's> {
     sink: &'a mut Sink<'s>,
-    unbroken: &'a Cell<usize>,
     processes: Vec<Progress>,
     /// How many processes have been entered.
     current: usize,
     is_second: bool,
     held: usize,
-    halt: Option<Halt>,
 }
 
 /// What a value is, by the keys that lead to it.
@@ -115,37 +108,42 @@ enum Place {
 impl Walker<'_, '_> {
     fn walk(&mut self, input: &Input) -> Result<(), Halt> {
         let source = BufReader::new(delimited::text(input.open_unpacked()?));
-        let guard = Guard { source, unbroken: self.unbroken, ready: VecDeque::new() };
-        let mut json = serde_json::Deserializer::from_reader(BufReader::with_capacity(CHUNK, guard));
-        let result = Walk { walker: self, place: Place::Root }.deserialize(&mut json).and_then(|()| json.end());
-        result.map_err(|error| match self.halt.take() {
-            Some(halt) => halt,
-            None if error.is_eof() => Halt::Failed(format!("the JSON is cut short: {error}")),
-            None => error.into(),
-        })
+        let mut text = Mended { source, ready: io::Cursor::default() };
+        let mut json: Json<'_> = Cursor::new(&mut text, VALUE_LIMIT);
+        let walked = self.value(&mut json, Place::Root, 0).and_then(|()| match json.peek() {
+            Err(Break::Cut) if json.failure.is_none() => Ok(()),
+            Err(cause) => Err(cause.into()),
+            Ok(_) => Err(Break::Syntax("more follows its end, as when files are joined".into()).into()),
+        });
+        match (walked, json.failure.take()) {
+            (Ok(()), _) => Ok(()),
+            (Err(Stop::Halt(halt)), _) => Err(halt),
+            (Err(Stop::Break(Break::Cut)), Some(failure)) => Err(failure.into()),
+            (Err(Stop::Break(Break::Cut)), None) => {
+                Err(Halt::Failed(format!("the JSON is cut short, in the value at byte {}", json.offset())))
+            }
+            (Err(Stop::Break(cause)), _) => {
+                Err(Halt::Failed(format!("{}, in the value at byte {}", cause.cause(), json.offset())))
+            }
+        }
     }
 
-    fn stop<E: de::Error>(&mut self, halt: Halt) -> E {
-        self.halt = Some(halt);
-        E::custom("stopped")
-    }
-
-    fn hold<E: de::Error>(&mut self, bytes: usize) -> Result<(), E> {
+    fn hold(&mut self, bytes: usize) -> Result<(), Stop> {
         self.held += bytes;
         if self.held > NAMES_LIMIT {
-            return Err(self.stop(Halt::past_limit("its lists of names", format!("{} MiB", NAMES_LIMIT >> 20))));
+            return Err(Stop::Halt(Halt::past_limit("its lists of names", format!("{} MiB", NAMES_LIMIT >> 20))));
         }
         Ok(())
     }
 
-    fn enter_process<E: de::Error>(&mut self) -> Result<(), E> {
+    fn enter_process(&mut self) -> Result<(), Stop> {
         self.sink.sections.current = self.current as u32;
         self.current += 1;
         self.processes.resize_with(self.processes.len().max(self.current), Progress::default);
         self.hold(size_of::<Progress>())
     }
 
-    fn add_metadata<E: de::Error>(&mut self, metadata: Metadata) -> Result<(), E> {
+    fn add_metadata(&mut self, metadata: Metadata) -> Result<(), Stop> {
         self.processes[self.current - 1].process.id = metadata.pid;
         if self.is_second {
             return Ok(());
@@ -156,7 +154,7 @@ impl Walker<'_, '_> {
             life: life.filter(|life| life.start_ns > 0 && life.duration_ns() > 0),
             ..model::Process::default()
         };
-        self.sink.record(0, Record::Process(process)).map_err(|halt| self.stop(halt))
+        self.sink.record(0, Record::Process(process)).map_err(Stop::Halt)
     }
 
     /// Frees a process's names once its records are read, so that memory does not grow with the ranks.
@@ -206,14 +204,14 @@ impl Walker<'_, '_> {
     }
 
     /// Hands each element of a list to `take`, and the record that it may make of it to the sink.
-    fn each<'de, T: DeserializeOwned, A: SeqAccess<'de>>(
+    fn each<T: DeserializeOwned>(
         &mut self,
-        mut list: A,
+        json: &mut Json<'_>,
         take: impl Fn(&mut Process, T) -> Result<Option<Record>, UnknownReference>,
-    ) -> Result<(), A::Error> {
+    ) -> Result<(), Stop> {
         let mut row = 0;
-        while let Some(element) = list.next_element()? {
-            self.unbroken.set(0);
+        while !json.accept(b']')? {
+            let element = json.value()?;
             row += 1;
             let process = &mut self.processes[self.current - 1].process;
             let held_before = process.held;
@@ -225,112 +223,75 @@ impl Walker<'_, '_> {
                 self.sink.findings.add(code, row, || message);
             }
             match record {
-                Ok(Some(record)) => self.sink.record(row, record).map_err(|halt| self.stop(halt))?,
+                Ok(Some(record)) => self.sink.record(row, record).map_err(Stop::Halt)?,
                 Ok(None) => {}
                 Err(unknown) => self.sink.findings.add(DiagnosticKind::DamagedRow, row, || unknown.to_string()),
             }
         }
         Ok(())
     }
-}
 
-struct Walk<'w, 'a, 's> {
-    walker: &'w mut Walker<'a, 's>,
-    place: Place,
-}
-
-impl Walk<'_, '_, '_> {
-    fn scalar<E: de::Error>(self) -> Result<(), E> {
-        if self.place == Place::Unread { Ok(()) } else { Err(E::invalid_type(de::Unexpected::Other("value"), &self)) }
-    }
-}
-
-impl<'de> DeserializeSeed<'de> for Walk<'_, '_, '_> {
-    type Value = ();
-
-    fn deserialize<D: de::Deserializer<'de>>(self, json: D) -> Result<(), D::Error> {
-        json.deserialize_any(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Walk<'_, '_, '_> {
-    type Value = ();
-
-    fn expecting(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str("the object or list that rocprofv3 writes here")
-    }
-
-    // What is not read may be any value. It still goes through the walk, since a list of it may be huge.
-    fn visit_unit<E>(self) -> Result<(), E> {
-        Ok(())
-    }
-
-    fn visit_bool<E: de::Error>(self, _: bool) -> Result<(), E> {
-        self.scalar()
-    }
-
-    fn visit_i64<E: de::Error>(self, _: i64) -> Result<(), E> {
-        self.scalar()
-    }
-
-    fn visit_u64<E: de::Error>(self, _: u64) -> Result<(), E> {
-        self.scalar()
-    }
-
-    fn visit_f64<E: de::Error>(self, _: f64) -> Result<(), E> {
-        self.scalar()
-    }
-
-    fn visit_str<E: de::Error>(self, _: &str) -> Result<(), E> {
-        self.scalar()
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let walker = self.walker;
-        // Scripts often unwrap the list of one process.
-        let place = if self.place == Place::Processes { Place::Process } else { self.place };
-        match place {
-            Place::Process => walker.enter_process()?,
-            Place::Metadata => return walker.add_metadata(Metadata::deserialize(MapAccessDeserializer::new(map))?),
-            Place::Names(_) | Place::Records(_) => return Err(de::Error::invalid_type(de::Unexpected::Map, &"a list")),
-            _ => {}
+    /// What is not read may be any value. It still goes through the walk, since a list of it may be huge.
+    fn value(&mut self, json: &mut Json<'_>, place: Place, depth: usize) -> Result<(), Stop> {
+        if depth > DEPTH_LIMIT {
+            return Err(Stop::Halt(Halt::past_limit("the depth of its JSON", DEPTH_LIMIT)));
         }
-        while let Some(key) = map.next_key::<String>()? {
-            walker.unbroken.set(0);
-            let child = walker.child(place, &key);
-            map.next_value_seed(Walk { walker, place: child })?;
+        match (json.peek()?, place) {
+            (b'{', Place::Metadata) => self.add_metadata(json.value()?),
+            (b'{', Place::Names(_) | Place::Records(_)) => Err(Break::Syntax("expected a list".into()).into()),
+            // Scripts often unwrap the list of one process.
+            (b'{', Place::Processes) => self.object(json, Place::Process, depth),
+            (b'{', _) => self.object(json, place, depth),
+            (b'[', _) => self.list(json, place, depth),
+            (b'n', _) | (_, Place::Unread) => Ok(json.value::<IgnoredAny>().map(drop)?),
+            _ => Err(Break::Syntax("expected the object or list that rocprofv3 writes here".into()).into()),
+        }
+    }
+
+    fn object(&mut self, json: &mut Json<'_>, place: Place, depth: usize) -> Result<(), Stop> {
+        json.expect(b'{')?;
+        if place == Place::Process {
+            self.enter_process()?;
+        }
+        while !json.accept(b'}')? {
+            let key: String = json.value()?;
+            json.expect(b':')?;
+            let child = self.child(place, &key);
+            self.value(json, child, depth + 1)?;
             if let Some(part) = REFERRED_TO.iter().position(|part| *part == key && place == Place::Process) {
-                walker.processes[walker.current - 1].parts_seen[part] = true;
+                self.processes[self.current - 1].parts_seen[part] = true;
             }
         }
         if place == Place::Process {
-            walker.leave_process();
+            self.leave_process();
         }
         Ok(())
     }
 
-    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<(), A::Error> {
-        let walker = self.walker;
-        match self.place {
+    fn list(&mut self, json: &mut Json<'_>, place: Place, depth: usize) -> Result<(), Stop> {
+        json.expect(b'[')?;
+        match place {
             Place::Processes => {
-                while list.next_element_seed(Walk { walker, place: Place::Process })?.is_some() {}
+                while !json.accept(b']')? {
+                    self.value(json, Place::Process, depth + 1)?;
+                }
                 Ok(())
             }
-            Place::Names(Names::Agents) => walker.each(list, Process::add_agent),
-            Place::Names(Names::Counters) => walker.each(list, Process::add_counter),
-            Place::Names(Names::Kernels) => walker.each(list, Process::add_kernel),
-            Place::Names(Names::Operations) => walker.each(list, Process::add_operations),
+            Place::Names(Names::Agents) => self.each(json, Process::add_agent),
+            Place::Names(Names::Counters) => self.each(json, Process::add_counter),
+            Place::Names(Names::Kernels) => self.each(json, Process::add_kernel),
+            Place::Names(Names::Operations) => self.each(json, Process::add_operations),
             Place::Names(names @ (Names::Markers | Names::Renamed)) => {
-                walker.each(list, |process, entry| process.add_keyed(names, entry))
+                self.each(json, |process, entry| process.add_keyed(names, entry))
             }
-            Place::Names(names) => walker.each(list, |process, text| process.add_listed(names, text)),
-            Place::Records(List::Dispatches) => walker.each(list, Process::dispatch),
-            Place::Records(List::Counters) => walker.each(list, Process::counters),
-            Place::Records(List::Samples) => walker.each(list, Process::sample),
-            Place::Records(other) => walker.each(list, |process, event| process.event(other, event)),
+            Place::Names(names) => self.each(json, |process, text| process.add_listed(names, text)),
+            Place::Records(List::Dispatches) => self.each(json, Process::dispatch),
+            Place::Records(List::Counters) => self.each(json, Process::counters),
+            Place::Records(List::Samples) => self.each(json, Process::sample),
+            Place::Records(other) => self.each(json, |process, event| process.event(other, event)),
             _ => {
-                while list.next_element::<IgnoredAny>()?.is_some() {
-                    walker.unbroken.set(0);
+                while !json.accept(b']')? {
+                    json.value::<IgnoredAny>()?;
                 }
                 Ok(())
             }

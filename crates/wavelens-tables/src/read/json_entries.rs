@@ -20,7 +20,8 @@ impl<'de> Deserialize<'de> for Text {
             }
 
             fn visit_bytes<E>(self, bytes: &[u8]) -> Result<Text, E> {
-                Ok(Text(String::from_utf8_lossy(bytes).into()))
+                // The strict check is many times as fast as the lossy one.
+                Ok(Text(str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes).into(), Arc::from)))
             }
         }
         json.deserialize_bytes(Lossy)

@@ -3,6 +3,7 @@
 
 mod assemble;
 mod csv;
+mod cursor;
 mod json;
 mod json_entries;
 mod json_records;

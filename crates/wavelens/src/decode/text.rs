@@ -1,13 +1,11 @@
 //! The text that says what decoding wrote.
 
-use std::path::Path;
-
 use wavelens_core::words::counted;
 use wavelens_render::text::clip;
 use wavelens_render::{Document, quote};
 
 use super::{DecodedDispatches, Decoding, DispatchOutputs};
-use crate::text::{View, rest_line};
+use crate::text::{View, rest_line, short_file_name};
 use crate::{Outcome, Status};
 
 impl Outcome for Decoding {
@@ -48,7 +46,7 @@ fn dispatch_line(dispatch: &DispatchOutputs) -> String {
     let outputs: Vec<String> = dispatch.stats.iter().chain(&dispatch.viewer).map(|path| quote(path)).collect();
     let waves = counted(dispatch.waves.waves, "wave");
     let hits = counted(dispatch.totals.hits, "instruction");
-    let code: Vec<&str> = dispatch.code.iter().filter_map(|path| Path::new(path).file_name()?.to_str()).collect();
+    let code: Vec<String> = dispatch.code.iter().map(|path| short_file_name(path)).collect();
     let origin = match dispatch.traces.len() {
         0 => "a viewer folder".to_owned(),
         traces if code.is_empty() => counted(traces, "trace"),

@@ -5,8 +5,8 @@ use rustc_hash::FxHashMap;
 use wavelens_analysis::metrics::Catalogue;
 use wavelens_core::Matcher;
 use wavelens_isa::canonical_name;
-use wavelens_tables::narrowed;
 use wavelens_tables::totals::CallMeans;
+use wavelens_tables::{Run, narrowed};
 
 use super::KernelMetrics;
 use super::source::{Source, SourceRequest, counters_of};
@@ -42,7 +42,7 @@ pub struct KernelIndex {
 impl KernelIndex {
     /// `None` if there are none. A run that cannot be read is passed over, since the request's own reading tells of it.
     pub fn read(capture: &Capture, matcher: &Matcher) -> Option<Self> {
-        if !capture.has_tables() {
+        if !capture.tables().runs().iter().any(Run::may_have_counters) {
             return None;
         }
         let catalogue = Catalogue::new(&[]).ok()?;

@@ -2,14 +2,13 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
-use std::path::Path;
 
 use wavelens_core::words::{counted, grouped, percent};
 use wavelens_render::text::{clip, clip_start, kernel_label, or_dash, short_source};
 use wavelens_render::{Document, Table, quote};
 
 use super::{Cycles, DispatchSummary, SampledListing, Summary, tables_text};
-use crate::text::{View, rest_line, trust};
+use crate::text::{View, rest_line, short_file_name, trust};
 use crate::{Abridgement, Diagnostic, Outcome};
 
 const MOST_LISTED: usize = 15;
@@ -130,7 +129,7 @@ fn lay_out_heading(document: &mut Document, dispatch: &DispatchSummary) {
     if !dispatch.traces.is_empty() {
         files.push(counted(dispatch.traces.len(), "trace"));
     }
-    files.extend(dispatch.code.iter().filter_map(|path| Some(quote(Path::new(path).file_name()?.to_str()?))));
+    files.extend(dispatch.code.iter().map(|path| quote(&short_file_name(path))));
     let rules = dispatch.rules.map_or(String::new(), |rules| format!(", under rules {rules}"));
     document.line(format!("  From:  {}{rules}", files.join(" and ")));
 

@@ -7,11 +7,20 @@ pub(crate) mod outliers;
 pub(crate) mod timings;
 pub(crate) mod trust;
 
+use std::path::Path;
+
 use wavelens_core::words::and_more;
 use wavelens_core::{Diagnostic, Error, Impact, condensed};
 pub use wavelens_render::text::safe;
 use wavelens_render::text::see_flags;
 pub use wavelens_render::{Document, Format, Screen, Table, Tone, quote, strong, toned};
+
+/// A file's name. That of a member is given with its bundle's, since by itself it tells only the GPU.
+pub(crate) fn short_file_name(path: &str) -> String {
+    let path = Path::new(path);
+    let holder = path.parent().filter(|holder| holder.is_file()).and_then(Path::file_name);
+    Path::new(holder.unwrap_or_default()).join(path.file_name().unwrap_or_default()).display().to_string()
+}
 
 /// How much of a result to show, and in which format.
 #[derive(Debug, Clone, Copy, Default)]

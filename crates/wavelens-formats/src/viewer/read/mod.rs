@@ -3,6 +3,7 @@
 mod occupancy;
 mod replay;
 mod rows;
+mod waves;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Read};
@@ -44,10 +45,19 @@ pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, E
     if !disk::is_file(path) {
         return Ok(None);
     }
-    let mut text = String::new();
-    open(path).and_then(|mut file| file.read_to_string(&mut text)).map_err(blame(path))?;
-    let value = serde_json::from_str(text.trim_start_matches('\u{feff}'));
-    value.map(Some).map_err(damaged).map_err(blame(path))
+    parse(&read_text(path)?, path).map(Some)
+}
+
+fn read_text(path: &Path) -> Result<Vec<u8>, Error> {
+    let length = disk::metadata(path).map_err(blame(path))?.len();
+    let mut text = Vec::with_capacity(length.min(SIZE_LIMIT) as usize);
+    open(path).and_then(|mut file| file.read_to_end(&mut text)).map_err(blame(path))?;
+    Ok(text)
+}
+
+fn parse<T: DeserializeOwned>(text: &[u8], path: &Path) -> Result<T, Error> {
+    let text = str::from_utf8(text).map_err(blame(path))?;
+    serde_json::from_str(text.trim_start_matches('\u{feff}')).map_err(damaged).map_err(blame(path))
 }
 
 fn damaged(error: serde_json::Error) -> String {
@@ -56,9 +66,12 @@ fn damaged(error: serde_json::Error) -> String {
 
 /// The regular file called `name` in `folder`, unless the name or a link leads elsewhere.
 pub(super) fn file_within(folder: &Path, name: &str) -> Option<PathBuf> {
-    let path = folder.join(name);
-    let is_within = Path::new(name).file_name()? == name
-        && disk::real_path(&path).ok()?.parent()? == disk::real_path(folder).ok()?;
+    let path = folder.join(Path::new(name).file_name().filter(|last| *last == name)?);
+    let kind = disk::place(&path).ok()?.symlink_metadata().ok()?.file_type();
+    if !kind.is_symlink() {
+        return kind.is_file().then_some(path);
+    }
+    let is_within = disk::real_path(&path).ok()?.parent()? == disk::real_path(folder).ok()?;
     (is_within && disk::is_file(&path)).then_some(path)
 }
 
@@ -158,8 +171,25 @@ pub struct Folder {
     engines: BTreeMap<u32, EngineFiles>,
     /// By line id.
     pcs: Vec<Pc>,
-    /// By line number.
-    lines: FxHashMap<u64, LineId>,
+    lines: LinesByNumber,
+}
+
+/// The line ids by line number. Numbers mostly count up from 0, and those need no hash.
+#[derive(Debug, Default)]
+struct LinesByNumber {
+    all: FxHashMap<u64, LineId>,
+    first: Vec<LineId>,
+}
+
+impl LinesByNumber {
+    fn new(all: FxHashMap<u64, LineId>) -> Self {
+        Self { first: (0..).map_while(|number| all.get(&number).copied()).collect(), all }
+    }
+
+    #[inline]
+    fn get(&self, number: u64) -> Option<LineId> {
+        self.first.get(number as usize).or_else(|| self.all.get(&number)).copied()
+    }
 }
 
 impl Folder {
@@ -184,7 +214,7 @@ impl Folder {
             path: path.to_owned(),
             engines: BTreeMap::new(),
             pcs: vec![Pc::NULL],
-            lines: FxHashMap::default(),
+            lines: LinesByNumber::default(),
         };
         let lack = folder.find_files(filenames).map_err(blame(&index))?;
         match lack.or_else(|| folder.number_lines(&contents.numbers)) {
@@ -234,6 +264,7 @@ impl Folder {
     /// Gives each line number its PC. Returns what is lacking, if anything is.
     fn number_lines(&mut self, numbers: &[u64]) -> Option<String> {
         let mut ids = FxHashMap::from_iter([(Pc::NULL, LineId::UNMATCHED)]);
+        let mut lines = FxHashMap::default();
         for (row, &number) in self.listing.rows().iter().zip(numbers) {
             // rocprofv3 gives unmatched instructions line 0, which is usually that of a label.
             let pc = if row.is_label() || number == 0 && row.counts.hits == 0 { Pc::NULL } else { row.pc };
@@ -241,14 +272,15 @@ impl Folder {
                 self.pcs.push(pc);
                 LineId(self.pcs.len() as u32 - 1)
             });
-            let known = self.lines.entry(number).or_insert(id);
+            let known = lines.entry(number).or_insert(id);
             match (*known, id) {
                 (LineId::UNMATCHED, _) => *known = id,
                 (known, id) if id == LineId::UNMATCHED || id == known => {}
                 _ => return Some(format!("code.json gives line {number} to several instructions")),
             }
         }
-        self.lines.entry(0).or_insert(LineId::UNMATCHED);
+        lines.entry(0).or_insert(LineId::UNMATCHED);
+        self.lines = LinesByNumber::new(lines);
         None
     }
 }

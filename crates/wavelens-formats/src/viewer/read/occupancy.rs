@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::Deserialize;
 use serde::de::{self, DeserializeOwned, IgnoredAny};
@@ -203,7 +204,7 @@ fn order(record: &Occupancy) -> ([u8; 3], Cycles) {
 
 impl Slots {
     pub fn new(mut records: Vec<Occupancy>) -> Self {
-        records.sort_by_key(order);
+        records.par_sort_by_key(order);
         Self(records)
     }
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use serde::de::{DeserializeOwned, IgnoredAny};
 use wavelens_core::Error;
 use wavelens_sqtt::{
@@ -13,14 +14,18 @@ use wavelens_sqtt::{
 
 use super::occupancy::{Document, Slots};
 use super::rows::{
-    CounterFile, InstructionRow, OtherSimdFile, RealtimeFile, ShaderDataFile, SpanRow, Timeline, WaveFile, WaveObject,
+    CounterFile, InstructionRow, OtherSimdFile, RealtimeFile, ShaderDataFile, SpanRow, Timeline, WaveObject,
 };
-use super::{ENGINE_LIMIT, Folder, Time, blame, read_json};
+use super::{ENGINE_LIMIT, Folder, Time, blame, read_json, waves};
 
 /// The most cycles in all the waves of an engine, so that no total over the engines overflows.
 const CYCLE_LIMIT: u128 = 1 << 52;
 /// A stall has 24 bits.
 const STALL_LIMIT: u32 = 1 << 24;
+
+/// About how many instructions are read side by side, while those before them are delivered.
+const BATCH_RECORDS: usize = 1 << 18;
+const MOST_FILES_AT_ONCE: usize = 512;
 
 /// A folder with the files that its engines share. Engines can be replayed side by side.
 #[derive(Debug)]
@@ -37,6 +42,19 @@ struct EngineWaves {
     /// For files that do not name their compute unit.
     likely_cu: u8,
     /// The length of the waves so far.
+    cycles: u128,
+}
+
+/// A wave as its file has it.
+struct StoredWave {
+    /// rocprofv2 leaves it out.
+    cu: Option<u8>,
+    /// But for the compute unit, and what only the occupancy tells.
+    header: WaveHeader,
+    records: Vec<Record>,
+    lines: Vec<LineId>,
+    timeline: Vec<Span>,
+    /// A bound on any total over it.
     cycles: u128,
 }
 
@@ -143,41 +161,69 @@ impl Replay {
             let slots = Slots::new(occupancy);
             let likely_cu = if self.folder.is_of_rocprofv2 { slots.unit_of(&files.wave_starts) } else { 0 };
             let mut waves = EngineWaves { slots, likely_cu, cycles: 0 };
-            for path in &files.waves {
-                report.traced_cu = if wants.any(Wants::TIMELINES) || self.folder.is_of_rocprofv2 {
-                    self.deliver_wave::<Vec<SpanRow>>(path, &mut waves, sink)?
-                } else {
-                    self.deliver_wave::<IgnoredAny>(path, &mut waves, sink)?
-                };
-            }
+            report.traced_cu = self.deliver_waves(&files.waves, &mut waves, sink)?;
         }
         self.deliver_clocks(engine, sink)?;
         self.deliver_optional_files(engine, sink)
     }
 
-    /// Returns the wave's compute unit.
-    fn deliver_wave<T: Timeline>(&self, path: &Path, waves: &mut EngineWaves, sink: &mut dyn Sink) -> Result<u8, Halt> {
+    /// Returns the compute unit of the last wave.
+    fn deliver_waves(&self, mut paths: &[PathBuf], waves: &mut EngineWaves, sink: &mut dyn Sink) -> Result<u8, Halt> {
+        let needs_timelines = sink.wants().any(Wants::TIMELINES) || self.folder.is_of_rocprofv2;
+        let read = if needs_timelines { Self::read_wave::<Vec<SpanRow>> } else { Self::read_wave::<IgnoredAny> };
+        let mut cu = 0;
+        let mut stored: Vec<(&PathBuf, Result<StoredWave, Error>)> = Vec::new();
+        while !(paths.is_empty() && stored.is_empty()) {
+            let longest = stored.iter().flat_map(|(_, wave)| wave).map(|wave| wave.records.len()).max().unwrap_or(0);
+            let at_once = (BATCH_RECORDS / longest.max(1)).min(4 * stored.len()).clamp(2, MOST_FILES_AT_ONCE);
+            let batch;
+            (batch, paths) = paths.split_at(at_once.min(paths.len()));
+            let earlier = std::mem::take(&mut stored);
+            rayon::in_place_scope(|scope| {
+                scope.spawn(|_| stored = batch.par_iter().map(|path| (path, read(self, path))).collect());
+                for (path, wave) in earlier {
+                    cu = self.deliver_wave(path, &wave?, waves, sink)?;
+                }
+                Ok::<(), Halt>(())
+            })?;
+        }
+        Ok(cu)
+    }
+
+    fn read_wave<T: Timeline>(&self, path: &Path) -> Result<StoredWave, Error> {
         let WaveObject { cu, simd, slot, begin: Time(begin), end: Time(end), mut instructions, timeline } =
-            read_listed::<WaveFile<T>>(path)?.wave;
-        let timeline = &timeline.map(T::spans).unwrap_or_default();
-        let cu = match cu {
+            waves::read::<T>(path)?;
+        let timeline = timeline.map(T::spans).unwrap_or_default();
+        if self.folder.is_of_rocprofv2 {
+            take_stalls_from_timeline(&mut instructions, begin, &timeline);
+        }
+        let (records, lines) = self.records(instructions).map_err(blame(path))?;
+        let pcs = &self.folder.pcs;
+        let start_pc = lines.iter().map(|line| pcs[line.index()]).find(|pc| *pc != Pc::NULL).unwrap_or_default();
+        let header = WaveHeader { simd, slot, begin, end, ended: true, start_pc, ..WaveHeader::default() };
+        Ok(StoredWave { cu, header, cycles: cycles_in(&records, begin, end), records, lines, timeline })
+    }
+
+    /// Returns the wave's compute unit.
+    fn deliver_wave(
+        &self,
+        path: &Path,
+        wave: &StoredWave,
+        waves: &mut EngineWaves,
+        sink: &mut dyn Sink,
+    ) -> Result<u8, Halt> {
+        let cu = match wave.cu {
             Some(cu) => cu,
             None if self.folder.is_of_rocprofv2 => waves.likely_cu,
             None => return Err(blame(path)("cut short or damaged: missing field `cu`").into()),
         };
-        if self.folder.is_of_rocprofv2 {
-            take_stalls_from_timeline(&mut instructions, begin, timeline);
-        }
-        let (records, lines) = self.records(instructions).map_err(blame(path))?;
-        waves.cycles += cycles_in(&records, begin, end);
+        waves.cycles += wave.cycles;
         if waves.cycles > CYCLE_LIMIT {
             return Err(blame(path)("its engine's waves add up to more than the limit of 2^52 cycles").into());
         }
-        let pcs = &self.folder.pcs;
-        let start_pc = lines.iter().map(|line| pcs[line.index()]).find(|pc| *pc != Pc::NULL).unwrap_or_default();
-        let header = WaveHeader { cu, simd, slot, begin, end, ended: true, start_pc, ..WaveHeader::default() };
-        let header = waves.slots.complete(header);
-        deliver(sink, Batch::Wave(&Wave { header, records: &records, lines: &lines, pcs, timeline }))?;
+        let header = waves.slots.complete(WaveHeader { cu, ..wave.header });
+        let StoredWave { records, lines, timeline, .. } = wave;
+        deliver(sink, Batch::Wave(&Wave { header, records, lines, pcs: &self.folder.pcs, timeline }))?;
         Ok(cu)
     }
 
@@ -185,14 +231,14 @@ impl Replay {
         let mut records = Vec::with_capacity(instructions.len());
         let mut lines = Vec::with_capacity(instructions.len());
         for row in instructions {
-            let Some(line) = self.folder.lines.get(&row.line) else {
+            let Some(line) = self.folder.lines.get(row.line) else {
                 return Err(format!("an instruction is on line {}, which code.json does not have", row.line));
             };
             if row.stall >= STALL_LIMIT {
                 return Err("a stall past the limit of 2^24 cycles".to_owned());
             }
             records.push(Record::new(Category(row.category), row.time.0, row.stall.into(), row.duration.into()));
-            lines.push(*line);
+            lines.push(line);
         }
         Ok((records, lines))
     }

@@ -4,6 +4,7 @@ mod occupancy;
 mod states;
 mod trace;
 mod waits;
+mod waves;
 
 use std::collections::BTreeMap;
 use std::io;

@@ -4,25 +4,24 @@ use std::io;
 use std::mem::take;
 use std::ops::ControlFlow;
 
-use serde::ser::SerializeSeq;
-use serde::{Serialize, Serializer};
-use wavelens_sqtt::{Batch, CounterSample, Cycles, Generation, LineId, OtherSimd, ShaderData, Sink, Wave, WaveHeader};
+use serde::Serialize;
+use wavelens_sqtt::{Batch, CounterSample, Cycles, Generation, OtherSimd, ShaderData, Sink, Wave, WaveHeader};
 
-use super::waits::{Effect, Outstanding};
+use super::waits::Effect;
+use super::waves::{LineFacts, WaveBatch};
 use super::{EngineOutput, FileEntry, FolderWriter, Lines, Style};
 use crate::viewer::json::{self, List};
 
 const COUNTERS_IN_BANK: usize = 4;
 
-/// Writes each wave as it is delivered. A write that fails ends the trace, and [`Self::finish`] says why.
+/// Writes the waves as they are delivered. A write that fails ends the trace, and [`Self::finish`] says why.
 #[derive(Debug)]
 pub struct TraceWriter<'a> {
     folder: &'a FolderWriter,
     lines: &'a Lines,
     engine: EngineOutput,
-    /// Both by the decoder's line id.
-    numbers: Vec<u32>,
-    effects: Vec<Effect>,
+    facts: LineFacts,
+    waves: WaveBatch,
     counters: Vec<CounterSample>,
     shader_data: Vec<ShaderData>,
     other_simd: Vec<OtherSimd>,
@@ -34,9 +33,9 @@ impl<'a> TraceWriter<'a> {
         Self {
             folder,
             lines,
+            facts: LineFacts::default(),
+            waves: WaveBatch::new(engine.number, folder.style == Style::Rocprofv3),
             engine,
-            numbers: Vec::new(),
-            effects: Vec::new(),
             counters: Vec::new(),
             shader_data: Vec::new(),
             other_simd: Vec::new(),
@@ -49,6 +48,7 @@ impl<'a> TraceWriter<'a> {
         if let Some(error) = self.error.take() {
             return Err(error);
         }
+        self.write_waves()?;
         self.write_shader_data()?;
         self.write_other_simd()?;
         self.write_counters()?;
@@ -58,7 +58,7 @@ impl<'a> TraceWriter<'a> {
     fn add(&mut self, batch: Batch<'_>) -> io::Result<()> {
         match batch {
             Batch::Generation(generation) => self.engine.generation = Some(generation),
-            Batch::Wave(wave) => self.write_wave(wave)?,
+            Batch::Wave(wave) => self.add_wave(wave)?,
             Batch::Occupancy(records) => self.engine.occupancy.add_records(records, &self.folder.path)?,
             Batch::Event(event) => self.engine.occupancy.events.push(event),
             Batch::Dispatch(dispatch) => self.engine.occupancy.dispatches.push(dispatch),
@@ -76,18 +76,15 @@ impl<'a> TraceWriter<'a> {
         Ok(())
     }
 
-    fn write_wave(&mut self, wave: &Wave<'_>) -> io::Result<()> {
+    fn add_wave(&mut self, wave: &Wave<'_>) -> io::Result<()> {
         if wave.records.is_empty() && wave.timeline.len() < 3 {
             return Ok(());
         }
         let generation = self.engine.generation.unwrap_or(Generation::Gfx9);
-        for pc in wave.pcs.iter().skip(self.numbers.len()) {
+        for pc in wave.pcs.iter().skip(self.facts.numbers.len()) {
             let (number, text) = self.lines.0.get(pc).map_or((0, ""), |(number, text)| (*number, text));
-            self.numbers.push(number);
-            self.effects.push(Effect::of(text, generation));
-        }
-        if self.folder.style == Style::Rocprofv3 {
-            self.engine.states.add(wave.header.begin, wave.timeline);
+            self.facts.numbers.push(number);
+            self.facts.effects.push(Effect::of(text, generation));
         }
         let WaveHeader { simd, slot, begin, end, .. } = wave.header;
         let earlier = self.engine.waves.entry(simd).or_default().entry(slot).or_default();
@@ -95,24 +92,13 @@ impl<'a> TraceWriter<'a> {
         let name = format!("se{}_sm{simd}_sl{slot}_wv{id}.json", self.engine.number);
         let path = self.folder.path.join(&name);
         earlier.insert(id, FileEntry { name, begin, end });
-        json::write(&path, &self.wave_file(wave, id))
+        self.waves.add(wave, id, path);
+        if self.waves.is_full() { self.write_waves() } else { Ok(()) }
     }
 
-    fn wave_file<'w>(&'w self, wave: &Wave<'w>, id: usize) -> impl Serialize + 'w {
-        let WaveHeader { cu, simd, slot, begin, end, .. } = wave.header;
-        let instructions = List(wave.records.iter().zip(wave.lines).map(|(record, line)| {
-            (record.time, record.category().0, record.stall(), record.duration, self.numbers[line.index()])
-        }));
-        let timeline = List(wave.timeline.iter().map(|span| (span.state.0, span.duration)));
-        let lines = if self.folder.style == Style::Rocprofv3 { wave.lines } else { &[] };
-        let waitcnt = Waits { lines, numbers: &self.numbers, effects: &self.effects };
-        WaveFile {
-            duration: end.saturating_sub(begin),
-            name: format!("SE{}", self.engine.number),
-            num_insts: wave.records.len(),
-            num_stitched: wave.records.len(),
-            wave: WaveObject { begin, cu, end, id, instructions, simd, slot, timeline, waitcnt },
-        }
+    fn write_waves(&mut self) -> io::Result<()> {
+        let states = (self.folder.style == Style::Rocprofv3).then_some(&mut self.engine.states);
+        self.waves.write(&self.facts, states)
     }
 
     fn write_counters(&mut self) -> io::Result<()> {
@@ -170,49 +156,6 @@ impl Sink for TraceWriter<'_> {
             self.error = self.add(batch).err();
         }
         if self.error.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
-    }
-}
-
-#[derive(Serialize)]
-struct WaveFile<W> {
-    duration: Cycles,
-    name: String,
-    num_insts: usize,
-    num_stitched: usize,
-    wave: W,
-}
-
-#[derive(Serialize)]
-struct WaveObject<'a, I, T> {
-    begin: Cycles,
-    cu: u8,
-    end: Cycles,
-    id: usize,
-    instructions: I,
-    simd: u8,
-    slot: u8,
-    timeline: T,
-    waitcnt: Waits<'a>,
-}
-
-/// Each wait among the `lines` that a wave ran, with the line numbers that it waited for.
-struct Waits<'a> {
-    lines: &'a [LineId],
-    numbers: &'a [u32],
-    effects: &'a [Effect],
-}
-
-impl Serialize for Waits<'_> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut entries = serializer.serialize_seq(None)?;
-        let mut outstanding = Outstanding::default();
-        for line in self.lines {
-            let number = self.numbers[line.index()];
-            outstanding.execute(&self.effects[line.index()], number, |awaited| {
-                entries.serialize_element(&(number, List(awaited.iter().map(|line| [*line, 0]))))
-            })?;
-        }
-        entries.end()
     }
 }
 

@@ -147,12 +147,7 @@ pub struct Outstanding {
 impl Outstanding {
     /// Runs the instruction on `line`. If it is a wait, `report` gets the lines that each of its counters waited for.
     #[inline]
-    pub fn execute<E>(
-        &mut self,
-        effect: &Effect,
-        line: u32,
-        mut report: impl FnMut(&[u32]) -> Result<(), E>,
-    ) -> Result<(), E> {
+    pub fn execute(&mut self, effect: &Effect, line: u32, mut report: impl FnMut(&[u32])) {
         match *effect {
             Effect::None => {}
             Effect::Join(queue) => self.queues[queue as usize].push_back(line),
@@ -169,23 +164,21 @@ impl Outstanding {
             Effect::Wait(ref counters) => {
                 for &(queue, allowed) in counters {
                     self.wait(queue, allowed);
-                    self.report(&mut report)?;
+                    self.report(&mut report);
                 }
             }
             Effect::WaitIdle => {
                 self.awaited.extend(self.queues[..=Async as usize].iter_mut().flat_map(|queue| queue.drain(..)));
-                self.report(&mut report)?;
+                self.report(&mut report);
             }
         }
-        Ok(())
     }
 
-    fn report<E>(&mut self, report: &mut impl FnMut(&[u32]) -> Result<(), E>) -> Result<(), E> {
+    fn report(&mut self, report: &mut impl FnMut(&[u32])) {
         if !self.awaited.is_empty() {
-            report(&self.awaited)?;
+            report(&self.awaited);
             self.awaited.clear();
         }
-        Ok(())
     }
 
     fn wait(&mut self, queue: Queue, allowed: usize) {
@@ -221,9 +214,8 @@ mod tests {
         let mut outstanding = Outstanding::default();
         let mut entries = Vec::new();
         for (line, text) in (0..).zip(program.split("; ")) {
-            let Ok(()) = outstanding.execute(&Effect::of(text, generation), line, |awaited| {
+            outstanding.execute(&Effect::of(text, generation), line, |awaited| {
                 entries.push(format!("{line}<{}", awaited.iter().map(u32::to_string).collect::<Vec<_>>().join(",")));
-                Ok::<(), std::convert::Infallible>(())
             });
         }
         entries.join(" ")

@@ -3,7 +3,6 @@
 //! The profiler writes names and numbers without checking that they are valid JSON, and a killed job leaves half a
 //! file. So an event that cannot be parsed costs only itself, and a file that breaks off gives the events before that.
 
-mod cursor;
 mod event;
 mod records;
 
@@ -15,13 +14,16 @@ use serde_json::Value;
 use wavelens_core::words::{counted, grouped};
 use wavelens_core::{DiagnosticKind, Input};
 
-use self::cursor::{Break, Cursor, VALUE_LIMIT, parse};
 use self::event::{Category, Event};
 use self::records::Converter;
 use super::Sink;
+use super::cursor::{Break, Cursor, Stop, parse};
 use crate::delimited;
 use crate::halt::Halt;
 use crate::model::{Agent, AgentKind, Process, Record};
+
+/// The longest event, or value outside the list of events, in bytes.
+const VALUE_LIMIT: usize = 64 << 20;
 
 /// Whether the start of a JSON file is that of a PyTorch trace.
 pub(crate) fn is_trace(head: &[u8]) -> bool {
@@ -41,7 +43,7 @@ fn categories(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 }
 
 pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
-    let mut cursor = Cursor::new(delimited::text(input.open_unpacked()?));
+    let mut cursor = Cursor::new(delimited::text(input.open_unpacked()?), VALUE_LIMIT);
     let mut trace = Trace {
         sink,
         converter: Converter::default(),
@@ -63,18 +65,6 @@ pub(super) fn read(input: &Input, sink: &mut Sink) -> Result<(), Halt> {
         Ok(()) => {}
     }
     trace.sink.record(0, Record::Process(trace.process))
-}
-
-/// Why the walk ended early.
-enum Stop {
-    Break(Break),
-    Halt(Halt),
-}
-
-impl From<Break> for Stop {
-    fn from(cause: Break) -> Self {
-        Self::Break(cause)
-    }
 }
 
 struct Trace<'a, 's> {
@@ -216,7 +206,7 @@ impl Trace<'_, '_> {
             text = format!("the rest cannot be read ({failure})");
         }
         let offset = grouped(cursor.offset());
-        if self.events == 0 || matches!(cause, Break::TooLong) {
+        if self.events == 0 || matches!(cause, Break::TooLong(_)) {
             return Err(Halt::Failed(format!("this PyTorch trace stops at byte {offset}, since {text}")));
         }
         let events = counted(self.events, "whole event");

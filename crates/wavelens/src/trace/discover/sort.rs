@@ -1,5 +1,7 @@
 //! Telling the files of thread traces from all others.
 
+use std::io::Read;
+
 use wavelens_core::paths::has_extension;
 use wavelens_core::{Input, Role};
 use wavelens_formats::{LISTING_SIZE_LIMIT, code_json, stats_csv};
@@ -7,6 +9,8 @@ use wavelens_sqtt::Rules;
 
 /// A named JSON file of up to this many bytes is tried as a `code.json`.
 const JSON_LIMIT: u64 = 64 << 20;
+/// Its list of code begins within so many bytes.
+const JSON_HEAD: u64 = 256 << 10;
 
 /// The files that can be part of a thread-trace run, by kind.
 #[derive(Debug, Default)]
@@ -56,10 +60,19 @@ fn sampled_listing(input: &Input) -> Option<code_json::Contents> {
     code_json::read_all(input.open().ok()?).ok().filter(|contents| !contents.samples.is_empty())
 }
 
+/// It spares reading all of a profiler's JSON to find that it is no listing.
+fn names_code_early(input: &Input) -> bool {
+    let mut head = Vec::new();
+    let is_read = input.open().is_ok_and(|file| file.take(JSON_HEAD).read_to_end(&mut head).is_ok());
+    // Without its zeros, UTF-16 spells the key too.
+    head.retain(|byte| *byte != 0);
+    is_read && String::from_utf8_lossy(&head).contains("\"code\"")
+}
+
 fn holds_listing(input: &Input) -> bool {
     if has_extension(input.path(), &["json"]) {
         let is_small = input.is_named() && input.size().is_ok_and(|size| size < JSON_LIMIT);
-        return is_small && input.open().is_ok_and(|reader| code_json::read(reader).is_ok());
+        return is_small && names_code_early(input) && input.open().is_ok_and(|reader| code_json::read(reader).is_ok());
     }
     (input.is_named() || has_extension(input.path(), &["csv", "tsv"])) && input.open().is_ok_and(stats_csv::is_one)
 }

@@ -5,9 +5,10 @@ use std::io::Read;
 use memchr::memmem;
 use serde::Deserialize;
 
-const CHUNK: usize = 1 << 20;
-/// The longest event, or value outside the list of events, in bytes.
-pub(super) const VALUE_LIMIT: usize = 64 << 20;
+use crate::halt::Halt;
+
+/// Small enough to stay in a core's cache between being read and being parsed.
+const CHUNK: usize = 256 << 10;
 
 /// Why the text cannot be followed further.
 #[derive(Debug)]
@@ -16,7 +17,8 @@ pub(super) enum Break {
     Cut,
     /// A value is not what it should be.
     Syntax(String),
-    TooLong,
+    /// A value is longer than so many bytes.
+    TooLong(usize),
 }
 
 impl Break {
@@ -24,8 +26,20 @@ impl Break {
         match self {
             Self::Cut => "it is cut short".into(),
             Self::Syntax(cause) => format!("it is not valid JSON ({cause})"),
-            Self::TooLong => format!("a value is longer than the limit of {} MiB", VALUE_LIMIT >> 20),
+            Self::TooLong(limit) => format!("a value is longer than the limit of {} MiB", limit >> 20),
         }
+    }
+}
+
+/// Why a walk through the text ended early.
+pub(super) enum Stop {
+    Break(Break),
+    Halt(Halt),
+}
+
+impl From<Break> for Stop {
+    fn from(cause: Break) -> Self {
+        Self::Break(cause)
     }
 }
 
@@ -50,6 +64,8 @@ pub(super) fn parse<'a, T: Deserialize<'a>>(text: &'a [u8]) -> Result<(T, usize)
 
 pub(super) struct Cursor<R> {
     source: R,
+    /// The longest value, in bytes.
+    limit: usize,
     buffer: Vec<u8>,
     position: usize,
     /// How many bytes came before the buffer.
@@ -59,8 +75,8 @@ pub(super) struct Cursor<R> {
 }
 
 impl<R: Read> Cursor<R> {
-    pub fn new(source: R) -> Self {
-        Self { source, buffer: Vec::new(), position: 0, dropped: 0, failure: None }
+    pub fn new(source: R, limit: usize) -> Self {
+        Self { source, limit, buffer: Vec::new(), position: 0, dropped: 0, failure: None }
     }
 
     /// How many bytes it has passed.
@@ -82,8 +98,8 @@ impl<R: Read> Cursor<R> {
         self.dropped = self.offset();
         self.buffer.drain(..std::mem::take(&mut self.position));
         let known = self.buffer.len();
-        if known > VALUE_LIMIT {
-            return Err(Break::TooLong);
+        if known > self.limit {
+            return Err(Break::TooLong(self.limit));
         }
         if self.failure.is_none() {
             self.failure = (&mut self.source).take(CHUNK.max(known) as u64).read_to_end(&mut self.buffer).err();
