@@ -122,6 +122,9 @@ impl Causes {
         for event in events {
             if let Some(wave) = self.waves.get(event.seat as usize) {
                 self.graph.wave = wave.slot;
+                if wave.first_departure.is_some() {
+                    self.leave_units(event);
+                }
             }
             match event.step.role {
                 Role::Start if self.running.len() == MOST_WAVES => return ControlFlow::Break(()),
@@ -163,6 +166,22 @@ impl Causes {
     pub fn restart(&mut self) {
         self.launches.restart(&mut self.graph);
         self.first_issues.clear();
+    }
+
+    /// Lets the units that a wave took last keep that moment, but for those that it takes again now.
+    #[inline]
+    fn leave_units(&mut self, event: &Event) {
+        let Wave { mark, simd, latest, .. } = self.waves[event.seat as usize];
+        let (graph, simd) = (&mut self.graph, &mut self.simds[simd]);
+        if latest.role == Role::Queued {
+            self.vector_memory.keep_issue(graph, mark);
+            self.lds.keep_issue(graph, mark);
+        } else if event.step.role != Role::Matrix {
+            simd.matrix.keep_issue(graph, mark);
+            if event.step.role != Role::Valu {
+                simd.vector.keep_issue(graph, mark);
+            }
+        }
     }
 
     fn start(&mut self, event: &Event, steps: &WaveSteps) {

@@ -99,7 +99,7 @@ impl Graph {
     }
 
     /// Makes `to` come `weight` after `from`, whatever it held.
-    #[inline]
+    #[inline(always)]
     pub fn link(&mut self, from: Mark, to: Mark, weight: Cycles, account: Account) {
         self.times[to.index()] = self.time(from) + weight;
         self.push(
@@ -114,7 +114,7 @@ impl Graph {
     }
 
     /// Moves a mark on to `time`, if that is later.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, mark: Mark, time: Cycles, account: Account) {
         let weight = time - self.time(mark);
         if weight > 0 {
@@ -123,7 +123,7 @@ impl Graph {
     }
 
     /// Makes `to` come no sooner than `weight` after `from`.
-    #[inline]
+    #[inline(always)]
     pub fn hold_back(&mut self, from: Mark, to: Mark, weight: Cycles, account: Account) {
         let time = self.time(from) + weight;
         let is_critical = time > self.time(to);
@@ -133,7 +133,7 @@ impl Graph {
         self.push(Edge { weight: 0, account, from, rival: to, to, is_critical, wave: self.wave }, weight);
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, edge: Edge, weight: Cycles) {
         match u32::try_from(weight) {
             Ok(weight) => self.edges.push(Edge { weight, ..edge }),

@@ -2,7 +2,7 @@
 
 use wavelens_sqtt::{Cycles, with_newer_instructions};
 
-use super::account::Part;
+use super::account::{Account, Part};
 use super::graph::{Edge, Mark};
 use super::lines::Lines;
 use super::scenario::Scenario;
@@ -11,6 +11,8 @@ use super::scenario::Scenario;
 pub const LANES: usize = 16;
 /// An `f32` is exact up to 2^24. Times are counted from a new origin long before they get there.
 const FURTHEST: f32 = (1 << 18) as f32;
+
+const UNLEARNT: u32 = u32::MAX;
 
 /// One line of the cache.
 #[derive(Debug, Clone, Copy, Default)]
@@ -49,23 +51,30 @@ impl Replay {
 
     /// Takes the next edges of a graph that has had so many marks.
     pub fn follow(&mut self, edges: &[Edge], marks: usize, lines: &Lines) {
-        self.learn(lines);
+        self.scale_of.resize(lines.len() * Part::ALL.len(), UNLEARNT);
         self.times.resize(marks, Lanes(self.origin.map(|origin| -origin as f32)));
-        with_newer_instructions(
-            #[inline(always)]
-            || self.time_edges(edges),
-        );
+        let mut rest = edges;
+        loop {
+            let done = with_newer_instructions(
+                #[inline(always)]
+                || self.time_edges(rest),
+            );
+            rest = &rest[done..];
+            let Some(edge) = rest.first() else { break };
+            self.learn(edge.account, lines);
+        }
         if let Some(last) = edges.last() {
             self.move_origin(self.times[last.to.index()]);
         }
     }
 
+    /// Stops at an edge whose scales are not learnt yet. Returns how many edges it took.
     #[inline(always)]
-    fn time_edges(&mut self, edges: &[Edge]) {
+    fn time_edges(&mut self, edges: &[Edge]) -> usize {
         let (times, scales, scale_of) = (&mut self.times[..], &self.scales[..], &self.scale_of[..]);
-        for edge in edges {
+        for (done, edge) in edges.iter().enumerate() {
+            let Some(Lanes(scale)) = scales.get(scale_of[edge.account.index()] as usize) else { return done };
             let weight = edge.weight as f32;
-            let scale = &scales[scale_of[edge.account.index()] as usize].0;
             let from = &times[edge.from.index()].0;
             let rival = &times[edge.rival.index()].0;
             let mut time = [0.0; LANES];
@@ -74,6 +83,7 @@ impl Replay {
             }
             times[edge.to.index()] = Lanes(time);
         }
+        edges.len()
     }
 
     /// Each scenario, with the cycles from the beginning of the path to a mark.
@@ -83,23 +93,19 @@ impl Replay {
         self.scenarios.iter().zip(cycles.map(|cycles| cycles as Cycles))
     }
 
-    /// Works out the scales of the lines that are new.
-    fn learn(&mut self, lines: &Lines) {
-        for line in &lines[self.scale_of.len() / Part::ALL.len()..] {
-            let mut by_part = [Lanes([1.0; LANES]); Part::ALL.len()];
-            for (lane, scenario) in self.scenarios.iter().enumerate() {
-                for (lanes, scale) in by_part.iter_mut().zip(scenario.scales(line.instruction.as_deref())) {
-                    lanes.0[lane] = scale;
-                }
-            }
-            for scale in by_part {
-                let position = self.scales.iter().position(|known| known.equals(&scale)).unwrap_or_else(|| {
-                    self.scales.push(scale);
-                    self.scales.len() - 1
-                });
-                self.scale_of.push(position as u32);
-            }
+    /// Works out an account's scales when its first edge comes, since most accounts never have one.
+    #[cold]
+    fn learn(&mut self, account: Account, lines: &Lines) {
+        let instruction = lines[account.line().index()].instruction.as_deref();
+        let mut scale = Lanes([1.0; LANES]);
+        for (lane, scenario) in scale.0.iter_mut().zip(&self.scenarios) {
+            *lane = scenario.scale(instruction, account.part());
         }
+        let position = self.scales.iter().position(|known| known.equals(&scale)).unwrap_or_else(|| {
+            self.scales.push(scale);
+            self.scales.len() - 1
+        });
+        self.scale_of[account.index()] = position as u32;
     }
 
     fn move_origin(&mut self, Lanes(latest): Lanes) {

@@ -61,36 +61,42 @@ pub enum Target {
     Everything,
 }
 
+fn is_from(typed: &TypedInstruction, file: &str, line: u32) -> bool {
+    SourceLocation::chain(&typed.source).any(|place| place.is(file, line))
+}
+
+fn has_mnemonic(typed: &TypedInstruction, start: &str) -> bool {
+    mnemonic(&typed.text).starts_with(start)
+}
+
 fn is_spill(typed: &TypedInstruction) -> bool {
     typed.access.is_some_and(|access| access.is_scratch)
 }
 
 impl Target {
     /// Whether an instruction is among them.
-    #[inline]
+    #[inline(always)]
     pub fn includes(&self, typed: &TypedInstruction) -> bool {
         match self {
             Self::Kind(kind) => Kind::of_class(typed.instruction.class) == *kind,
             Self::Class(class) => typed.instruction.class == *class && !is_spill(typed),
             Self::Instruction(pc) => typed.pc == *pc,
             Self::Addresses(addresses) => addresses.contains(&typed.pc.address),
-            Self::Source { file, line } => SourceLocation::chain(&typed.source).any(|place| place.is(file, *line)),
-            Self::Mnemonic(start) => mnemonic(&typed.text).starts_with(start.as_str()),
+            Self::Source { file, line } => is_from(typed, file, *line),
+            Self::Mnemonic(start) => has_mnemonic(typed, start),
             Self::Spills => is_spill(typed),
             Self::NarrowAccess => typed.access.is_some_and(|access| access.is_narrow() && !access.is_scratch),
             Self::Everything => true,
         }
     }
 
-    /// Which parts of an instruction it covers, or of a launch. The code that an instruction's fetch brings is needed
-    /// whatever becomes of that one.
-    #[inline]
-    fn covers(&self, instruction: Option<&TypedInstruction>) -> [bool; Part::ALL.len()] {
-        if let Self::Kind(kind) = self {
-            return Part::ALL.map(|part| Kind::of(instruction.map(|typed| typed.instruction.class), part) == *kind);
+    /// The code that an instruction's fetch brings is needed whatever becomes of that one.
+    #[inline(always)]
+    fn covers(&self, instruction: Option<&TypedInstruction>, part: Part) -> bool {
+        match self {
+            Self::Kind(kind) => Kind::of(instruction.map(|typed| typed.instruction.class), part) == *kind,
+            _ => part != Part::Fetch && instruction.is_some_and(|typed| self.includes(typed)),
         }
-        let is_included = instruction.is_some_and(|typed| self.includes(typed));
-        Part::ALL.map(|part| is_included && part != Part::Fetch)
     }
 }
 
@@ -133,32 +139,26 @@ impl Scenario {
         Self::free_part(Target::Class(class), part)
     }
 
-    /// What it leaves of each part of an instruction. Of several changes to one, the greatest counts.
-    #[inline]
-    pub(super) fn scales(&self, instruction: Option<&TypedInstruction>) -> [f32; Part::ALL.len()] {
-        let mut scales = [1.0; Part::ALL.len()];
+    /// What it leaves of some cycles. Of several changes to them, the greatest counts.
+    #[inline(always)]
+    pub(super) fn scale(&self, instruction: Option<&TypedInstruction>, part: Part) -> f32 {
+        let mut scale = 1.0;
         for change in &self.0 {
-            for ((scale, part), is_covered) in scales.iter_mut().zip(Part::ALL).zip(change.target.covers(instruction)) {
-                if is_covered && change.part.is_none_or(|only| only == part) {
-                    *scale = change.scale.min(*scale);
-                }
+            if change.part.is_none_or(|only| only == part) && change.target.covers(instruction, part) {
+                scale = change.scale.min(scale);
             }
         }
-        scales
-    }
-
-    /// What it leaves of some cycles.
-    #[inline]
-    pub(super) fn scale(&self, instruction: Option<&TypedInstruction>, part: Part) -> f32 {
-        let may_change = self.0.iter().any(|change| change.part.is_none_or(|only| only == part));
-        if may_change { self.scales(instruction)[part as usize] } else { 1.0 }
+        scale
     }
 
     /// The cycles that it takes off a path. No more can be gained, and less is where another chain takes over.
     pub(super) fn shortening(&self, path: &[Charge]) -> f64 {
         let mut cycles = 0.0;
         for charge in path {
-            cycles += f64::from(1.0 - self.scale(charge.instruction.as_deref(), charge.part)) * charge.cycles as f64;
+            let scale = self.scale(charge.instruction.as_deref(), charge.part);
+            if scale < 1.0 {
+                cycles += f64::from(1.0 - scale) * charge.cycles as f64;
+            }
         }
         cycles
     }

@@ -28,8 +28,10 @@ pub struct Turn {
 #[derive(Debug)]
 pub struct Unit {
     pub latest: Option<Turn>,
-    /// Holds the latest issue, if that wave has barriers.
+    /// Holds the latest issue, if that wave has barriers. It is the wave's own mark until the wave moves on.
     issue: Mark,
+    /// Holds it from then on.
+    kept_issue: Mark,
     /// Holds the first issue.
     first: Mark,
     /// The cycles since then for which instructions kept others out.
@@ -38,11 +40,12 @@ pub struct Unit {
 
 impl Unit {
     pub fn new(graph: &mut Graph) -> Self {
-        Self { latest: None, issue: graph.take_mark(), first: graph.take_mark(), work: Sums::default() }
+        let kept_issue = graph.take_mark();
+        Self { latest: None, issue: kept_issue, kept_issue, first: graph.take_mark(), work: Sums::default() }
     }
 
     /// Keeps `next` behind the latest instruction: for its cycles, or if `was_blocked` for all the time between them.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&self, graph: &mut Graph, next: &Turn, was_blocked: bool) {
         let Some(earlier) = &self.latest else { return };
         let distance = next.issued - earlier.issued;
@@ -55,7 +58,7 @@ impl Unit {
     }
 
     /// Gives the unit to an instruction, once its wave's mark holds its issue.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self, graph: &mut Graph, next: Turn) {
         match self.latest.replace(next) {
             Some(earlier) => {
@@ -66,13 +69,21 @@ impl Unit {
             }
             None => graph.copy(next.wave, self.first),
         }
-        if next.workgroup.is_some() {
-            graph.copy(next.wave, self.issue);
+        self.issue = if next.workgroup.is_some() { next.wave } else { self.kept_issue };
+    }
+
+    /// Must come before a wave's mark moves on, unless that is to take this unit again.
+    #[inline]
+    pub fn keep_issue(&mut self, graph: &mut Graph, wave: Mark) {
+        if self.issue == wave {
+            graph.copy(wave, self.kept_issue);
+            self.issue = self.kept_issue;
         }
     }
 
     /// Keeps `end` behind the unit's work, and forgets that.
     pub fn conclude(&mut self, graph: &mut Graph, end: Mark) {
+        self.issue = self.kept_issue;
         if self.latest.take().is_some() {
             for (account, cycles) in self.work.take() {
                 graph.link(self.first, self.first, cycles, account);

@@ -4,8 +4,12 @@ export const LABEL_WIDTH = 112;
 export const AXIS_HEIGHT = 18;
 
 const colours = new Map();
+const pixelsByName = new Map();
 const darkness = matchMedia("(prefers-color-scheme: dark)");
-darkness.addEventListener("change", () => colours.clear());
+darkness.addEventListener("change", () => {
+  colours.clear();
+  pixelsByName.clear();
+});
 
 /** The value of a variable of the style sheet. */
 export function colourOf(name) {
@@ -22,9 +26,10 @@ export function painter(canvas, draw) {
     isAsked = false;
     const { clientWidth: width, clientHeight: height } = canvas;
     if (!width || !height) return;
-    canvas.width = width * devicePixelRatio;
-    canvas.height = height * devicePixelRatio;
     const context = canvas.getContext("2d");
+    const [pixelsAcross, pixelsDown] = [devicePixels(width), devicePixels(height)];
+    if (canvas.width === pixelsAcross && canvas.height === pixelsDown) context.reset();
+    else Object.assign(canvas, { width: pixelsAcross, height: pixelsDown });
     context.scale(devicePixelRatio, devicePixelRatio);
     context.font = `11px ${colourOf("mono")}`;
     context.textBaseline = "middle";
@@ -63,8 +68,20 @@ export function paintLabel(context, text, y) {
 
 /** A colour as one pixel of an ImageData. */
 export function pixelOf(name) {
-  const bytes = [1, 3, 5].map((at) => parseInt(colourOf(name).slice(at, at + 2), 16));
-  return new Uint32Array(Uint8Array.of(...bytes, 255).buffer)[0];
+  if (!pixelsByName.has(name)) {
+    const bytes = [1, 3, 5].map((at) => parseInt(colourOf(name).slice(at, at + 2), 16));
+    pixelsByName.set(name, new Int32Array(Uint8Array.of(...bytes, 255).buffer)[0]);
+  }
+  return pixelsByName.get(name);
+}
+
+let spareImage = null;
+
+/** A clear image. It is the last one again if that has the size, since most rows of a picture are alike. */
+function clearImage(width, height) {
+  if (spareImage?.width === width && spareImage.height === height) spareImage.data.fill(0);
+  else spareImage = new ImageData(width, height);
+  return spareImage;
 }
 
 /** For each column of pixels, the share of it that each of some parts has. */
@@ -77,23 +94,36 @@ export class Columns {
 
   /** Gives a part `weight` of the columns from `left` to `right`, which need not be whole numbers. */
   spread(left, right, part, weight) {
-    const end = Math.min(right, this.width);
-    for (let x = Math.max(left, 0), column = Math.floor(x); x < end; x = ++column) {
-      this.shares[column * this.parts + part] += weight * (Math.min(column + 1, end) - x);
+    const { shares, parts, width } = this;
+    const begin = left > 0 ? left : 0;
+    const end = right < width ? right : width;
+    if (!(begin < end)) return;
+    const first = begin | 0;
+    const last = (Math.ceil(end) - 1) | 0;
+    if (first === last) {
+      shares[first * parts + part] += weight * (end - begin);
+      return;
     }
+    shares[first * parts + part] += weight * (first + 1 - begin);
+    for (let column = first + 1; column < last; column++) shares[column * parts + part] += weight;
+    shares[last * parts + part] += weight * (end - last);
   }
 
   /** Each column as a bar of its parts, the last at the bottom. Parts that add up to more than all are scaled. */
   image(height, palette) {
     const { width, parts, shares } = this;
-    const image = new ImageData(width, height);
-    const pixels = new Uint32Array(image.data.buffer);
+    const image = clearImage(width, height);
+    const pixels = new Int32Array(image.data.buffer);
     for (let x = 0; x < width; x++) {
+      const first = x * parts;
       let whole = 0;
-      for (let part = 0; part < parts; part++) whole += shares[x * parts + part];
+      for (let part = 0; part < parts; part++) whole += shares[first + part];
+      if (whole === 0) continue;
+      const scale = whole > 1 ? height / whole : height;
+      let at = (height - 1) * width + x;
       for (let part = parts - 1, filled = 0, y = 0; part >= 0; part--) {
-        filled += (shares[x * parts + part] * height) / Math.max(1, whole);
-        for (; y < height && y + 0.5 < filled; y++) pixels[(height - 1 - y) * width + x] = palette[part];
+        filled += shares[first + part] * scale;
+        for (; y + 0.5 < filled; y++, at -= width) pixels[at] = palette[part];
       }
     }
     return image;
@@ -101,7 +131,8 @@ export class Columns {
 
   /** Draws them to the right of the labels, in the colours of these names. */
   paint(context, y, height, colourNames) {
-    const image = this.image(Math.max(1, Math.round(height * devicePixelRatio)), colourNames.map(pixelOf));
+    const palette = Int32Array.from(colourNames, pixelOf);
+    const image = this.image(Math.max(1, Math.round(height * devicePixelRatio)), palette);
     context.putImageData(image, LABEL_WIDTH * devicePixelRatio, y * devicePixelRatio);
   }
 }

@@ -97,14 +97,15 @@ class Slot {
     const columns = new Columns(width, ACTIVITIES.length);
     const { parts, shares } = columns;
     const firstBin = ((from - begin) / (end - begin)) * OVERVIEW_BINS;
-    function sumBefore(x, part) {
-      const bin = Math.min(firstBin + x * binsPerPixel, OVERVIEW_BINS);
-      const at = Math.floor(bin) * parts + part;
-      return sums[at] + (sums[at + parts] - sums[at]) * (bin - Math.floor(bin));
-    }
-    for (let x = 0; x < width; x++) {
-      for (let part = 0; part < parts; part++) {
-        shares[x * parts + part] = (sumBefore(x + 1, part) - sumBefore(x, part)) / binsPerPixel;
+    const before = new Float64Array(parts);
+    const perBin = 1 / binsPerPixel;
+    for (let edge = 0; edge <= width; edge++) {
+      const bin = Math.min(firstBin + edge * binsPerPixel, OVERVIEW_BINS);
+      const whole = bin | 0;
+      for (let part = 0, at = whole * parts; part < parts; part++, at++) {
+        const until = sums[at] + (sums[at + parts] - sums[at]) * (bin - whole);
+        if (edge > 0) shares[(edge - 1) * parts + part] = (until - before[part]) * perBin;
+        before[part] = until;
       }
     }
     return columns;

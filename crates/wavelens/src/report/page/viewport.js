@@ -16,6 +16,7 @@ export class Viewport {
     Object.assign(this, { canvas, shortest, onMove, onScroll });
     /** The two times between which the user has measured, if any. */
     this.measured = null;
+    this.knownWidth = null;
     this.setBounds(0, shortest);
     canvas.addEventListener("wheel", (event) => this.onWheel(event), { passive: false });
     canvas.addEventListener("dblclick", (event) => this.zoom(0.25, this.timeAt(event)));
@@ -36,9 +37,13 @@ export class Viewport {
     return this.to - this.from;
   }
 
-  /** The pixels that it is drawn on. */
+  /** The pixels that it is drawn on. One picture asks thousands of times, so the answer is kept until that is done. */
   get width() {
-    return Math.max(1, this.canvas.clientWidth - LABEL_WIDTH - 8);
+    if (this.knownWidth === null) {
+      this.knownWidth = Math.max(1, this.canvas.clientWidth - LABEL_WIDTH - 8);
+      queueMicrotask(() => (this.knownWidth = null));
+    }
+    return this.knownWidth;
   }
 
   /** Pixels for a unit of time. */
