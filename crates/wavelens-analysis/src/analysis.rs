@@ -22,6 +22,11 @@ pub trait Analysis: Send + Sized {
         Wants::WAVES
     }
 
+    /// How many of its trace's [spare threads](TraceInfo::spare_threads) it keeps busy. The decoder takes the rest.
+    fn busy_threads(&self) -> usize {
+        0
+    }
+
     /// Takes one delivery of its trace. A wave comes once it has ended, with all its instructions.
     fn accept(&mut self, program: &Program, batch: Batch<'_>);
 
@@ -41,6 +46,10 @@ impl<A: Analysis, B: Analysis> Analysis for (A, B) {
 
     fn wants(&self) -> Wants {
         self.0.wants() | self.1.wants()
+    }
+
+    fn busy_threads(&self) -> usize {
+        self.0.busy_threads() + self.1.busy_threads()
     }
 
     fn accept(&mut self, program: &Program, batch: Batch<'_>) {
@@ -115,6 +124,10 @@ impl<A: Analysis> Driver<A> {
 impl<A: Analysis> Sink for Driver<A> {
     fn wants(&self) -> Wants {
         self.analysis.wants()
+    }
+
+    fn busy_threads(&self) -> usize {
+        self.analysis.busy_threads()
     }
 
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()> {

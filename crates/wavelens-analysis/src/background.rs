@@ -17,6 +17,11 @@ impl<T: Default + Send + 'static> Background<T> {
         Self { value, worker: None, uses_thread }
     }
 
+    /// How many threads it keeps busy besides its caller's.
+    pub fn threads(&self) -> usize {
+        usize::from(self.uses_thread)
+    }
+
     /// The value, once the work on it is done.
     pub fn get(&mut self) -> &mut T {
         if let Some(worker) = self.worker.take() {

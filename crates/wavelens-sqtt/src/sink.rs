@@ -77,6 +77,11 @@ pub trait Sink {
         Wants::ALL
     }
 
+    /// How many threads of its own it keeps busy, which whoever chooses the decoder's may leave room for.
+    fn busy_threads(&self) -> usize {
+        0
+    }
+
     /// Takes one delivery. Breaking ends the trace early.
     fn accept(&mut self, batch: Batch<'_>) -> ControlFlow<()>;
 }

@@ -43,11 +43,17 @@ impl Analysis for Explainer {
         self.follower.as_ref().map_or(Wants::WAVES, Follower::wants) | self.path.wants()
     }
 
+    /// The follower's own thread has too little work to count.
+    fn busy_threads(&self) -> usize {
+        self.path.busy_threads()
+    }
+
     fn accept(&mut self, program: &Program, batch: Batch<'_>) {
+        // The path comes first, since its thread can then work beside the follower.
+        self.path.accept(program, batch);
         if let Some(follower) = &mut self.follower {
             follower.accept(program, batch);
         }
-        self.path.accept(program, batch);
     }
 
     fn end_trace(&mut self) {

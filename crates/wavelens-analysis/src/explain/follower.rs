@@ -51,7 +51,8 @@ impl Follower {
             waits: Replay::default(),
             iterations: Iterations::default(),
             meetings: Meetings::default(),
-            hidden: if trace.spare_threads > 0 { Estimator::with_thread() } else { Estimator::default() },
+            // The path has the first spare thread.
+            hidden: if trace.spare_threads > 1 { Estimator::with_thread() } else { Estimator::default() },
             residency: ResidencyCounter::default(),
             scopes: Scopes::new(move |code_object| program.funcmap(code_object)),
             horizon: Horizon::default(),

@@ -54,8 +54,10 @@ const NEEDS_TRACE: [&str; 8] = [
 
 /// Explains a dispatch from what was observed on each engine. With no engines, it gives what the counts allow.
 fn explain(dispatch: &DispatchInfo<'_>, engines: &[Observations], path: Result<PathTotals, NoPath>) -> Explanation {
-    let mut instructions = costs::instructions(dispatch, engines);
-    let critical_path = path.as_ref().ok().map(|path| path.describe(dispatch));
+    let (mut instructions, critical_path) = rayon::join(
+        || costs::instructions(dispatch, engines),
+        || path.as_ref().ok().map(|path| path.describe(dispatch)),
+    );
     if let Some(critical_path) = &critical_path {
         costs::note_path(&mut instructions, critical_path);
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use rayon::prelude::*;
 use wavelens_core::words::percent;
 use wavelens_isa::Class;
 
@@ -37,19 +38,12 @@ pub fn by_gain(
     dispatch: &DispatchInfo<'_>,
     route: &Route<'_>,
 ) -> Vec<Bottleneck> {
-    let mut findings = Patterns { explanation, path, dispatch, route }.find();
-    for (rank, mut loss) in bottlenecks::losses(explanation).into_iter().enumerate() {
-        let is_costly = rank < MOST_LOSSES && loss.bottleneck.share >= LEAST_SHARE;
-        // No gain is above the share of the path.
-        if !is_costly && path.share_of(&loss.scenario).share < LEAST_SHARE {
-            continue;
-        }
-        weigh(&mut loss, path, route);
-        if is_costly || loss.bottleneck.gain.share >= Some(LEAST_SHARE) {
-            let advice = advice::on(&loss, explanation, path, route);
-            findings.push(Bottleneck { advice, ..loss.bottleneck });
-        }
-    }
+    let losses = bottlenecks::losses(explanation).into_par_iter().enumerate();
+    let (mut findings, losses): (_, Vec<_>) = rayon::join(
+        || Patterns { explanation, path, dispatch, route }.find(),
+        || losses.filter_map(|(rank, loss)| finding_of(loss, rank, explanation, path, route)).collect(),
+    );
+    findings.extend(losses);
     if let Some(empty) = bottlenecks::empty_units(explanation, dispatch) {
         // Its cycles are of an engine's whole span, which the traced unit's path need not cover.
         let gain = Gain { share: Some(empty.share), ..path.gain_of(empty.cycles * path.engines() as i64) };
@@ -62,6 +56,24 @@ pub fn by_gain(
     }
     findings.sort_by(|a, b| b.gain.share.unwrap_or(0.0).total_cmp(&a.gain.share.unwrap_or(0.0)));
     findings
+}
+
+/// A loss with its gain and advice, if it is among the costliest or has enough to gain. `rank` is by cost.
+fn finding_of(
+    mut loss: Loss,
+    rank: usize,
+    explanation: &Explanation,
+    path: &PathTotals,
+    route: &Route<'_>,
+) -> Option<Bottleneck> {
+    let is_costly = rank < MOST_LOSSES && loss.bottleneck.share >= LEAST_SHARE;
+    // No gain is above the share of the path.
+    if !is_costly && path.share_of(&loss.scenario).share < LEAST_SHARE {
+        return None;
+    }
+    weigh(&mut loss, path, route);
+    let is_named = is_costly || loss.bottleneck.gain.share >= Some(LEAST_SHARE);
+    is_named.then(|| Bottleneck { advice: advice::on(&loss, explanation, path, route), ..loss.bottleneck })
 }
 
 /// Gives a loss its gain, and keeps the sites that have most of the path.

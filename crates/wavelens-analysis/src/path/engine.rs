@@ -85,6 +85,10 @@ impl Engine {
         self.sweep.get().course = Some(CourseRecorder::new(most_legs));
     }
 
+    pub fn busy_threads(&self) -> usize {
+        self.sweep.threads()
+    }
+
     pub fn accept(&mut self, program: &Program, batch: Batch<'_>) {
         self.generation = program.generation();
         match batch {

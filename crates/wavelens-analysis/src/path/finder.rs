@@ -48,6 +48,10 @@ impl Analysis for PathFinder {
         Wants::OCCUPANCY_UNORDERED | Wants::REALTIME
     }
 
+    fn busy_threads(&self) -> usize {
+        self.engine.as_ref().map_or(0, Engine::busy_threads)
+    }
+
     fn accept(&mut self, program: &Program, batch: Batch<'_>) {
         if let Some(engine) = &mut self.engine {
             engine.accept(program, batch);

@@ -11,7 +11,7 @@ use super::account::{Account, Sums};
 use super::graph::{Edge, Mark};
 
 /// Few enough to stay in the processor's cache.
-const MOST_LINKS: usize = 1 << 17;
+const MOST_LINKS: usize = 1 << 15;
 const ROOT: u32 = 0;
 
 #[derive(Debug, Clone, Copy)]

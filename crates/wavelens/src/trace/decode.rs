@@ -149,15 +149,15 @@ struct Pass<'a> {
     program: Program,
     loads: Vec<Load>,
     sizes: Vec<u64>,
-    threads: Vec<schedule::SpareThreads>,
+    spare_threads: Vec<usize>,
 }
 
 impl<'a> Pass<'a> {
     fn new(dispatch: &'a Dispatch, code: Arc<Code>, loads: &[Load]) -> Self {
         let program = Program::new(code.clone(), Generation::Gfx9);
         let sizes = dispatch.trace_sizes();
-        let threads = schedule::spare_threads(&sizes, dispatch.concurrent);
-        Self { dispatch, code, program, loads: loads.to_vec(), sizes, threads }
+        let spare_threads = schedule::spare_threads(&sizes, dispatch.concurrent);
+        Self { dispatch, code, program, loads: loads.to_vec(), sizes, spare_threads }
     }
 
     /// Decodes the trace at this position among the dispatch's.
@@ -167,7 +167,7 @@ impl<'a> Pass<'a> {
             engine: file.engine,
             program: &self.program,
             share: self.sizes[position] as f64 / self.sizes.iter().sum::<u64>().max(1) as f64,
-            spare_threads: self.threads[position].analysis,
+            spare_threads: self.spare_threads[position],
         });
         let mut state = TraceState::new(file.engine, sink, self.dispatch);
         if let Err(cause) = self.feed(&file.input, position, &mut state) {
@@ -197,10 +197,11 @@ impl<'a> Pass<'a> {
             }
             return Ok(library.decode(&trace, &mut self.code.reader(), state)?);
         }
+        let cores = 1 + self.spare_threads[position].saturating_sub(state.sink.busy_threads());
         let options = sqtt::Options {
             rules: self.dispatch.rules,
             assumed_loads: self.loads.clone(),
-            extra_threads: self.threads[position].decoder,
+            extra_threads: sqtt::Options::threads_for(size, cores),
             ..sqtt::Options::default()
         };
         let mut parser = Parser::new(options, &decoder.wave_buffers);

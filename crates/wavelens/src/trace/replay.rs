@@ -91,7 +91,7 @@ impl Dispatch {
         let monitor = &self.decoder.monitor;
         // A viewer folder does not tell the lengths of its traces.
         let share = 1.0 / replay.engines_with_waves().max(1) as f64;
-        let spare_threads = schedule::spare_threads(&[u64::MAX], self.concurrent)[0].analysis;
+        let spare_threads = schedule::spare_threads(&[u64::MAX], self.concurrent)[0];
         let traces = replay.engines().par_iter().map(|&engine| {
             let sink = make(TraceInfo { engine, program: &program, share, spare_threads });
             let mut state = TraceState::new(engine, sink, self);

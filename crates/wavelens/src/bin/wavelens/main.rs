@@ -131,7 +131,14 @@ fn parse() -> Cli {
     })
 }
 
+/// glibc gives freed blocks back to the system unless it has seen a larger one freed. Touching new pages in their
+/// place would be a tenth of a short command's time.
+fn keep_freed_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(4 << 20)));
+}
+
 fn main() -> ExitCode {
+    keep_freed_memory();
     let cli = parse();
     let terminal = Terminal::new(match cli {
         Cli { brief: true, .. } => Form::Brief,
