@@ -65,7 +65,7 @@ impl Lane {
         true
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stalled(&mut self, time: Cycles) {
         if self.place.mode == Mode::Normal {
             self.place.stalled(time);

@@ -14,7 +14,7 @@ use crate::registers::{Granules, Queue};
 use crate::report::Flow;
 use crate::{
     CounterSample, Cycles, Event, EventKind, Fault, Occupancy, Pc, Realtime, Rules, ShaderData, Wants, WaveHeader,
-    pipeline,
+    pipeline, with_newer_instructions,
 };
 
 pub const DISPATCH_INITIATOR: u32 = 0x00;
@@ -64,9 +64,11 @@ impl Model {
         }
     }
 
-    #[inline(never)]
     fn act_on_instructions(&mut self, tokens: &mut std::slice::Iter<'_, TimedWord>, base: Cycles) -> Option<TimedWord> {
-        self.lanes.run(tokens, base, &[0; 4])
+        with_newer_instructions(
+            #[inline(always)]
+            || self.lanes.run(tokens, base, &[0; 4]),
+        )
     }
 
     /// Acts on any token but an ISSUE or a TIMESTAMP.

@@ -13,7 +13,7 @@ use crate::outlet::{BATCH, Engine};
 use crate::report::Flow;
 use crate::{
     Category, Cycles, Event, EventKind, Fault, Generation, Occupancy, OtherSimd, Pc, Realtime, Rules, ShaderData,
-    Wants, WaveHeader, pipeline,
+    Wants, WaveHeader, pipeline, with_newer_instructions,
 };
 
 const SLOTS: usize = 32;
@@ -428,10 +428,15 @@ impl pipeline::Model<Tokens> for Model {
         // Every VALU token has a bit set, so the plain path takes none of them the short way.
         let unusual = if self.plain { u64::MAX } else { u64::from(self.doubles_wave64) << fields::VALU_WAVE64.0 };
         let mut rest = tokens.acting().iter();
-        while let Some(token) = self.act_on_steady(&mut rest, unusual) {
-            self.act_on_any(*token, tokens.offset, engine)?;
-        }
-        Ok(())
+        with_newer_instructions(
+            #[inline(always)]
+            || {
+                while let Some(token) = self.act_on_steady(&mut rest, unusual) {
+                    self.act_on_any(*token, tokens.offset, engine)?;
+                }
+                Ok(())
+            },
+        )
     }
 
     fn finish(&mut self, engine: &mut Engine<'_>) -> Flow {

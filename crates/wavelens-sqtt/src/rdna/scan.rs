@@ -11,7 +11,7 @@ use super::token::{Kind, PackedToken, Shape, Token, shapes};
 use crate::bits::{Field, word_at};
 use crate::outlet::BATCH;
 use crate::report::Flow;
-use crate::{Cycles, Fault, Generation, Rules, Source, TraceReport, pipeline};
+use crate::{Cycles, Fault, Generation, Rules, Source, TraceReport, pipeline, with_newer_instructions};
 
 /// Bytes read beyond a window. It exceeds the tail, so only the last window has one.
 const SLACK: usize = 64;
@@ -167,11 +167,14 @@ impl Scanner {
             (self.measure)(bytes, self.lookup, &mut self.strides);
         }
         tokens.make_room(ROOM);
-        self.take_strides(tokens);
+        with_newer_instructions(
+            #[inline(always)]
+            || self.take_strides(tokens),
+        );
     }
 
     /// No branch depends on the kind of a common token.
-    #[inline(never)]
+    #[inline(always)]
     fn take_strides(&mut self, tokens: &mut Tokens) {
         let stop = ((self.measured.end - self.measured.start) as usize).min(2 * BLOCK);
         let mut at = (self.position - self.measured.start) as usize;

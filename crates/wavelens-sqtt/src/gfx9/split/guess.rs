@@ -11,7 +11,7 @@ use crate::gfx9::model::MOST_THREADS;
 use crate::gfx9::scan::{TimedWord, Tokens};
 use crate::gfx9::token::{self, SLOTS, Token, inst, issue, kind, misc};
 use crate::gfx9::wave::{Edge, Mode, Op, Place};
-use crate::{Cycles, Pool, Rules, WaveHeader};
+use crate::{Cycles, Pool, Rules, WaveHeader, with_newer_instructions};
 
 /// How many of a lane's INST tokens its head has at least.
 const HEAD_LENGTH: u8 = 2;
@@ -113,10 +113,12 @@ impl<'a> Guesser<'a> {
         Ok(())
     }
 
-    #[inline(never)]
     fn run(&mut self, tokens: &mut std::slice::Iter<'_, TimedWord>, base: Cycles) -> Option<TimedWord> {
         let in_head = self.in_head;
-        self.lanes.run(tokens, base, &in_head)
+        with_newer_instructions(
+            #[inline(always)]
+            || self.lanes.run(tokens, base, &in_head),
+        )
     }
 
     /// Brings the phase, and the issues that wait, to where they probably are when the piece begins.

@@ -181,7 +181,7 @@ impl Place {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn stalled(&mut self, time: Cycles) {
         self.catch_up();
         self.wave.timeline.enter(WaveState::STALL, time);
