@@ -59,13 +59,14 @@ def long_run(tmp_path):
         ("summary", {"dispatch": 2, "top": 1}),
         ("explain", {}),
         ("explain", {"dispatch": 2, "kernel": "tiny"}),
+        ("explain", {"what_if": "valu=0.5"}),
         ("verify", {}),
         ("verify", {"kernel": "tiny"}),
         ("check", {}),
     ],
 )
 def test_an_analysis_equals_the_commands_json(folder, name, keywords):
-    flags = [f"--{keyword}={value}" for keyword, value in keywords.items()]
+    flags = [f"--{keyword.replace('_', '-')}={value}" for keyword, value in keywords.items()]
     assert getattr(wavelens.open(folder), name)(**keywords) == command(name, folder, *flags)
 
 

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 use std::str::FromStr;
 use std::sync::Arc;
+use std::sync::OnceLock;
 
 use indexmap::IndexSet;
 use wavelens_core::Error;
@@ -79,13 +80,12 @@ pub struct Catalogue {
 impl Catalogue {
     /// The table's metrics, and then these.
     pub fn new(definitions: &[Definition]) -> Result<Self, Error> {
-        let mut catalogue = Self { entries: Vec::new(), counters: IndexSet::new(), counters_of_table: 0 };
-        for (topic, metrics) in METRICS {
-            for metric in *metrics {
-                catalogue.add(*topic, metric).map_err(|fault| Error::unfit(fault.message).within(metric.id))?;
-            }
-        }
-        catalogue.counters_of_table = catalogue.counters.len();
+        // Parsing the table takes milliseconds, which a capture of many runs would pay for each.
+        static OF_TABLE: OnceLock<Catalogue> = OnceLock::new();
+        let mut catalogue = match OF_TABLE.get() {
+            Some(parsed) => parsed.clone(),
+            None => Self::of_table().map(|parsed| OF_TABLE.get_or_init(|| parsed).clone())?,
+        };
         if definitions.len() > MOST_DEFINITIONS {
             let message = format!("definitions: past the limit of {MOST_DEFINITIONS}");
             return Err(Error::unfit(message).see(&["define"]));
@@ -93,6 +93,17 @@ impl Catalogue {
         for definition in definitions {
             catalogue.define(definition)?;
         }
+        Ok(catalogue)
+    }
+
+    fn of_table() -> Result<Self, Error> {
+        let mut catalogue = Self { entries: Vec::new(), counters: IndexSet::new(), counters_of_table: 0 };
+        for (topic, metrics) in METRICS {
+            for metric in *metrics {
+                catalogue.add(*topic, metric).map_err(|fault| Error::unfit(fault.message).within(metric.id))?;
+            }
+        }
+        catalogue.counters_of_table = catalogue.counters.len();
         Ok(catalogue)
     }
 

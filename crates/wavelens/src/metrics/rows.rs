@@ -43,6 +43,9 @@ pub fn write_run(
     run: &Run,
     matcher: &Matcher,
 ) -> Result<Vec<Diagnostic>, Error> {
+    if !run.may_have_counters() {
+        return Ok(Vec::new());
+    }
     let catalogue = Catalogue::new(&[])?;
     let (sources, findings) = match SourceRequest::of_kernels(tables, &catalogue).read(run, matcher) {
         Ok(read) => read,

@@ -83,8 +83,9 @@ impl Index {
 /// Returns the listings that no traces go with, as dispatches with counts only.
 pub fn attach(dispatches: &mut [DispatchFiles], listings: &[Input]) -> Vec<DispatchFiles> {
     let mut groups = BTreeMap::<Group, Vec<Input>>::new();
+    let of_rocprofv2 = Rocprofv2Index::new(dispatches);
     for listing in listings {
-        match rocprofv2_owner(listing, dispatches) {
+        match of_rocprofv2.owner(listing) {
             Some(owner) => attach_rocprofv2_folder(&mut dispatches[owner], listing),
             None => groups.entry(Group::of(listing.path())).or_default().push(listing.clone()),
         }
@@ -121,19 +122,29 @@ pub fn attach(dispatches: &mut [DispatchFiles], listings: &[Input]) -> Vec<Dispa
     counts_only
 }
 
-/// The traces `<kernel>_v<n>_se<engine>.att` that lie beside `listing`, if it is `<kernel>_v<n>_ui/code.json`.
-fn rocprofv2_owner(listing: &Input, dispatches: &[DispatchFiles]) -> Option<usize> {
-    if !is_code_json(listing.path()) {
-        return None;
+/// The positions of rocprofv2's traces `<kernel>_v<n>_se<engine>.att`, by their folder, kernel and number.
+struct Rocprofv2Index(FxHashMap<(PathBuf, String, u64), usize>);
+
+impl Rocprofv2Index {
+    fn new(dispatches: &[DispatchFiles]) -> Self {
+        let mut positions = FxHashMap::default();
+        for (position, dispatch) in dispatches.iter().enumerate() {
+            if let Some((kernel, id)) = dispatch.kernel.as_ref().zip(dispatch.id.as_ref()) {
+                positions.entry((plain(&dispatch.folder).to_owned(), kernel.clone(), id.number)).or_insert(position);
+            }
+        }
+        Self(positions)
     }
-    let folder = folder_of(listing.path());
-    let (kernel, number) = folder.file_name()?.to_str()?.strip_suffix("_ui")?.rsplit_once("_v")?;
-    let number: u64 = number.parse().ok()?;
-    dispatches.iter().position(|dispatch| {
-        dispatch.kernel.as_deref() == Some(kernel)
-            && dispatch.id.as_ref().is_some_and(|id| id.number == number)
-            && plain(&dispatch.folder) == plain(folder_of(folder))
-    })
+
+    /// The traces that lie beside `listing`, if it is `<kernel>_v<n>_ui/code.json`.
+    fn owner(&self, listing: &Input) -> Option<usize> {
+        if !is_code_json(listing.path()) {
+            return None;
+        }
+        let folder = folder_of(listing.path());
+        let (kernel, number) = folder.file_name()?.to_str()?.strip_suffix("_ui")?.rsplit_once("_v")?;
+        self.0.get(&(plain(folder_of(folder)).to_owned(), kernel.to_owned(), number.parse().ok()?)).copied()
+    }
 }
 
 /// rocprofv2's listing has no addresses, so only its own wave files can say which line an instruction is on. They hold
