@@ -49,10 +49,16 @@ impl Analysis for Explainer {
     }
 
     fn accept(&mut self, program: &Program, batch: Batch<'_>) {
-        // The path comes first, since its thread can then work beside the follower.
-        self.path.accept(program, batch);
+        // With a thread, the path works beside the follower. Without, it gets the memory that the follower frees.
+        let is_path_first = self.path.busy_threads() > 0;
+        if is_path_first {
+            self.path.accept(program, batch);
+        }
         if let Some(follower) = &mut self.follower {
             follower.accept(program, batch);
+        }
+        if !is_path_first {
+            self.path.accept(program, batch);
         }
     }
 

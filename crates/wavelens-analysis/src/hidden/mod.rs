@@ -23,6 +23,7 @@ mod simd;
 mod slab;
 
 use std::collections::BTreeMap;
+use std::hint::select_unpredictable;
 
 use wavelens_sqtt::{Category, Cycles, OtherSimd, Record};
 
@@ -89,7 +90,7 @@ impl Estimator {
     pub fn add_wave(&mut self, simd: u8, begin: Cycles, steps: impl Iterator<Item = Step>) {
         let mut last = begin;
         let entries = steps.map(move |Step { record, line, is_matrix }| {
-            let kind = if is_matrix { Kind::Matrix } else { kind_of(record.category()) };
+            let kind = select_unpredictable(is_matrix, Kind::Matrix, KINDS[usize::from(record.category().0)]);
             let idle = record.time.saturating_sub(last);
             last = record.time.saturating_add(record.duration.into());
             Entry::new(record.time, [idle, record.stall(), Cycles::from(record.duration) - record.stall()], line, kind)
@@ -137,12 +138,14 @@ fn score(simds: &mut BTreeMap<u8, Simd>, other_simd: &[Entry], horizon: Cycles) 
     }
 }
 
-#[inline]
-fn kind_of(category: Category) -> Kind {
-    match category {
-        Category::VALU => Kind::Vector,
-        Category::VMEM | Category::LDS | Category::FLAT => Kind::Data,
-        Category::SALU | Category::SMEM => Kind::Scalar,
-        _ => Kind::Other,
-    }
-}
+/// By category. A table takes no branch, as a `match` would for each instruction.
+const KINDS: [Kind; 256] = {
+    let mut kinds = [Kind::Other; 256];
+    kinds[Category::VALU.0 as usize] = Kind::Vector;
+    kinds[Category::VMEM.0 as usize] = Kind::Data;
+    kinds[Category::LDS.0 as usize] = Kind::Data;
+    kinds[Category::FLAT.0 as usize] = Kind::Data;
+    kinds[Category::SALU.0 as usize] = Kind::Scalar;
+    kinds[Category::SMEM.0 as usize] = Kind::Scalar;
+    kinds
+};

@@ -35,13 +35,8 @@ impl Entry {
 
     #[inline]
     fn kind(&self) -> Kind {
-        match self.line_and_kind & 7 {
-            0 => Kind::Matrix,
-            1 => Kind::Vector,
-            2 => Kind::Data,
-            3 => Kind::Scalar,
-            _ => Kind::Other,
-        }
+        use Kind::{Data, Matrix, Other, Scalar, Vector};
+        [Matrix, Vector, Data, Scalar, Other, Other, Other, Other][self.line_and_kind as usize % 8]
     }
 
     /// Where the windows begin and the last ends, counted from `origin`.
@@ -192,9 +187,9 @@ impl Simd {
     fn fill_slab(&mut self, start: Cycles) {
         self.slab.begin();
         for wave in &mut self.running {
-            wave.in_slab = 0;
-            for entry in wave.entries[wave.next..].iter().take_while(|entry| entry.from < start + SLAB) {
-                wave.in_slab += 1;
+            let coming = &wave.entries[wave.next..];
+            wave.in_slab = coming.partition_point(|entry| entry.from < start + SLAB);
+            for entry in &coming[..wave.in_slab] {
                 let [from, _, issue, end] = entry.edges(start);
                 if from >= 0 && end < SLAB {
                     self.slab.issue(entry.kind(), issue as usize, end - issue);
@@ -214,6 +209,7 @@ impl Simd {
     #[inline(always)]
     fn score_slab(&mut self, start: Cycles) {
         let slab = &*self.slab;
+        let scores = &mut self.scores[..];
         for wave in &mut self.running {
             for entry in &wave.entries[wave.next..][..wave.in_slab] {
                 let edges = entry.edges(start);
@@ -221,7 +217,7 @@ impl Simd {
                 if from < 0 || end >= SLAB {
                     continue;
                 }
-                let score = &mut self.scores[entry.line()];
+                let score = &mut scores[entry.line()];
                 // Most instructions issue at once, and then only one set can hide them.
                 if from == issue {
                     score.issue += slab.busy_between(entry.kind().outranked_by(), issue as usize, end as usize);

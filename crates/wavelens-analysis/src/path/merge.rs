@@ -45,6 +45,8 @@ pub struct Merge {
     held: usize,
     places: Vec<u32>,
     events: Vec<Event>,
+    /// How many of them are of the latest window.
+    event_count: usize,
 }
 
 impl Merge {
@@ -61,7 +63,7 @@ impl Merge {
 
     /// The steps of the latest window.
     pub fn events(&self) -> &[Event] {
-        &self.events
+        &self.events[..self.event_count]
     }
 
     pub fn wave(&self, seat: u32) -> &WaveSteps {
@@ -114,27 +116,32 @@ impl Merge {
         for seat in &self.taken {
             let seated = &mut self.seats[*seat as usize];
             let since_start = seated.wave.begin - start;
-            seated.in_window = 0;
+            let places = &mut self.places[..];
+            let mut in_window = 0;
             for step in &seated.wave.steps[seated.done..] {
-                let Some(count) = self.places.get_mut((since_start + Cycles::from(step.offset)) as usize) else {
+                let Some(count) = places.get_mut((since_start + Cycles::from(step.offset)) as usize) else {
                     break;
                 };
                 *count += 1;
-                seated.in_window += 1;
+                in_window += 1;
             }
+            seated.in_window = in_window;
         }
         let mut count = 0;
         for place in &mut self.places {
             count += std::mem::replace(place, count);
         }
-        self.events.resize(count as usize, Event::default());
+        self.event_count = count as usize;
+        self.events.resize(self.event_count.max(self.events.len()), Event::default());
+        let (places, events) = (&mut self.places[..], &mut self.events[..]);
         for &seat in &self.taken {
             let seated = &mut self.seats[seat as usize];
+            let begin = seated.wave.begin;
             let steps = &seated.wave.steps[seated.done..][..seated.in_window];
             for &step in steps {
-                let time = seated.wave.begin + Cycles::from(step.offset);
-                let place = &mut self.places[(time - start) as usize];
-                self.events[*place as usize] = Event { time, step, seat };
+                let time = begin + Cycles::from(step.offset);
+                let place = &mut places[(time - start) as usize];
+                events[*place as usize] = Event { time, step, seat };
                 *place += 1;
             }
             seated.done += steps.len();

@@ -48,11 +48,12 @@ impl Trail {
         // Whether an edge is critical cannot be foreseen, so each writes a link, which only a critical one keeps.
         let mut count = self.links.len();
         self.links.resize(count + edges.len(), stretch_after(ROOT));
+        let (links, heads) = (&mut self.links[..], &mut self.heads[..]);
         for edge in edges {
-            let parent = self.heads[edge.from.index()];
-            self.links[count] = Link { parent, account: edge.account, cycles: edge.weight };
+            let parent = heads[edge.from.index()];
+            links[count] = Link { parent, account: edge.account, cycles: edge.weight };
             let adds_cycles = edge.is_critical & (edge.weight > 0);
-            let head = &mut self.heads[edge.to.index()];
+            let head = &mut heads[edge.to.index()];
             *head =
                 select_unpredictable(edge.is_critical, select_unpredictable(adds_cycles, count as u32, parent), *head);
             count += usize::from(adds_cycles);
