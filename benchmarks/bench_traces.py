@@ -65,7 +65,7 @@ def one_large_trace(bench: Bench, probe: Path) -> Iterator[Row]:
 
 
 def with_replays(trace: Path) -> None:
-    """Puts a replay, which no guess survives, near the end of every piece. It is on a slot that the kernel leaves empty."""
+    """Puts a replay, which no guess survives, near the end of every piece, on a slot that the kernel leaves empty."""
     replay = (GFX9_INST | 9 << 5 | 19 << 11).to_bytes(2, "little")
     tokens = trace.read_bytes()
     with trace.open("wb") as file:
