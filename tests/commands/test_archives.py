@@ -66,7 +66,7 @@ def test_every_command_gives_the_folders_result(wavelens, runs, ending):
 @pytest.mark.parametrize(
     "case, commands",
     [
-        ("tables/rocpd_ck_gemm", "summary kernels timeline check"),
+        ("tables/compute_long_rocpd", "summary metrics check"),
         ("tables/v1_hip_trace", "summary kernels"),
         ("tables/compute_v1_mi200", "metrics counters"),
         ("traces/gfx950_wave_gemm_32se", "summary explain verify"),

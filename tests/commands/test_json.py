@@ -39,8 +39,7 @@ rank metrics/lds_conflict metrics/lds_no_conflict
 metrics tables metrics
 timeline tables pytorch
 kernels pytorch --by operator
-check tables
-disasm traces/gfx1200_tinygrad_custom_wmma_simple_5dea1dc"""
+check tables"""
 
 
 def closed(schema):

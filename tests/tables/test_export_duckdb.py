@@ -32,14 +32,17 @@ def assert_same_totals(wavelens, source, folder, extension):
     runs = [run for run in ask(wavelens, "kernels", source)["runs"] if run["source"] == "dispatches"]
     times = {(run["run"], k["name"], k["calls"], k["total_ns"]) for run in runs for k in run["kernels"]}
     assert set(query("dispatches", "run, kernel, count(*), sum(duration_ns)")) == times
-    sums = {
-        (run["run"], kernel["name"], counter): total["sum"]
+    totals = {
+        (run["run"], kernel["name"], counter): total
         for run in ask(wavelens, "counters", source)["runs"]
         for kernel in run["kernels"]
         for counter, total in kernel["values"].items()
     }
-    read_back = {row[:3]: row[3] for row in query("counters", "run, kernel, counter, sum(value)")}
-    assert read_back == pytest.approx(sums, rel=1e-12)
+    # A percentage has a mean and no sum.
+    expected = {key: total["mean"] if total["sum"] is None else total["sum"] for key, total in totals.items()}
+    rows = query("counters", "run, kernel, counter, sum(value), avg(value)")
+    read_back = {row[:3]: row[4] if totals[row[:3]]["sum"] is None else row[3] for row in rows}
+    assert read_back == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.fixture

@@ -3,40 +3,57 @@
 use std::fs::{self, Permissions};
 use std::io;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
-use std::sync::{Arc, Mutex, PoisonError, Weak};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use tempfile::{Builder, TempDir};
 
-static ROOT: Mutex<Weak<TempDir>> = Mutex::new(Weak::new());
+/// Everything is made and deleted under this lock, so that a process never exits with a deletion half done.
+static ROOT: Mutex<Root> = Mutex::new(Root { folder: None, parts: 0 });
+
+struct Root {
+    folder: Option<TempDir>,
+    parts: usize,
+}
+
+fn root() -> MutexGuard<'static, Root> {
+    ROOT.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
 /// A folder within the private one. Dropping it deletes it.
 #[derive(Debug)]
-pub(crate) struct Scratch {
-    folder: TempDir,
-    /// Last, so that it is dropped last.
-    _root: Arc<TempDir>,
-}
+pub(crate) struct Scratch(PathBuf);
 
 impl Scratch {
     pub fn new() -> io::Result<Self> {
-        let mut shared = ROOT.lock().unwrap_or_else(PoisonError::into_inner);
-        let root = match shared.upgrade() {
-            Some(root) => root,
-            None => Arc::new(Builder::new().prefix("wavelens-").permissions(Permissions::from_mode(0o700)).tempdir()?),
+        let mut root = root();
+        let folder = match root.folder.take() {
+            Some(folder) => folder,
+            None => Builder::new().prefix("wavelens-").permissions(Permissions::from_mode(0o700)).tempdir()?,
         };
-        *shared = Arc::downgrade(&root);
-        Ok(Self { folder: tempfile::tempdir_in(root.path())?, _root: root })
+        let part = tempfile::tempdir_in(folder.path());
+        root.parts += usize::from(part.is_ok());
+        root.folder = Some(folder).filter(|_| root.parts > 0);
+        Ok(Self(part?.keep()))
     }
 
     pub fn path(&self) -> &Path {
-        self.folder.path()
+        &self.0
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        let mut root = root();
+        let _nothing_more_can_be_done = fs::remove_dir_all(&self.0);
+        root.parts -= 1;
+        if root.parts == 0 {
+            root.folder = None;
+        }
     }
 }
 
 /// Deletes what was unpacked from archives, for a process that is about to exit without dropping its captures.
 pub fn remove_unpacked() {
-    if let Some(root) = ROOT.lock().unwrap_or_else(PoisonError::into_inner).upgrade() {
-        let _nothing_more_can_be_done = fs::remove_dir_all(root.path());
-    }
+    root().folder = None;
 }

@@ -1,8 +1,8 @@
 //! The critical path: the chain of events that sets a kernel's time, and what shortening parts of it would gain.
 //!
-//! The waves of one trace become [`steps`], which [`merge`] puts in the order of time. [`causes`] gives each step
-//! edges from the earlier steps that it had to wait for, in a [`graph`] that is passed on in small pieces. The
-//! [`trail`] follows the edges that left no slack, and a [`replay`] times all steps again with some edges shortened.
+//! The waves of one trace become `steps`, which `merge` puts in the order of time. `causes` gives each step
+//! edges from the earlier steps that it had to wait for, in a `graph` that is passed on in small pieces. The
+//! `trail` follows the edges that left no slack, and a `replay` times all steps again with some edges shortened.
 //!
 //! The method is that of Fields, Rubin and Bodik's dependence graphs for CPUs.
 
