@@ -27,6 +27,7 @@ __all__ = [
     "paths_in",
     "rank",
     "read_stats",
+    "remove_unpacked",
     "unpack_clocks",
     "write_snapshots",
     "write_text",

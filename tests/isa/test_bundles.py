@@ -5,6 +5,7 @@ import os
 import subprocess
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 WAVELENS = os.environ.get("WAVELENS", Path(__file__).parents[2] / "target/release/wavelens")
@@ -62,3 +63,12 @@ def test_a_cut_bundle_is_refused(build, tmp_path, packing):
         (tmp_path / "cut.hsaco").write_bytes(whole[:length])
         ran = run(tmp_path, f"{WAVELENS} disasm cut.hsaco")
         assert (ran.returncode, "damaged" in ran.stderr) == (2, True), ran.stderr
+
+
+@pytest.mark.parametrize("form", ["--json", "--brief"])
+def test_a_disassembly_fits_its_schema(build, tmp_path, form):
+    build("--no-offload-arch=gfx1100 --cuda-device-only -g one.hip -o one.hsaco")
+    schema = json.loads(run(tmp_path, f"{WAVELENS} schema disasm {form}").stdout)
+    answer = json.loads(run(tmp_path, f"{WAVELENS} disasm one.hsaco {form}").stdout)
+    assert answer["functions"]
+    jsonschema.validate(answer, schema)
