@@ -114,16 +114,23 @@ export class Columns {
     const { width, parts, shares } = this;
     const image = clearImage(width, height);
     const pixels = new Int32Array(image.data.buffer);
+    const colours = Int32Array.of(0, ...palette);
+    const ends = new Int32Array(height + 1);
     for (let x = 0; x < width; x++) {
       const first = x * parts;
       let whole = 0;
       for (let part = 0; part < parts; part++) whole += shares[first + part];
       if (whole === 0) continue;
       const scale = whole > 1 ? height / whole : height;
-      let at = (height - 1) * width + x;
-      for (let part = parts - 1, filled = 0, y = 0; part >= 0; part--) {
+      // Each part ends where the next begins, so a pixel's part is the number of ends that it lies above.
+      for (let part = parts - 1, filled = 0; part >= 0; part--) {
         filled += shares[first + part] * scale;
-        for (; y + 0.5 < filled; y++, at -= width) pixels[at] = palette[part];
+        ends[(filled + 0.5) | 0]++;
+      }
+      for (let y = 0, at = (height - 1) * width + x, part = parts; y < height; y++, at -= width) {
+        part -= ends[y];
+        ends[y] = 0;
+        pixels[at] = colours[part];
       }
     }
     return image;

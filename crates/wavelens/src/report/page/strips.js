@@ -31,6 +31,8 @@ class Strip {
       this.starts.push(now);
       this.firstParts.push(this.cycles.length);
     }
+    /** The end of its last piece. */
+    this.until = this.starts.at(-1);
   }
 
   /** The piece at `time`, or the first after it. */
@@ -48,16 +50,26 @@ class Strip {
 
   /** `scale` is in columns for a cycle. */
   addTo(columns, from, scale) {
-    const { starts, firstParts, activities, cycles } = this;
-    const to = from + columns.width / scale;
-    for (let piece = this.pieceAt(from); piece < this.rows.length && starts[piece] < to; piece++) {
+    const { starts, firstParts, activities, cycles, counts } = this;
+    const { shares, parts, width } = columns;
+    const to = from + width / scale;
+    for (let piece = this.pieceAt(from); piece < counts.length && starts[piece] < to; piece++) {
       const left = (starts[piece] - from) * scale;
       const right = (starts[piece + 1] - from) * scale;
+      const first = firstParts[piece];
+      const end = firstParts[piece + 1];
+      if (counts[piece] === 1) {
+        for (let part = first, x = left; part < end; part++) {
+          columns.spread(x, (x += cycles[part] * scale), activities[part], 1);
+        }
+        continue;
+      }
       // Within a piece of several instructions the order is lost, so each activity is spread over all of it.
-      const isExact = this.counts[piece] === 1;
-      for (let part = firstParts[piece], x = left; part < firstParts[piece + 1]; part++) {
-        if (isExact) columns.spread(x, (x += cycles[part] * scale), activities[part], 1);
-        else columns.spread(left, right, activities[part], (cycles[part] * scale) / (right - left));
+      const perCycle = scale / (right - left);
+      const stop = right < width ? right : width;
+      for (let x = left > 0 ? left : 0, column = x | 0; x < stop; x = ++column) {
+        const weight = ((column + 1 < stop ? column + 1 : stop) - x) * perCycle;
+        for (let part = first; part < end; part++) shares[column * parts + activities[part]] += cycles[part] * weight;
       }
     }
   }
@@ -70,7 +82,7 @@ class Slot {
   }
 
   stripsBetween(from, to) {
-    return this.strips.filter((strip) => strip.begin < to && strip.starts.at(-1) > from);
+    return this.strips.filter((strip) => strip.begin < to && strip.until > from);
   }
 
   exactColumns(from, to, width) {
