@@ -5,6 +5,7 @@ const MODULES: &[&str] = &[
     include_str!("page/format.js"),
     include_str!("page/dom.js"),
     include_str!("page/canvas.js"),
+    include_str!("page/columns.js"),
     include_str!("page/terms.js"),
     include_str!("page/data.js"),
     include_str!("page/place.js"),

@@ -1,6 +1,7 @@
 // The chart of what each GPU did over the application's time, with its longest gaps and its ranges.
 
-import { AXIS_HEIGHT, Columns, colourOf, devicePixels, paintAxis, paintLabel, painter } from "./canvas.js";
+import { AXIS_HEIGHT, colourOf, devicePixels, paintAxis, paintLabel, painter } from "./canvas.js";
+import { Columns } from "./columns.js";
 import { h, onHover, onKeys, toolbar } from "./dom.js";
 import { duration, greatest, percent, timeUnit } from "./format.js";
 import { adjust, go, place } from "./place.js";

@@ -1,6 +1,7 @@
 // The lanes that share the waves' axis of time: the critical path above them, and pipes and counters below.
 
-import { Columns, devicePixels } from "./canvas.js";
+import { devicePixels } from "./canvas.js";
+import { Columns } from "./columns.js";
 import { greatest, partition, percent, real, sum } from "./format.js";
 import { KINDS, TRACE_TERMS } from "./terms.js";
 
@@ -76,10 +77,10 @@ class RateLane {
   paint(context, { from, to, width }, y, height) {
     const columns = new Columns(devicePixels(width), 2);
     const step = (to - from) / columns.width;
-    const means = Array.from({ length: columns.width }, (_, x) => this.mean(from + x * step, from + (x + 1) * step));
+    const means = new Float64Array(columns.width).map((_, x) => this.mean(from + x * step, from + (x + 1) * step));
     const full = this.peak ?? (greatest(means, (mean) => mean) || 1);
-    for (const [x, mean] of means.entries()) {
-      const share = Math.min(1, mean / full);
+    for (let x = 0; x < columns.width; x++) {
+      const share = Math.min(1, means[x] / full);
       columns.shares[2 * x] = 1 - share;
       columns.shares[2 * x + 1] = share;
     }

@@ -9,11 +9,11 @@ const DEPENDENTS = {
   at: ["line"],
   engine: ["from", "to"],
 };
-/** Browsers refuse to change the address much more often. */
-const WRITE_INTERVAL_MS = 120;
+/** Changing the address costs a frame, and browsers limit how often. So a run of changes is written when it pauses. */
+const PAUSE_MS = 120;
 
 const placeListeners = [];
-let lastWrite = -Infinity;
+let lastAdjustment = -Infinity;
 let pendingWrite = null;
 
 /** Each part is a string, or is missing. */
@@ -47,7 +47,6 @@ function placeWith(changes) {
 function writeAddress() {
   clearTimeout(pendingWrite);
   pendingWrite = null;
-  lastWrite = performance.now();
   history.replaceState(null, "", addressOf(place));
 }
 
@@ -69,9 +68,10 @@ export function go(changes) {
 /** Changes it without such a step, for what changes all the time, as a zoom does. */
 export function adjust(changes) {
   place = placeWith(changes);
-  const wait = lastWrite + WRITE_INTERVAL_MS - performance.now();
-  if (wait <= 0) writeAddress();
-  else pendingWrite ??= setTimeout(writeAddress, wait);
+  clearTimeout(pendingWrite);
+  if (performance.now() - lastAdjustment > PAUSE_MS) writeAddress();
+  else pendingWrite = setTimeout(writeAddress, PAUSE_MS);
+  lastAdjustment = performance.now();
   announce();
 }
 

@@ -1,7 +1,7 @@
 // The traced waves of one engine, and how a stretch of them becomes columns of pixels.
 
-import { Columns } from "./canvas.js";
-import { partition, sum } from "./format.js";
+import { Columns } from "./columns.js";
+import { partition } from "./format.js";
 import { ACTIVITIES } from "./terms.js";
 
 /** A slot with more pieces than this is drawn from sums over so many bins, for as long as a pixel holds a bin. */
@@ -31,8 +31,6 @@ class Strip {
       this.starts.push(now);
       this.firstParts.push(this.cycles.length);
     }
-    /** The end of its last piece. */
-    this.until = this.starts.at(-1);
   }
 
   /** The piece at `time`, or the first after it. */
@@ -51,25 +49,19 @@ class Strip {
   /** `scale` is in columns for a cycle. */
   addTo(columns, from, scale) {
     const { starts, firstParts, activities, cycles, counts } = this;
-    const { shares, parts, width } = columns;
-    const to = from + width / scale;
+    const to = from + columns.width / scale;
     for (let piece = this.pieceAt(from); piece < counts.length && starts[piece] < to; piece++) {
       const left = (starts[piece] - from) * scale;
       const right = (starts[piece + 1] - from) * scale;
       const first = firstParts[piece];
       const end = firstParts[piece + 1];
-      if (counts[piece] === 1) {
-        for (let part = first, x = left; part < end; part++) {
-          columns.spread(x, (x += cycles[part] * scale), activities[part], 1);
-        }
+      // Within a piece of several instructions the order is lost, and within a pixel it cannot be seen.
+      if (counts[piece] > 1 || right - left < 1) {
+        columns.fill(left, right, activities, cycles, first, end, starts[piece + 1] - starts[piece]);
         continue;
       }
-      // Within a piece of several instructions the order is lost, so each activity is spread over all of it.
-      const perCycle = scale / (right - left);
-      const stop = right < width ? right : width;
-      for (let x = left > 0 ? left : 0, column = x | 0; x < stop; x = ++column) {
-        const weight = ((column + 1 < stop ? column + 1 : stop) - x) * perCycle;
-        for (let part = first; part < end; part++) shares[column * parts + activities[part]] += cycles[part] * weight;
+      for (let part = first, x = left; part < end; part++) {
+        columns.fill(x, (x += cycles[part] * scale), activities, cycles, part, part + 1, cycles[part]);
       }
     }
   }
@@ -78,49 +70,38 @@ class Strip {
 /** The waves that ran in one slot of a SIMD, and the marker scopes there. */
 class Slot {
   constructor({ cu, simd, slot }) {
-    Object.assign(this, { cu, simd, slot, strips: [], scopes: [], overview: null, marked: null });
+    Object.assign(this, { cu, simd, slot, strips: [], scopes: [], pieces: 0, overview: null, marked: null });
+  }
+
+  /** Waves come in the order of their time. */
+  add(strip) {
+    this.strips.push(strip);
+    this.pieces += strip.rows.length;
   }
 
   stripsBetween(from, to) {
-    return this.strips.filter((strip) => strip.begin < to && strip.until > from);
+    const { strips } = this;
+    const first = partition(strips.length, (index) => strips[index].begin <= from) - 1;
+    const end = partition(strips.length, (index) => strips[index].begin < to);
+    return strips.slice(Math.max(0, first), end);
   }
 
-  exactColumns(from, to, width) {
-    const columns = new Columns(width, ACTIVITIES.length);
-    for (const strip of this.stripsBetween(from, to)) strip.addTo(columns, from, width / (to - from));
-    return columns;
+  drawExactly(columns, from, to) {
+    columns.clear();
+    for (const strip of this.stripsBetween(from, to)) strip.addTo(columns, from, columns.width / (to - from));
   }
 
-  /** For the beginning of each bin, the sums of all before it. */
-  runningSums(begin, end) {
-    const { shares, parts } = this.exactColumns(begin, end, OVERVIEW_BINS);
-    const sums = new Float32Array(shares.length + 2 * parts);
-    for (let at = 0; at < shares.length + parts; at++) sums[at + parts] = sums[at] + (shares[at] ?? 0);
-    return sums;
-  }
-
-  /** For each of `width` pixels of a viewport, the share that went to each activity. */
-  columns({ begin, end, from, to }, width) {
-    const binsPerPixel = (((to - from) / (end - begin)) * OVERVIEW_BINS) / width;
-    if (binsPerPixel < 0.5 || sum(this.strips, (strip) => strip.rows.length) < OVERVIEW_BINS) {
-      return this.exactColumns(from, to, width);
+  /** Gives each of the columns of a viewport the share that went to each activity. */
+  draw(columns, { begin, end, from, to }) {
+    const binsPerCycle = OVERVIEW_BINS / (end - begin);
+    const binsPerPixel = ((to - from) * binsPerCycle) / columns.width;
+    if (binsPerPixel < 0.5 || this.pieces < OVERVIEW_BINS) return this.drawExactly(columns, from, to);
+    if (!this.overview) {
+      const bins = new Columns(OVERVIEW_BINS, columns.parts);
+      this.drawExactly(bins, begin, end);
+      this.overview = bins.runningSums();
     }
-    const sums = (this.overview ??= this.runningSums(begin, end));
-    const columns = new Columns(width, ACTIVITIES.length);
-    const { parts, shares } = columns;
-    const firstBin = ((from - begin) / (end - begin)) * OVERVIEW_BINS;
-    const before = new Float64Array(parts);
-    const perBin = 1 / binsPerPixel;
-    for (let edge = 0; edge <= width; edge++) {
-      const bin = Math.min(firstBin + edge * binsPerPixel, OVERVIEW_BINS);
-      const whole = bin | 0;
-      for (let part = 0, at = whole * parts; part < parts; part++, at++) {
-        const until = sums[at] + (sums[at + parts] - sums[at]) * (bin - whole);
-        if (edge > 0) shares[(edge - 1) * parts + part] = (until - before[part]) * perBin;
-        before[part] = until;
-      }
-    }
-    return columns;
+    return columns.takeMeans(this.overview, (from - begin) * binsPerCycle, binsPerPixel);
   }
 
   /** When an instruction ran here, as far as the pieces name it. */
@@ -142,9 +123,9 @@ export function slotsOf(engine, dispatch) {
   const rowsByLine = engine.lines.map((line) => dispatch.rowAt(line));
   const slots = new Map();
   const numberOf = ({ cu, simd, slot }) => (cu << 16) | (simd << 8) | slot;
-  for (const wave of engine.waves) {
+  for (const wave of engine.waves.toSorted((a, b) => a.begin - b.begin)) {
     if (!slots.has(numberOf(wave))) slots.set(numberOf(wave), new Slot(wave));
-    slots.get(numberOf(wave)).strips.push(new Strip(wave, rowsByLine));
+    slots.get(numberOf(wave)).add(new Strip(wave, rowsByLine));
   }
   for (const scope of engine.scopes) slots.get(numberOf(scope))?.scopes.push(scope);
   return [...slots.values()].sort((a, b) => numberOf(a) - numberOf(b));

@@ -1,6 +1,7 @@
 // The picture of one engine: its critical path, a row for each slot of its waves, and the lanes below.
 
 import { AXIS_HEIGHT, LABEL_WIDTH, colourOf, devicePixels, paintAxis, paintLabel } from "./canvas.js";
+import { Columns } from "./columns.js";
 import { clamp, greatest, hex, int } from "./format.js";
 import { PathLane, lanesOf, legAt } from "./lanes.js";
 import { slotsOf } from "./strips.js";
@@ -112,9 +113,10 @@ export class EnginePicture {
     const { top, room, pitch, lane, lanesTop } = layout;
     const overflow = pitch * this.slots.length - room;
     this.scrolled = Math.round(clamp(this.scrolled, 0, Math.max(0, overflow)));
+    const columns = new Columns(devicePixels(viewport.width), ACTIVITIES.length);
     for (const position of this.slots.keys()) {
       const y = top + position * pitch - this.scrolled;
-      if (y + pitch > top && y < lanesTop) this.paintSlot(context, position, y, layout);
+      if (y + pitch > top && y < lanesTop) this.paintSlot(context, columns, position, y, layout);
     }
     if (showsPath && this.pathLane) this.paintPath(context, layout);
     if (cursor) this.paintCursor(context, cursor, layout);
@@ -147,14 +149,14 @@ export class EnginePicture {
     lane.paint(context, this.viewport, y, height - 1);
   }
 
-  paintSlot(context, position, y, { height, scopes, pitch }) {
+  paintSlot(context, columns, position, y, { height, scopes, pitch }) {
     const { viewport } = this;
     const slot = this.slots[position];
     const startsSimd = slot.simd !== this.slots[position - 1]?.simd;
     if (pitch >= HEIGHTS.text) paintLabel(context, `SIMD ${slot.simd} slot ${slot.slot}`, y + pitch / 2);
     else if (startsSimd) paintLabel(context, `SIMD ${slot.simd}`, y + 7);
     if (startsSimd) context.fillRect(0, y, LABEL_WIDTH - 4, 0.5);
-    const columns = slot.columns(viewport, devicePixels(viewport.width));
+    slot.draw(columns, viewport);
     columns.paint(
       context,
       y + scopes,
