@@ -107,10 +107,10 @@ impl<R: Read> Cursor<R> {
         if self.buffer.len() == known { Err(Break::Cut) } else { Ok(()) }
     }
 
-    /// The next byte that is neither white space nor a comma, which stays to be read.
+    /// The next byte that is not white space, which stays to be read.
     pub fn peek(&mut self) -> Result<u8, Break> {
         loop {
-            match self.rest().iter().position(|byte| !byte.is_ascii_whitespace() && *byte != b',') {
+            match self.rest().iter().position(|byte| !byte.is_ascii_whitespace()) {
                 Some(skipped) => {
                     self.advance(skipped);
                     return Ok(self.buffer[self.position]);
@@ -132,6 +132,23 @@ impl<R: Read> Cursor<R> {
 
     pub fn expect(&mut self, byte: u8) -> Result<(), Break> {
         if self.accept(byte)? { Ok(()) } else { Err(Break::Syntax(format!("expected `{}`", char::from(byte)))) }
+    }
+
+    /// After a member of a list or an object: passes the comma before another, or else the bracket that is its `end`.
+    pub fn is_last(&mut self, end: u8) -> Result<bool, Break> {
+        if self.accept(b',')? {
+            return Ok(false);
+        }
+        if self.accept(end)? { Ok(true) } else { Err(Break::Syntax(format!("expected `,` or `{}`", char::from(end)))) }
+    }
+
+    /// Fails unless the text ends here.
+    pub fn expect_end(&mut self) -> Result<(), Break> {
+        match self.peek() {
+            Err(Break::Cut) if self.failure.is_none() => Ok(()),
+            Err(cause) => Err(cause),
+            Ok(_) => Err(Break::Syntax("more follows its end, as when files are joined".into())),
+        }
     }
 
     /// Passes the next value, and returns it.

@@ -60,6 +60,20 @@ impl<R: Read> Read for Mended<R> {
 
 type Json<'r> = Cursor<&'r mut dyn Read>;
 
+/// Has `take` pass each member of the list or object that has begun, and passes the bracket that is its `end`.
+fn for_each_member(
+    json: &mut Json<'_>,
+    end: u8,
+    take: &mut dyn FnMut(&mut Json<'_>) -> Result<(), Stop>,
+) -> Result<(), Stop> {
+    let mut has_ended = json.accept(end)?;
+    while !has_ended {
+        take(json)?;
+        has_ended = json.is_last(end)?;
+    }
+    Ok(())
+}
+
 /// A derived counter may divide by zero, and JSON has no spelling for the result.
 fn with_null_for(text: Vec<u8>, undefined: &str) -> Vec<u8> {
     let mut result = Vec::new();
@@ -110,11 +124,7 @@ impl Walker<'_, '_> {
         let source = BufReader::new(delimited::text(input.open_unpacked()?));
         let mut text = Mended { source, ready: io::Cursor::default() };
         let mut json: Json<'_> = Cursor::new(&mut text, VALUE_LIMIT);
-        let walked = self.value(&mut json, Place::Root, 0).and_then(|()| match json.peek() {
-            Err(Break::Cut) if json.failure.is_none() => Ok(()),
-            Err(cause) => Err(cause.into()),
-            Ok(_) => Err(Break::Syntax("more follows its end, as when files are joined".into()).into()),
-        });
+        let walked = self.value(&mut json, Place::Root, 0).and_then(|()| Ok(json.expect_end()?));
         match (walked, json.failure.take()) {
             (Ok(()), _) => Ok(()),
             (Err(Stop::Halt(halt)), _) => Err(halt),
@@ -210,7 +220,7 @@ impl Walker<'_, '_> {
         take: impl Fn(&mut Process, T) -> Result<Option<Record>, UnknownReference>,
     ) -> Result<(), Stop> {
         let mut row = 0;
-        while !json.accept(b']')? {
+        for_each_member(json, b']', &mut |json| {
             let element = json.value()?;
             row += 1;
             let process = &mut self.processes[self.current - 1].process;
@@ -227,8 +237,8 @@ impl Walker<'_, '_> {
                 Ok(None) => {}
                 Err(unknown) => self.sink.findings.add(DiagnosticKind::DamagedRow, row, || unknown.to_string()),
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// What is not read may be any value. It still goes through the walk, since a list of it may be huge.
@@ -253,7 +263,7 @@ impl Walker<'_, '_> {
         if place == Place::Process {
             self.enter_process()?;
         }
-        while !json.accept(b'}')? {
+        for_each_member(json, b'}', &mut |json| {
             let key: String = json.value()?;
             json.expect(b':')?;
             let child = self.child(place, &key);
@@ -261,7 +271,8 @@ impl Walker<'_, '_> {
             if let Some(part) = REFERRED_TO.iter().position(|part| *part == key && place == Place::Process) {
                 self.processes[self.current - 1].parts_seen[part] = true;
             }
-        }
+            Ok(())
+        })?;
         if place == Place::Process {
             self.leave_process();
         }
@@ -271,12 +282,7 @@ impl Walker<'_, '_> {
     fn list(&mut self, json: &mut Json<'_>, place: Place, depth: usize) -> Result<(), Stop> {
         json.expect(b'[')?;
         match place {
-            Place::Processes => {
-                while !json.accept(b']')? {
-                    self.value(json, Place::Process, depth + 1)?;
-                }
-                Ok(())
-            }
+            Place::Processes => for_each_member(json, b']', &mut |json| self.value(json, Place::Process, depth + 1)),
             Place::Names(Names::Agents) => self.each(json, Process::add_agent),
             Place::Names(Names::Counters) => self.each(json, Process::add_counter),
             Place::Names(Names::Kernels) => self.each(json, Process::add_kernel),
@@ -289,12 +295,7 @@ impl Walker<'_, '_> {
             Place::Records(List::Counters) => self.each(json, Process::counters),
             Place::Records(List::Samples) => self.each(json, Process::sample),
             Place::Records(other) => self.each(json, |process, event| process.event(other, event)),
-            _ => {
-                while !json.accept(b']')? {
-                    json.value::<IgnoredAny>()?;
-                }
-                Ok(())
-            }
+            _ => for_each_member(json, b']', &mut |json| Ok(json.value::<IgnoredAny>().map(drop)?)),
         }
     }
 }

@@ -86,7 +86,7 @@ impl Trace<'_, '_> {
             return self.read_events(cursor);
         }
         cursor.expect(b'{')?;
-        while !cursor.accept(b'}')? {
+        while has_more(cursor, b'}')? {
             let key: String = cursor.value()?;
             cursor.expect(b':')?;
             match key.as_str() {
@@ -102,11 +102,7 @@ impl Trace<'_, '_> {
                 _ => _ = cursor.value::<IgnoredAny>()?,
             }
         }
-        match cursor.peek() {
-            Err(Break::Cut) if cursor.failure.is_none() => Ok(()),
-            Err(cause) => Err(cause.into()),
-            Ok(_) => Err(Break::Syntax("more follows the trace, as when files are joined".into()).into()),
-        }
+        Ok(cursor.expect_end()?)
     }
 
     fn add_devices(&mut self, devices: Vec<Device>) -> Result<(), Stop> {
@@ -130,7 +126,7 @@ impl Trace<'_, '_> {
 
     fn read_events(&mut self, cursor: &mut Cursor<impl Read>) -> Result<(), Stop> {
         cursor.expect(b'[')?;
-        while !cursor.accept(b']')? {
+        while has_more(cursor, b']')? {
             match parse(cursor.rest()) {
                 Ok((event, length)) => {
                     self.add(&event)?;
@@ -233,6 +229,13 @@ struct Device {
     name: Value,
     #[serde(rename = "numSms")]
     compute_units: Value,
+}
+
+/// Whether a list or an object goes on. If not, it passes the bracket that is its `end`. Commas are not counted, since
+/// passing an invalid event may pass its comma too.
+fn has_more(cursor: &mut Cursor<impl Read>, end: u8) -> Result<bool, Break> {
+    while cursor.accept(b',')? {}
+    Ok(!cursor.accept(end)?)
 }
 
 fn first_key(event: &[u8]) -> Vec<u8> {

@@ -87,6 +87,21 @@ fn records_of_two_ranks_written_into_each_other_are_reported() {
 }
 
 #[test]
+fn json_with_a_comma_too_many_or_too_few_is_refused() {
+    let json = samples::results_json(&samples::json_process(9));
+    let cases = [
+        (json.replace(",\"agents\"", " \"agents\""), "expected `,` or `}`"),
+        (json.replace(",\"agents\"", ",,\"agents\""), "expected value"),
+        (json.replace("-tool\":[", "-tool\":[{} "), "expected `,` or `]`"),
+        (format!("{json}{json}"), "as when files are joined"),
+    ];
+    for (text, cause) in cases {
+        let refusal = Folder::with("9_results.json", text).refusal("kernels .");
+        assert!(refusal.contains(cause), "{refusal}");
+    }
+}
+
+#[test]
 fn a_look_alike_is_named() {
     let cases = [
         (database("CREATE TABLE rocpd_op (id); CREATE TABLE rocpd_api (id);"), "rocmProfileData"),
