@@ -28,9 +28,11 @@ pub struct Options {
     pub rules: Rules,
     /// Code objects that the trace has no markers for. They translate the addresses that nothing else does.
     pub assumed_loads: Vec<Load>,
-    /// How many threads one trace may keep busy besides the caller's. From gfx10, up to two are used.
+    /// How many threads one trace may keep busy besides the caller's. From gfx10, any number but 0 starts one that
+    /// scans and one for the model.
     pub extra_threads: usize,
-    /// Bytes scanned at a time, which on several threads are a piece of a gfx9 trace: up to 1 MiB. By default, what suits the processor's caches.
+    /// Bytes scanned at a time, which on several threads are a piece of a gfx9 trace: up to 1 MiB. By default, what
+    /// suits the processor's caches.
     pub window: Option<usize>,
     /// Takes every token and instruction by the plain path: the oracle for the tuned ones.
     pub plain: bool,

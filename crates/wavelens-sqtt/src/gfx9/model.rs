@@ -3,7 +3,7 @@
 use super::counters::Counters;
 use super::lanes::{Lanes, lane_of_wave};
 use super::realtime::{RealtimeClock, USERDATA3};
-use super::scan::{TimedWord, Tokens};
+use super::scan::{Reader, TimedWord, Tokens};
 use super::token::{self, TICK, Token, inst, kind, misc, perf, reg};
 use super::wave::{LostIssue, Mode, Place};
 use crate::header::GFX9_MODEL;
@@ -253,17 +253,11 @@ fn in_first_workgroup(record: Occupancy) -> Occupancy {
 
 impl pipeline::Model<Tokens> for Model {
     fn act(&mut self, tokens: &Tokens, engine: &mut Engine<'_>) -> Flow {
-        let mut rest = tokens.room[..tokens.count].iter();
-        let mut base = tokens.base;
-        let mut long = tokens.long.iter();
-        while let Some(TimedWord { word, time }) = self.act_on_instructions(&mut rest, base) {
-            let start = Token(word.into());
-            let token = if start.bytes() > 4 { long.next().copied().unwrap_or_default() } else { start.0 };
-            if start.kind() == kind::TIMESTAMP {
-                self.lanes.catch_up();
-                base = token as Cycles;
-            } else {
-                self.act_on_other(token, base + Cycles::from(time), tokens.offset, engine)?;
+        let mut reader = Reader::new(tokens);
+        while let Some(other) = self.act_on_instructions(&mut reader.rest, reader.base) {
+            match reader.complete(other) {
+                Some((token, time)) => self.act_on_other(token, time, tokens.offset, engine)?,
+                None => self.lanes.catch_up(),
             }
         }
         Ok(())

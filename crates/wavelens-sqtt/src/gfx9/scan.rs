@@ -47,6 +47,35 @@ impl Tokens {
     }
 }
 
+/// A place among [`Tokens`].
+#[derive(Debug)]
+pub struct Reader<'a> {
+    /// The tokens to come.
+    pub rest: std::slice::Iter<'a, TimedWord>,
+    /// The time from which theirs count.
+    pub base: Cycles,
+    long: std::slice::Iter<'a, u64>,
+}
+
+impl<'a> Reader<'a> {
+    pub fn new(tokens: &'a Tokens) -> Self {
+        Self { rest: tokens.room[..tokens.count].iter(), base: tokens.base, long: tokens.long.iter() }
+    }
+
+    /// The whole of the token that was last taken from `rest`, and its time. `None` for a correction of the clock,
+    /// which it follows.
+    #[inline]
+    pub fn complete(&mut self, TimedWord { word, time }: TimedWord) -> Option<(u64, Cycles)> {
+        let start = Token(word.into());
+        let token = if start.bytes() > 4 { self.long.next().copied().unwrap_or_default() } else { start.0 };
+        if start.kind() == kind::TIMESTAMP {
+            self.base = token as Cycles;
+            return None;
+        }
+        Some((token, self.base + Cycles::from(time)))
+    }
+}
+
 /// Scans a run of common tokens: the bytes, where to stop, the cycles so far. Returns the bytes that it took.
 pub type RunScanner = fn(&[u8], usize, &mut u32, &mut Tokens) -> usize;
 

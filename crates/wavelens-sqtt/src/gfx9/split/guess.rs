@@ -8,7 +8,7 @@ use std::mem::take;
 
 use crate::gfx9::lanes::{CodeMasks, LANES, Lanes, lane_of_wave};
 use crate::gfx9::model::MOST_THREADS;
-use crate::gfx9::scan::{TimedWord, Tokens};
+use crate::gfx9::scan::{Reader, TimedWord, Tokens};
 use crate::gfx9::token::{self, SLOTS, Token, inst, issue, kind, misc};
 use crate::gfx9::wave::{Edge, Mode, Op, Place};
 use crate::{Cycles, Pool, Rules, WaveHeader, with_newer_instructions};
@@ -92,18 +92,13 @@ impl<'a> Guesser<'a> {
         guess.clear(self.setting.pool);
         guess.phases[0] = self.lanes.phase;
 
-        let mut rest = piece.room[..piece.count].iter();
-        let mut base = piece.base;
-        let mut long = piece.long.iter();
-        while let Some(TimedWord { word, time }) = self.run(&mut rest, base) {
-            let start = Token(word.into());
-            let token = if start.bytes() > 4 { long.next().copied().unwrap_or_default() } else { start.0 };
-            if start.kind() == kind::TIMESTAMP {
+        let mut reader = Reader::new(piece);
+        while let Some(other) = self.run(&mut reader.rest, reader.base) {
+            if let Some((token, time)) = reader.complete(other) {
+                self.act(token, time, guess)?;
+            } else {
                 self.lanes.catch_up();
                 guess.steps.push(Step::Correction);
-                base = token as Cycles;
-            } else {
-                self.act(token, base + Cycles::from(time), guess)?;
             }
         }
         for lane in existing_lanes() {
