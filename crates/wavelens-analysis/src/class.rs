@@ -7,8 +7,8 @@ use wavelens_isa::{Class, Counter, Instruction};
 use wavelens_sqtt::Generation;
 
 /// An instruction class, with waits told apart by their counters. It displays and serializes as its name.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
-#[schemars(with = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(with = "String"))]
 pub struct Group {
     /// The kind of work.
     pub class: Class,

@@ -7,7 +7,8 @@ use wavelens_core::{Counts, Totals};
 use wavelens_sqtt::{Batch, Cycles, Occupancy, Pc, Record, Sink, Wants, Wave};
 
 /// How many waves and instructions were traced, and how many of them can be relied on.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct WaveCounts {
     /// Waves of the traced compute units.
@@ -206,9 +207,9 @@ impl TracedEntries {
 
 impl DispatchTally {
     /// Merges the tallies of a dispatch's engines.
-    pub fn of<'a>(tallies: impl Iterator<Item = &'a Tally> + Clone) -> Self {
+    pub fn of(tallies: &[&Tally]) -> Self {
         let mut merged = Self::default();
-        for tally in tallies.clone() {
+        for tally in tallies {
             merged.waves += tally.waves;
             for (pc, counts) in tally.totals.iter() {
                 *merged.counts.entry(pc).or_default() += counts;

@@ -1,14 +1,13 @@
 //! Comparing decoded counts with expected ones.
 
-use std::cmp::Reverse;
-
-use wavelens_core::{Counts, Listing, Row};
+use wavelens_core::{Counts, Listing, Order, Row};
 use wavelens_sqtt::{Load, Pc};
 
 use crate::diff::exact::by_address;
 
 /// One count of one instruction that is not as expected.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Mismatch {
     /// Where.
     #[serde(flatten)]
@@ -24,7 +23,8 @@ pub struct Mismatch {
 }
 
 /// The result of a comparison.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Comparison {
     /// The instructions on either side.
     pub instructions: usize,
@@ -57,7 +57,7 @@ pub fn compare(expected: &[&Listing], actual: &Listing, loads: &[Load]) -> Compa
             }
         }
     }
-    mismatches.sort_by_key(|mismatch| Reverse(mismatch.expected.abs_diff(mismatch.actual)));
+    mismatches.greatest_first(|mismatch| mismatch.expected.abs_diff(mismatch.actual));
     Comparison { instructions: places.len(), counts: names.to_vec(), mismatches }
 }
 

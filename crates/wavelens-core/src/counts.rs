@@ -6,7 +6,8 @@ use std::ops::AddAssign;
 use wavelens_sqtt::{Cycles, LineId, Pc, Record, Wave};
 
 /// The totals of one instruction, or of several.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Counts {
     /// Executions.
     pub hits: i64,

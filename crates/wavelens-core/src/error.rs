@@ -22,8 +22,8 @@ pub enum ErrorKind {
 }
 
 /// Why a request gave no result. Lesser faults are [`Diagnostic`]s. It serializes as its text.
-#[derive(Debug, Clone, PartialEq, Eq, schemars::JsonSchema)]
-#[schemars(with = "String")]
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[non_exhaustive]
 pub struct Error {
     /// What sort of thing it is.

@@ -8,7 +8,8 @@ use wavelens_sqtt::{InstructionSource, Pc};
 use crate::Counts;
 
 /// An instruction, or a label before one.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Row {
     /// Where it is.
     #[serde(flatten)]

@@ -9,7 +9,6 @@
 //! assert_eq!(distribution.outliers().map(|outliers| outliers.count), Some(1));
 //! ```
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Up to this many different values are kept exactly, however often each occurs.
@@ -198,7 +197,8 @@ pub struct Distribution {
 }
 
 /// Values that lie far from the rest.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Outliers {
     /// How many there are.
     pub count: u64,

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use crate::{Family, Generation, Processor};
 
 /// What a counter's value is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(into = "&'static str")]
 #[non_exhaustive]
 pub enum CounterUnit {

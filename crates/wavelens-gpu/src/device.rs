@@ -78,7 +78,8 @@ impl FromStr for GpuName {
 }
 
 /// The GPU, or the partition of one, that some counters are from. What is not known is `None`.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Device {
     /// Such as `MI300X`.

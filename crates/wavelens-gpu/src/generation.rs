@@ -1,7 +1,8 @@
 //! The families of GPUs.
 
 /// A family of GPUs with one token format, which is all that a trace or a listing tells.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Generation {
     /// Vega and CDNA: MI200, MI300, MI350.

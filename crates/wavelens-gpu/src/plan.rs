@@ -7,7 +7,8 @@ use crate::counters::plain_counter_name;
 const CYCLES: &str = "GRBM_GUI_ACTIVE";
 
 /// The counters of one run of the program.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CounterPass {
     /// What it tells.

@@ -5,7 +5,8 @@ use std::borrow::Cow;
 use crate::demangle;
 
 /// The name of a kernel, wherever it comes from: a code object, a listing, a table or the user.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct KernelName {
     /// As it is shown. Empty if nothing names the kernel.
     pub name: String,

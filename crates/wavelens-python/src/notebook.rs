@@ -7,7 +7,6 @@ use std::str::FromStr;
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
-use serde::Serialize;
 use wavelens::check::{CheckRequest, Mode};
 use wavelens::columns::TableKind;
 use wavelens::diff::{self, DiffRequest, NamedPair};
@@ -20,7 +19,7 @@ use wavelens::timeline::TimelineRequest;
 use wavelens::trace::Rules;
 use wavelens::verify::VerifyRequest;
 use wavelens::{
-    Answer, Capture, Diagnostic, Error, Impact, KernelName, Monitor, Options, Selected, Selection, Severity,
+    Answer, Capture, Diagnostic, Error, Impact, KernelName, Monitor, Options, Outcome, Selected, Selection, Severity,
 };
 
 use crate::interruptible::{self, with_keywords};
@@ -39,8 +38,8 @@ fn warnings(diagnostics: &[Diagnostic]) -> Vec<String> {
     grave.map(|diagnostic| with_keywords(diagnostic, diagnostic.options)).collect()
 }
 
-fn json(answer: &Answer<impl Serialize>) -> Result<Json, Error> {
-    Ok((serde_json::to_string(answer).map_err(Error::unfit)?, warnings(&answer.diagnostics)))
+fn json(answer: &Answer<impl Outcome>) -> Result<Json, Error> {
+    Ok((answer.json()?, warnings(&answer.diagnostics)))
 }
 
 /// A selection.

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use crate::{Pc, Rules};
 
 /// Where a code object lies in GPU memory.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Load {
     /// The code object's id.
     pub code_object: u64,

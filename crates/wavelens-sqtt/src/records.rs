@@ -6,7 +6,8 @@ use std::fmt;
 pub type Cycles = i64;
 
 /// A program counter. They sort by code object, then address.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Pc {
     /// The code object's id, or 0 if the trace does not say which it is.
     pub code_object: u64,

@@ -4,7 +4,8 @@ use std::fmt;
 use std::str::FromStr;
 
 /// Which release of AMD's decoder to agree with.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub enum Rules {
     /// Release 0.1.6, the last closed one.

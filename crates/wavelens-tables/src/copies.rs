@@ -7,10 +7,9 @@ use std::hash::{DefaultHasher, Hasher};
 use std::io::{self, BufRead, BufReader};
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::lower_name;
-use wavelens_core::{Diagnostic, Input, disk};
+use wavelens_core::{Diagnostic, Input, Order, disk, side_by_side};
 
 use crate::group::{Process, split_stem, without_pass};
 use crate::identify::Format;
@@ -103,8 +102,8 @@ impl Contents {
         let mut contents = Self::default();
         for (number, group) in groups.into_iter().enumerate() {
             let content = Content { files: group.len(), number };
-            let equal: Vec<_> = group[1..].par_iter().filter(|input| input.has_content_of(group[0])).collect();
-            for input in equal.into_iter().chain(&group[..1]) {
+            let equal = side_by_side(&group[1..], |input| input.has_content_of(group[0]).then_some(input));
+            for input in equal.into_iter().flatten().chain(&group[..1]) {
                 contents.0.insert(input.path().to_owned(), content);
             }
         }
@@ -237,8 +236,9 @@ fn has_log(file: &TableFile) -> bool {
 fn split(groups: Vec<Vec<&Input>>, hash: fn(&Input) -> io::Result<u64>) -> Vec<Vec<&Input>> {
     let mut parts = Vec::new();
     for group in groups.into_iter().filter(|group| group.len() > 1) {
-        let mut hashed: Vec<_> = group.into_par_iter().filter_map(|input| Some((hash(input).ok()?, input))).collect();
-        hashed.sort_by_key(|(hash, _)| *hash);
+        let hashed = side_by_side(group, |input| Some((hash(input).ok()?, input)));
+        let mut hashed: Vec<_> = hashed.into_iter().flatten().collect();
+        hashed.least_first(|(hash, _)| *hash);
         for part in hashed.chunk_by(|one, other| one.0 == other.0).filter(|part| part.len() > 1) {
             parts.push(part.iter().map(|(_, input)| *input).collect());
         }

@@ -25,16 +25,26 @@ impl<'a> FileDiagnostics<'a> {
     }
 
     pub fn add(&mut self, kind: DiagnosticKind, row: impl Into<Option<u64>>, message: impl FnOnce() -> String) {
+        if self.has_room_for(kind) {
+            self.list(kind, row.into(), message());
+        }
+    }
+
+    /// Counts one more of this kind, and says whether it is still to be listed.
+    fn has_room_for(&mut self, kind: DiagnosticKind) -> bool {
         let (count, last) = self.seen.entry(kind).or_default();
         if *count == LISTED {
             self.listed[*last].more += 1;
-            return;
+            return false;
         }
         *count += 1;
         *last = self.listed.len();
-        let mut message = message();
+        true
+    }
+
+    fn list(&mut self, kind: DiagnosticKind, row: Option<u64>, mut message: String) {
         message.truncate(message.floor_char_boundary(MESSAGE_LIMIT));
-        self.listed.push(Diagnostic::new(kind, message).at(self.file, row.into()));
+        self.listed.push(Diagnostic::new(kind, message).at(self.file, row));
     }
 
     pub fn finish(self) -> Vec<Diagnostic> {

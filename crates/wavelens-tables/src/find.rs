@@ -2,10 +2,11 @@
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wavelens_core::paths::{folder_of, has_extension};
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor, Role, disk, files_in, walk};
+use wavelens_core::{
+    Diagnostic, DiagnosticKind, Error, ErrorKind, Input, Monitor, Role, disk, files_in, side_by_side, walk,
+};
 
 use crate::group::{V3_ENDINGS, prefix_of, runs};
 use crate::halt::Halt;
@@ -92,7 +93,7 @@ pub struct Survey {
 impl Survey {
     /// Tells each file by its content, but for those whose names say that they belong to a thread trace.
     pub fn of(inputs: &[Input]) -> Self {
-        let identities: Vec<_> = inputs.par_iter().map(identify_candidate).collect();
+        let identities = side_by_side(inputs, identify_candidate);
         let mut survey = Self::default();
         let mut files = Vec::new();
         let mut indices = Vec::new();

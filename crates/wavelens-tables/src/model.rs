@@ -4,12 +4,12 @@ use std::fmt;
 use std::num::NonZeroU64;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 pub use wavelens_core::activity::{Collective, Process, Span};
 
 /// One record of a run.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(tag = "record", rename_all = "snake_case")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each variant is described by its type")]
@@ -143,7 +143,8 @@ impl Kinds {
 }
 
 /// What sort of device an [`Agent`] is.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "UPPERCASE")]
 #[non_exhaustive]
 pub enum AgentKind {
@@ -166,7 +167,8 @@ impl fmt::Display for AgentKind {
 }
 
 /// A CPU or GPU that the process could see, used or not.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Agent {
     /// Its number among the agents that the process could see.
@@ -204,8 +206,8 @@ pub(crate) struct Hardware {
 }
 
 /// An agent as a record names it. It is serialized as it is displayed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, schemars::JsonSchema)]
-#[schemars(with = "String")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(with = "String"))]
 #[non_exhaustive]
 pub enum AgentId {
     /// `4`: the relative index in rocprofv3 before ROCm 7.0, and a node or device number in other tools.
@@ -233,7 +235,8 @@ impl Serialize for AgentId {
 }
 
 /// One launch of a kernel. Its ids mean something only within its process.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Dispatch {
     /// The dispatch id.
@@ -278,7 +281,8 @@ pub struct Dispatch {
 }
 
 /// Counter values of one dispatch. A file that was sorted by counter gives several of these for a dispatch.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Counters {
     /// Which of the run's passes they are from, counted from 1.
@@ -290,7 +294,8 @@ pub struct Counters {
 }
 
 /// A counter's value, or the part of it from one hardware instance.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Counter {
     /// Such as `TCC_HIT`.
@@ -302,7 +307,8 @@ pub struct Counter {
 }
 
 /// A copy between agents.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MemoryCopy {
     /// `HOST_TO_DEVICE`, `DEVICE_TO_HOST`, `DEVICE_TO_DEVICE`, `HOST_TO_HOST`, or else the file's word.
@@ -326,7 +332,8 @@ pub struct MemoryCopy {
 }
 
 /// Memory being allocated or freed.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Allocation {
     /// `ALLOCATE` or `FREE`, with `VMEM_` or `SCRATCH_` before it for such memory.
@@ -346,7 +353,8 @@ pub struct Allocation {
 }
 
 /// An API call, a marker or an event of the driver. They nest, so their times overlap.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Call {
     /// Such as `HIP_RUNTIME_API`.
@@ -378,7 +386,8 @@ impl Call {
 }
 
 /// Where one wave was when it was sampled.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Sample {
     /// On the host's clock.
@@ -398,7 +407,8 @@ pub struct Sample {
 }
 
 /// What the rows of a statistics file are totals of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Subject {
@@ -415,7 +425,8 @@ pub enum Subject {
 }
 
 /// A row of the profiler's own statistics.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Total {
     /// What `name` names.

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use wavelens_core::{Diagnostic, Error, Input};
+use wavelens_core::{Diagnostic, Error, Input, Order};
 
 use crate::activity::{RunActivity, stream_phase};
 use crate::halt::Halt;
@@ -55,7 +55,7 @@ pub(crate) struct Pass {
 
 impl Pass {
     pub fn new(number: usize, mut files: Vec<TableFile>) -> Self {
-        files.sort_by_key(TableFile::rank);
+        files.least_first(TableFile::rank);
         Self { number, files }
     }
 

@@ -2,15 +2,12 @@
 
 use std::io::{self, Write};
 
-use schemars::JsonSchema;
-use serde::{Serialize, Serializer};
+use serde::Serialize;
 use wavelens_core::{Diagnostic, Impact, Severity, Trust};
 
 use crate::brief::Abridgement;
+use crate::json::WrittenAsJson;
 use crate::text::{Document, Format, View};
-
-/// The `schema` of every JSON document. Keys may be added without changing it.
-pub const SCHEMA: u32 = 1;
 
 /// How a request that gave a result ended. The values are the command's exit statuses, and the greater prevails.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,7 +27,7 @@ impl Status {
 }
 
 /// The result of a request. It serializes as an object, and has one layout for text and Markdown.
-pub trait Outcome: Serialize {
+pub trait Outcome: Serialize + WrittenAsJson {
     /// Lays it out.
     fn lay_out(&self, document: &mut Document, view: &View);
 
@@ -96,25 +93,5 @@ impl<T: Outcome> Answer<T> {
         self.value.lay_out(&mut document, view);
         document.write(out, view.format, view.screen)?;
         self.value.write_appendix(out, view.format)
-    }
-}
-
-/// An answer as JSON has it.
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Envelope<'a, T> {
-    /// The version of the JSON. Keys may be added without changing it.
-    schema: u32,
-    #[serde(flatten)]
-    value: &'a T,
-    /// How far the result can be relied on.
-    trust_verdict: Trust,
-    /// Everything that limits trust in it.
-    diagnostics: &'a [Diagnostic],
-}
-
-impl<T: Serialize> Serialize for Answer<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Envelope { schema: SCHEMA, value: &self.value, trust_verdict: self.trust(), diagnostics: &self.diagnostics }
-            .serialize(serializer)
     }
 }

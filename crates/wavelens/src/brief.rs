@@ -1,11 +1,10 @@
 //! Answers that are small whatever the capture's size, for scripts and coding agents.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use serde_json::{Map, Value};
+use wavelens_core::{Order, real_key};
 use wavelens_render::text::clip;
 
 use crate::{Answer, Error, Outcome};
@@ -46,7 +45,8 @@ pub struct Abridgement {
 pub type EntryFilter = fn(&str, &Value) -> bool;
 
 /// What a brief answer leaves out.
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub(crate) struct Omitted {
     /// The places whose keys are gone, all or some.
     keys: BTreeSet<String>,
@@ -108,8 +108,8 @@ impl Abridger {
     fn list(&mut self, entries: &[Value], place: &str) -> Vec<Value> {
         let mut ordered: Vec<&Value> = entries.iter().collect();
         match self.abridgement.weighed.iter().find(|(list, _)| *list == place) {
-            Some((_, pointer)) => ordered.sort_by(|one, other| weight(other, pointer).total_cmp(&weight(one, pointer))),
-            None => ordered.sort_by_key(|entry| Reverse(gravity(entry))),
+            Some((_, pointer)) => ordered.greatest_first(|entry| real_key(weight(entry, pointer))),
+            None => ordered.greatest_first(|entry| gravity(entry)),
         }
         let factor = if self.abridgement.main_lists.contains(&place) { MAIN_LIST_FACTOR } else { 1 };
         let kept = entries.len().min(factor * self.allowance.entries);
@@ -138,27 +138,30 @@ impl<T: Outcome> Answer<T> {
     /// Its JSON in under [`BRIEF_LIMIT`] bytes: the verdict, the trust and the top findings under their usual keys,
     /// and under `omitted` what is left out.
     pub fn brief(&self) -> Result<Value, Error> {
-        let whole = serde_json::to_value(self).map_err(Error::unfit)?;
-        let mut brief = Map::new();
-        let mut omitted = Omitted::default();
-        for allowance in ALLOWANCES {
-            let omitted_so_far = Omitted { how: HOW, ..Omitted::default() };
-            let mut abridger = Abridger { abridgement: self.value.abridgement(), allowance, omitted: omitted_so_far };
-            brief = whole.as_object().map(|fields| abridger.fields(fields, "")).unwrap_or_default();
-            omitted = abridger.omitted;
-            if fits(&brief, &omitted) {
-                break;
-            }
-        }
-        while !fits(&brief, &omitted)
-            && let Some(largest) = largest_inessential(&brief)
-        {
-            brief.remove(&largest);
-            omitted.keys.insert(largest);
-        }
-        brief.insert("omitted".to_owned(), serde_json::to_value(omitted).map_err(Error::unfit)?);
-        Ok(brief.into())
+        abridge(&self.json()?, self.value.abridgement())
     }
+}
+
+fn abridge(json: &str, abridgement: Abridgement) -> Result<Value, Error> {
+    let whole: Map<String, Value> = serde_json::from_str(json).map_err(Error::unfit)?;
+    let mut brief = Map::new();
+    let mut omitted = Omitted::default();
+    for allowance in ALLOWANCES {
+        let mut abridger = Abridger { abridgement, allowance, omitted: Omitted { how: HOW, ..Omitted::default() } };
+        brief = abridger.fields(&whole, "");
+        omitted = abridger.omitted;
+        if fits(&brief, &omitted) {
+            break;
+        }
+    }
+    while !fits(&brief, &omitted)
+        && let Some(largest) = largest_inessential(&brief)
+    {
+        brief.remove(&largest);
+        omitted.keys.insert(largest);
+    }
+    brief.insert("omitted".to_owned(), serde_json::to_value(omitted).map_err(Error::unfit)?);
+    Ok(brief.into())
 }
 
 fn fits(brief: &Map<String, Value>, omitted: &Omitted) -> bool {

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::condensed;
 use wavelens_core::words::counted;
+use wavelens_core::{Order, condensed};
 use wavelens_render::text::clip;
 use wavelens_render::{Document, Tone, quote, strong, toned};
 use wavelens_tables::check::{self, TraceKind};
@@ -32,7 +31,8 @@ pub struct CheckRequest {
 }
 
 /// What checking found.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Consistency {
     /// Whether there is no error.
@@ -66,7 +66,7 @@ impl Capture {
         self.options().monitor.check()?;
 
         findings.extend(self.tables().findings().iter().chain(self.unreachable()).cloned());
-        findings.sort_by_key(|finding| finding.severity);
+        findings.least_first(|finding| finding.severity);
         let errors = count(&findings, Severity::Error);
         let warnings = count(&findings, Severity::Warning);
         Ok(Answer::new(

@@ -1,6 +1,5 @@
 //! Calls and time for each kernel of some tables.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{duration, grouped};
 use wavelens_render::text::{clip, kernel_label};
@@ -23,7 +22,8 @@ pub struct KernelsRequest {
 }
 
 /// The kernels of each run.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Kernels {
     /// The runs that could be read.

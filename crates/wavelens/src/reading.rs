@@ -5,8 +5,7 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Impact, Matcher, Monitor, Progress};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, ErrorKind, Impact, Matcher, Monitor, Progress, side_by_side};
 use wavelens_isa::KernelName;
 use wavelens_tables::{Run, Tables, narrowed};
 
@@ -98,8 +97,8 @@ impl<'a> Reading<'a> {
             monitor.report(Progress::Expected(dispatches.iter().flat_map(Dispatch::trace_sizes).sum()));
         }
         for batch in dispatches.chunks(schedule::dispatches_at_once(held)) {
-            let steps = batch.par_iter().map(|dispatch| self.steps(dispatch.among(batch.len()), &decode, &reduce));
-            let steps: Vec<Vec<Step<T>>> = steps.collect::<Result<_, Error>>()?;
+            let steps = side_by_side(batch, |dispatch| self.steps(dispatch.among(batch.len()), &decode, &reduce));
+            let steps: Vec<Vec<Step<T>>> = steps.into_iter().collect::<Result<_, Error>>()?;
             monitor.check()?;
             for step in steps.into_iter().flatten() {
                 match step {
@@ -170,7 +169,7 @@ impl<'a> Reading<'a> {
         read: impl Fn(&Run, &Matcher) -> Result<(T, Vec<Diagnostic>), Error> + Sync,
     ) -> Result<RunResults<T>, Error> {
         let matcher = &self.matcher;
-        let outcomes: Vec<_> = tables.runs().par_iter().map(|run| read(&*narrowed(run, matcher)?, matcher)).collect();
+        let outcomes = side_by_side(tables.runs(), |run| read(&*narrowed(run, matcher)?, matcher));
         self.monitor().check()?;
         let mut results = RunResults { runs: Vec::new(), findings: tables.findings().to_vec() };
         let mut of_rows = Vec::new();

@@ -3,12 +3,11 @@
 //! A capture names its source files, and may come from anybody. So by itself it leads only to the text that came with
 //! it: the snapshots in its viewer folder, and source that is embedded in its code objects.
 
-use std::cmp::Reverse;
 use std::io;
 use std::path::{Component, Path, PathBuf};
 use std::str::FromStr;
 
-use wavelens_core::{Error, disk};
+use wavelens_core::{Error, Order, disk};
 use wavelens_formats::viewer::snapshots::{Snapshots, SourceText};
 
 use crate::trace::{Code, Dispatch};
@@ -57,7 +56,7 @@ impl SourceAccess {
     /// The file that the code calls `path`, if it is in one of the folders.
     fn file(&self, path: &Path) -> Option<PathBuf> {
         let mut maps: Vec<&SourceMap> = self.maps.iter().collect();
-        maps.sort_by_key(|map| Reverse(map.from.components().count()));
+        maps.greatest_first(|map| map.from.components().count());
         if let Some(mapped) = maps.iter().find_map(|map| file_under(&map.to, path.strip_prefix(&map.from).ok()?)) {
             return Some(mapped);
         }

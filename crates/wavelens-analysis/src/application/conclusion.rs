@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{counted, duration, percent, some_of};
+use wavelens_core::{Order, real_key};
 
 use super::coverage::Doubts;
 use super::{Gaps, GpuBreakdown, Split};
@@ -13,7 +13,8 @@ use super::{Gaps, GpuBreakdown, Split};
 const MINOR: u64 = 100;
 
 /// What an application's time hangs on.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Limit {
@@ -40,7 +41,8 @@ impl Limit {
 }
 
 /// What limits an application, or one of its GPUs.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Conclusion {
     /// `None` if no one thing does, or the files cannot tell.
@@ -213,7 +215,7 @@ impl Evidence {
             (self.host, "waiting for the host"),
             (self.idle - self.host - self.host_copying, "other idle time"),
         ];
-        parts.sort_by(|one, other| other.0.total_cmp(&one.0));
+        parts.greatest_first(|(share, ..)| real_key(*share));
         let notable = parts.iter().filter(|(time, _)| *time >= self.span / 20.0);
         let words: Vec<String> = notable.map(|(time, what)| format!("{} {what}", percent(*time, self.span))).collect();
         format!("No one thing limits the application: its time is {}.", words.join(", "))

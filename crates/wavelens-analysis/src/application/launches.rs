@@ -1,11 +1,10 @@
 //! How long kernels' launches took, and how long the kernels then waited.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
+use wavelens_core::Order;
 use wavelens_core::activity::{Activity, Gpu, Host, Launcher, Moment, Span};
 use wavelens_core::statistics::Samples;
 
@@ -18,7 +17,8 @@ const SLOW_CALL_NS: u64 = 50_000;
 pub(super) const LONG_QUEUE_NS: u64 = 100_000;
 
 /// The calls of one function that launched kernels.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LaunchTimes {
     /// Such as `hipLaunchKernel`.
@@ -40,7 +40,8 @@ pub struct LaunchTimes {
 }
 
 /// The calls of a kernel that were over sooner than their own launch, of at most 50 us.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ShortKernel {
     /// As the file spells it.
@@ -169,10 +170,10 @@ pub(super) fn of_gpu(context: &Context, gpu: &Gpu, counts: &mut LaunchCounts) ->
 
     let launches = functions.into_iter().filter_map(|(name, totals)| totals.finish(host.names[name as usize].clone()));
     let mut launches: Vec<LaunchTimes> = launches.collect();
-    launches.sort_by_key(|launch| Reverse(launch.kernels));
+    launches.greatest_first(|launch| launch.kernels);
     launches.truncate(context.settings.top);
     let mut short: Vec<ShortKernel> = short.into_values().collect();
-    short.sort_by_key(|kernel| Reverse(kernel.launch_ns));
+    short.greatest_first(|kernel| kernel.launch_ns);
     short.truncate(context.settings.top);
     (launches, short)
 }

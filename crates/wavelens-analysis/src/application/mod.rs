@@ -14,7 +14,6 @@ mod split;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Activity, Gpu, Span};
 use wavelens_core::{Diagnostic, Matcher};
@@ -45,7 +44,8 @@ pub struct Settings<'a> {
 }
 
 /// One GPU, as one process used it. Its times count from the run's first operation.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GpuBreakdown {
     /// The run's name.
@@ -155,7 +155,8 @@ impl Context<'_> {
 }
 
 /// All runs together.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Application {
     /// What limits it.

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Gpu, Operation};
 use wavelens_core::statistics::Samples;
@@ -14,7 +13,8 @@ use super::kind::OperationKind;
 const TYPICAL: f64 = 0.1;
 
 /// How to trace one call of the top kernel. Collectives, copies and fills are passed over.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct NextStep {
     /// The run in which it has the most time.

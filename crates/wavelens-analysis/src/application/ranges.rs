@@ -1,17 +1,17 @@
 //! Time by ROCTx range or PyTorch annotation. An operation belongs to the ranges that were open at its launch.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
+use wavelens_core::Order;
 use wavelens_core::activity::{Gpu, Span};
 
 use super::Context;
 
 /// All instances of one range in a run. Ranges nest, so only the innermost figures add up.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RangeTimes {
     /// The run's name.
@@ -91,7 +91,7 @@ pub(super) fn range_times(context: &Context) -> Vec<RangeTimes> {
             ..totals.times
         });
     }
-    all.sort_by_key(|range| Reverse([range.operation_ns, range.host_ns]));
+    all.greatest_first(|range| [range.operation_ns, range.host_ns]);
     all.truncate(context.settings.top);
     all
 }

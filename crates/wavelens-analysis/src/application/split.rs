@@ -1,6 +1,5 @@
 //! A GPU's span as compute, exposed collectives, exposed copies and idle time.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Gpu, Span, Union};
 
@@ -8,7 +7,8 @@ use super::Context;
 use super::kind::OperationKind;
 
 /// What a GPU's span is made of. Compute, the two exposed times and idle time add up to it.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Split {
     /// How many kernels and copies ran.
@@ -42,7 +42,8 @@ pub struct Split {
 }
 
 /// A part of the time. What the three figures leave of it is idle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is as in `Split`")]
 pub struct Slice {

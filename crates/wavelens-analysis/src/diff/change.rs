@@ -1,10 +1,10 @@
 //! A figure before and after, and the spread of its samples.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 /// One figure on both sides.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Change {
     /// On the first side.
     pub before: f64,
@@ -35,7 +35,8 @@ impl Change {
 }
 
 /// What the samples of a figure are.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum SampleUnit {
     /// Launches of the kernel. The waves of one launch are not independent, so they are never samples.
@@ -45,7 +46,8 @@ pub enum SampleUnit {
 }
 
 /// How a change compares with the variation within each side. A verdict goes by its interval, not by this.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Noise {
     /// What varied.
     pub across: SampleUnit,

@@ -5,7 +5,6 @@
 //! two directions stay apart, as in Zou's method: slow first calls then widen only one end, and a timer's ticks do not
 //! pass for precision.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 use wavelens_core::statistics::Samples;
@@ -18,7 +17,8 @@ const QUANTILE: f64 = 0.975;
 const MOST_DEGREES: f64 = 1000.0;
 
 /// What stands for the samples of a side.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Statistic {
     /// Wherever the single values are known.

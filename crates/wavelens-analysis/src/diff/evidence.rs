@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::some_of;
 use wavelens_core::{Diagnostic, DiagnosticKind, Impact, Trust};
@@ -17,7 +16,8 @@ use super::{Doubt, Grid, Side, both};
 pub(super) const ENOUGH_CALLS: f64 = 10.0;
 
 /// The figure that a verdict rests on, the best first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Figure {
     /// The nanoseconds of a call, from the tables.

@@ -2,9 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::Diagnostic;
+use wavelens_core::{Diagnostic, Order, real_key};
 use wavelens_sqtt::{Generation, Pc};
 
 use super::align::{Key, Status, align};
@@ -16,7 +15,8 @@ use super::{Change, Figure, Grid, PathChange, Side, Verdict, both, remarks};
 use crate::class::Group;
 
 /// One side of a [`KernelDiff`].
-#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Build {
     /// The kernel's name. Empty if nothing gives it.
     pub kernel: String,
@@ -43,7 +43,8 @@ pub struct Build {
 }
 
 /// What a wave spends on one class of instructions.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ClassChange {
     /// The class.
     pub class: Group,
@@ -54,7 +55,8 @@ pub struct ClassChange {
 }
 
 /// How many rows have each status.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct StatusCounts {
     /// On both sides, in the same order.
     pub matched: usize,
@@ -67,7 +69,8 @@ pub struct StatusCounts {
 }
 
 /// A kernel on both sides.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct KernelDiff {
     /// The gravest first.
     pub notes: Vec<Diagnostic>,
@@ -93,7 +96,8 @@ pub struct KernelDiff {
 }
 
 /// One side of a [`Row`].
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Instruction {
     /// Where it is.
     #[serde(flatten)]
@@ -111,7 +115,8 @@ pub struct Instruction {
 }
 
 /// A line of the aligned listing.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Row {
     /// The position of its kernel among the pairs.
     pub pair: usize,
@@ -161,7 +166,7 @@ impl KernelDiff {
             diff.instructions = StatusCounts::of(&rows[start..]);
             diff.notes.extend(remarks::on_figures(&diff, &rows[start..]));
         }
-        diff.notes.sort_by_key(|note| note.kind);
+        diff.notes.least_first(|note| note.kind);
         diff
     }
 
@@ -277,7 +282,7 @@ fn classes(rows: &[Row], waves: [f64; 2]) -> Vec<ClassChange> {
             classes.push(ClassChange { class, cost_per_wave, executions_per_wave });
         }
     }
-    classes.sort_by(|a, b| b.cost_per_wave.change.abs().total_cmp(&a.cost_per_wave.change.abs()));
+    classes.greatest_first(|class| real_key(class.cost_per_wave.change.abs()));
     classes
 }
 

@@ -1,9 +1,8 @@
 //! What is compared with what: under each pair of names, the launches that were timed and the builds that were traced.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::some_of;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Order, real_key};
 use wavelens_isa::KernelName;
 
 use super::evidence::Evidence;
@@ -47,7 +46,8 @@ impl Pair {
 }
 
 /// A kernel, or some launches or builds of it, with no partner.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unpaired {
     /// `before` or `after`.
@@ -237,7 +237,7 @@ impl Matches {
         }
         let count = self.left[0].len().min(self.left[1].len());
         let [before, after] = [0, 1].map(|side| {
-            self.left[side].sort_by(|a, b| weight(side, *b).total_cmp(&weight(side, *a)));
+            self.left[side].greatest_first(|index| real_key(weight(side, *index)));
             let mut heaviest: Vec<usize> = self.left[side].drain(..count).collect();
             heaviest.sort_unstable();
             heaviest

@@ -1,7 +1,7 @@
 //! How the kinds of the critical path changed.
 
-use schemars::JsonSchema;
 use serde::Serialize;
+use wavelens_core::{Order, real_key};
 
 use super::traced::TracedBuild;
 use super::{Change, both};
@@ -46,7 +46,8 @@ impl PathProfile {
 }
 
 /// The critical path of a traced compute unit, before and after.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PathChange {
     /// Its length. The changes of the kinds add up to its change.
@@ -58,7 +59,8 @@ pub struct PathChange {
 }
 
 /// One kind of a [`PathChange`].
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KindChange {
     /// Which.
@@ -81,7 +83,7 @@ impl PathChange {
                 kinds.push(KindChange { kind, cycles: Change::new(cycles), share });
             }
         }
-        kinds.sort_by(|a, b| b.cycles.change.abs().total_cmp(&a.cycles.change.abs()));
+        kinds.greatest_first(|kind| real_key(kind.cycles.change.abs()));
         let [before, after] = paths.map(|path| path.waves);
         let same_waves = (after - before).abs() <= WORK_TOLERANCE * before.max(after);
         Some(Self { cycles: Change::new(paths.map(|path| path.total())), same_waves, kinds })
@@ -89,7 +91,8 @@ impl PathChange {
 }
 
 /// One kind of a variant's critical path.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KindShare {
     /// Which.
@@ -107,6 +110,6 @@ pub(super) fn kinds_of(build: &TracedBuild) -> Vec<KindShare> {
     for (kind, cycles) in Kind::ALL.into_iter().zip(path.cycles).filter(|(_, cycles)| *cycles > 0.0) {
         kinds.push(KindShare { kind, cycles, share: cycles / path.total() });
     }
-    kinds.sort_by(|a, b| b.cycles.total_cmp(&a.cycles));
+    kinds.greatest_first(|kind| real_key(kind.cycles));
     kinds
 }

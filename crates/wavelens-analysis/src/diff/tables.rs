@@ -2,9 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Order, real_key};
 use wavelens_isa::KernelName;
 
 use super::evidence::{self, Evidence};
@@ -14,7 +13,8 @@ use super::timings::Timings;
 use super::{Change, Grid, Noise, SIDES, SampleUnit, Side, Unpaired, Verdict, both, empty_side, remarks};
 
 /// A counter's mean for a dispatch.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct CounterChange {
     /// The counter.
     pub name: String,
@@ -24,7 +24,8 @@ pub struct CounterChange {
 }
 
 /// A kernel with one launch, on both sides.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct KernelTimes {
     /// Its name on the first side.
     pub before: String,
@@ -56,7 +57,8 @@ pub struct KernelTimes {
 }
 
 /// Two sets of runs, compared.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct TableDiff {
     /// On the comparison as a whole, the gravest first.
     pub notes: Vec<Diagnostic>,
@@ -79,7 +81,8 @@ pub struct TableDiff {
 }
 
 /// What is left of a kernel's calls, over all its launches, when a run before is taken from a run after.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Addition {
     /// Its latest name.
     pub kernel: String,
@@ -117,10 +120,9 @@ impl TableDiff {
 
 fn compare_pairs(sides: &[Side; 2], pairs: &[Pair]) -> Vec<KernelTimes> {
     let mut compared: Vec<_> = pairs.iter().map(|pair| (pair, KernelTimes::new(sides, pair))).collect();
-    compared.sort_by(|(_, a), (_, b)| {
-        let by_effect = b.typical_effect_ns().total_cmp(&a.typical_effect_ns());
-        let times = [a, b].map(|pair| pair.total_ns.map_or(0.0, |total| total.before));
-        a.background.cmp(&b.background).then(by_effect).then(times[1].total_cmp(&times[0]))
+    compared.greatest_first(|(_, times)| {
+        let before_ns = times.total_ns.map_or(0.0, |total| total.before);
+        (!times.background, real_key(times.typical_effect_ns()), real_key(before_ns))
     });
     let mut with_counters = BTreeSet::new();
     for (pair, times) in &mut compared {
@@ -153,7 +155,7 @@ fn additions(sides: &[Side; 2], pairs: &Pairs, with_unpaired: bool) -> Vec<Addit
         added.extend(left[0].iter().flatten().map(|kernel| Addition::new(sides, [Some(kernel), None])));
         added.extend(left[1].iter().flatten().map(|kernel| Addition::new(sides, [None, Some(kernel)])));
     }
-    added.sort_by(|a, b| b.time_ns.map_or(0.0, f64::abs).total_cmp(&a.time_ns.map_or(0.0, f64::abs)));
+    added.greatest_first(|kernel| real_key(kernel.time_ns.map_or(0.0, f64::abs)));
     added
 }
 
@@ -215,7 +217,7 @@ impl KernelTimes {
                 None => self.unpaired_counters.push(name.clone()),
             }
         }
-        self.counters.sort_by(|a, b| b.relative_size().total_cmp(&a.relative_size()));
+        self.counters.greatest_first(|counter| real_key(counter.relative_size()));
     }
 }
 

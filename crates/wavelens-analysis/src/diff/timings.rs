@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Error;
 use wavelens_core::statistics::Samples;
@@ -21,7 +20,8 @@ use super::{SampleUnit, Statistic};
 const LAUNCH_LIMIT: usize = 1 << 20;
 
 /// How a kernel was launched. Calls with different grids are different work.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Grid {
     /// Work-items in all.
     pub size: u64,

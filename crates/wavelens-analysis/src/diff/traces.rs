@@ -1,8 +1,7 @@
 //! Two sides of thread traces, with the timed calls beside them, kernel by kernel.
 
-use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Order, real_key};
 use wavelens_isa::KernelName;
 
 use super::pairs::{Pair, Pairs};
@@ -11,7 +10,8 @@ use super::timings::Timings;
 use super::{KernelDiff, Row, SIDES, Side, Unpaired, empty_side, remarks};
 
 /// Two sets of traced dispatches, compared.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct TraceDiff {
     /// On what belongs to no pair, the gravest first.
     pub notes: Vec<Diagnostic>,
@@ -40,10 +40,7 @@ impl TraceDiff {
         }
         pool_grids_if_unknown(&mut sides);
         let mut found = Pairs::new(&sides, named)?;
-        found.pairs.sort_by(|a, b| {
-            let groups = [a, b].map(|pair| (pair.is_background, pair.builds.is_none()));
-            groups[0].cmp(&groups[1]).then_with(|| cost(&sides, b).total_cmp(&cost(&sides, a)))
-        });
+        found.pairs.greatest_first(|pair| (!pair.is_background, pair.builds.is_some(), real_key(cost(&sides, pair))));
         let mut diff = Self { only_before: found.only_on(0), only_after: found.only_on(1), ..Self::default() };
         for (position, pair) in found.pairs.iter().enumerate() {
             diff.pairs.push(KernelDiff::new(&mut sides, pair, position, &mut diff.rows));
@@ -76,7 +73,7 @@ impl TraceDiff {
             }
         }
         self.notes.extend(remarks::on_tables(sides));
-        self.notes.sort_by_key(|note| note.kind);
+        self.notes.least_first(|note| note.kind);
     }
 
     /// The rows of the pair at this position.
@@ -90,7 +87,7 @@ impl TraceDiff {
     pub fn extremes(&self, pair: usize, most: usize) -> [Vec<&Row>; 2] {
         [-1.0, 1.0].map(|sign| {
             let mut rows: Vec<&Row> = self.rows_of(pair).iter().filter(|row| row.change * sign > 0.0).collect();
-            rows.sort_by(|a, b| b.change.abs().total_cmp(&a.change.abs()));
+            rows.greatest_first(|row| real_key(row.change.abs()));
             rows.truncate(most);
             rows
         })

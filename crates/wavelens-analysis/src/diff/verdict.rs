@@ -1,6 +1,5 @@
 //! Whether a kernel got faster, and whether it stays within a limit.
 
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 
 use super::evidence::{self, Evidence};
@@ -17,7 +16,8 @@ const SHORT_SPAN: f64 = 100_000.0;
 const SHORT_SPAN_PERCENT: f64 = 25.0;
 
 /// What a [`Verdict`] comes to.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Conclusion {
     /// It takes less time.
@@ -31,8 +31,8 @@ pub enum Conclusion {
 }
 
 /// Why the evidence cannot tell. It serializes with its message and advice.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, schemars::JsonSchema)]
-#[schemars(with = "DoubtText")]
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema), schemars(with = "DoubtText"))]
 #[non_exhaustive]
 pub enum Doubt {
     /// A side has no time for the kernel.
@@ -51,7 +51,8 @@ pub enum Doubt {
     Noise,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct DoubtText {
     kind: &'static str,
     message: &'static str,
@@ -123,14 +124,15 @@ pub enum Judgement {
 }
 
 /// Whether a kernel got faster.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Verdict {
     /// What was measured.
     pub figure: Figure,
     /// The figure on both sides, in its own unit. `None` if a side lacks it.
     #[serde(flatten, serialize_with = "change_or_nulls")]
-    #[schemars(with = "ChangeOrNulls")]
+    #[cfg_attr(feature = "schemas", schemars(with = "ChangeOrNulls"))]
     pub change: Option<Change>,
     /// The spread of the samples, where both sides have several.
     pub noise: Option<Noise>,
@@ -155,7 +157,8 @@ pub struct Verdict {
 }
 
 /// A [`Change`] whose keys are there even where a side has no figure.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 struct ChangeOrNulls {
     before: Option<f64>,
     after: Option<f64>,

@@ -1,7 +1,6 @@
 //! What to do about a loss, worked out from the kernel's own code.
 
-use std::cmp::Reverse;
-
+use wavelens_core::Order;
 use wavelens_core::words::{counted, grouped, percent, some_of, trimmed};
 use wavelens_isa::{Class, mnemonic};
 
@@ -138,7 +137,7 @@ impl<'a> Work<'a> {
         let own = self.instructions.iter().filter(|instruction| instruction.group == self.group);
         let hits = sum_by_key(own.map(|instruction| (mnemonic(&instruction.place.text), instruction.cycles.hits)));
         let mut hits = Vec::from_iter(hits);
-        hits.sort_by_key(|(_, hits)| Reverse(*hits));
+        hits.greatest_first(|(_, hits)| *hits);
         let all = self.each_time(hits.iter().map(|(_, hits)| hits).sum());
         let subject = if self.is_loop { "An iteration of their loop has" } else { "Outside loops a wave runs" };
         match hits[..] {

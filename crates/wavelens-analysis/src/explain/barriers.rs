@@ -1,10 +1,9 @@
 //! Which waves met at barriers, and what had kept the last of them.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashMap;
-use wavelens_core::Row;
+use wavelens_core::{Order, Row};
 use wavelens_isa::Class;
 use wavelens_sqtt::{Cycles, LineId, Pc, Wave};
 
@@ -152,11 +151,11 @@ pub fn describe(instructions: &[InstructionCost], waits: &Waits, engines: &[Obse
                 cycles: earliness.cycles,
             });
         }
-        causes.sort_by_key(|cause| Reverse(cause.cycles));
+        causes.greatest_first(|cause| cause.cycles);
         let executions = (!engines.is_empty()).then_some(instruction.executions);
         barriers.push(Barrier { place: instruction.place.clone(), cost: instruction.cycles.cost, executions, causes });
     }
-    barriers.sort_by_key(|barrier| Reverse(barrier.cost));
+    barriers.greatest_first(|barrier| barrier.cost);
     barriers
 }
 
@@ -165,6 +164,6 @@ fn most_charged(waits: &Waits) -> BTreeMap<Pc, &Place> {
     let mut edges: Vec<_> =
         waits.charged.iter().flat_map(|producer| producer.waits.iter().map(move |edge| (edge, producer))).collect();
     // Of the edges of one wait, the map keeps the last.
-    edges.sort_by_key(|(edge, _)| edge.charge.cycles);
+    edges.least_first(|(edge, _)| edge.charge.cycles);
     edges.into_iter().map(|(edge, producer)| (edge.pc, &producer.place)).collect()
 }

@@ -2,8 +2,7 @@
 //!
 //! Each cycle of the cost belongs to one kind of loss, so waits, barriers and stalls at issue rank together.
 
-use std::cmp::Reverse;
-
+use wavelens_core::Order;
 use wavelens_core::words::{counted, percent};
 use wavelens_isa::{Class, mnemonic};
 use wavelens_sqtt::{Cycles, Pc};
@@ -43,7 +42,7 @@ pub fn losses(explanation: &Explanation) -> Vec<Loss> {
         losses.extend(execution(explanation, group));
     }
     losses.extend(idle(explanation));
-    losses.sort_by_key(|loss| Reverse(loss.bottleneck.cycles));
+    losses.greatest_first(|loss| loss.bottleneck.cycles);
     losses
 }
 
@@ -94,7 +93,7 @@ impl Wording {
 /// The loss that `parts` add up to, if they have any cycles.
 fn loss<'a>(explanation: &Explanation, wording: Wording, parts: impl Iterator<Item = Portion<'a>>) -> Option<Loss> {
     let mut parts: Vec<Portion<'_>> = parts.filter(|part| part.cycles > 0).collect();
-    parts.sort_by_key(|part| Reverse(part.cycles));
+    parts.greatest_first(|part| part.cycles);
     let cycles = parts.iter().map(|part| part.cycles).reduce(|a, b| a + b)?;
     let hidden_cycles: Option<Cycles> = parts.iter().map(|part| Some(part.hidden?.min(part.cycles))).sum();
     let advice = match hidden_cycles.and_then(|hidden| ratio(hidden, cycles)) {

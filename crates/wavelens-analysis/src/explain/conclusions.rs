@@ -1,6 +1,5 @@
 //! The parts of the result that say what to do. Their field names are those of `wavelens explain --json`.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_sqtt::Cycles;
 
@@ -8,7 +7,8 @@ use super::Place;
 use crate::path::Gain;
 
 /// What a [`Bottleneck`] is about.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum BottleneckKind {
     /// The loop that holds most of the cost. The other bottlenecks' cycles overlap its own.
@@ -42,7 +42,8 @@ pub enum BottleneckKind {
 }
 
 /// Something to act on.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Bottleneck {
     /// What it is about.
     pub kind: BottleneckKind,
@@ -66,7 +67,8 @@ pub struct Bottleneck {
 }
 
 /// An instruction's part in a [`Bottleneck`].
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Site {
     /// Which.
     #[serde(flatten)]
@@ -80,7 +82,8 @@ pub struct Site {
 }
 
 /// Something that can do only so much in a cycle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum Pipe {
     /// A SIMD's matrix unit.
@@ -94,7 +97,8 @@ pub enum Pipe {
 }
 
 /// How busy a pipe of the traced compute units was, over the critical path.
-#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Ceiling {
     /// Which.
     pub pipe: Pipe,
@@ -113,7 +117,8 @@ pub struct Ceiling {
 }
 
 /// Where code is in relation to the hot loop.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum PhaseName {
     /// It leads to the loop.
@@ -127,7 +132,8 @@ pub enum PhaseName {
 }
 
 /// The instructions of one phase. The phases' costs add up to the total.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Phase {
     /// Which.
     #[serde(rename = "phase")]

@@ -1,8 +1,8 @@
 //! The instructions that ran, and the groupings that need only their counts.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use wavelens_core::Order;
 use wavelens_isa::{Class, SourceLocation};
 
 use super::{
@@ -27,7 +27,7 @@ pub fn instructions(dispatch: &DispatchInfo<'_>, engines: &[Observations]) -> Ve
             loop_head: None,
         });
     }
-    instructions.sort_by_key(|instruction| instruction.place.pc);
+    instructions.least_first(|instruction| instruction.place.pc);
     instructions
 }
 
@@ -42,7 +42,7 @@ pub fn note_path(instructions: &mut [InstructionCost], path: &CriticalPath) {
 pub fn by_class(instructions: &[InstructionCost]) -> Vec<ClassCost> {
     let sums = sum_by_key(instructions.iter().map(|instruction| (instruction.group, instruction.cycles)));
     let mut classes: Vec<ClassCost> = sums.into_iter().map(|(group, cycles)| ClassCost { group, cycles }).collect();
-    classes.sort_by_key(|class| Reverse(class.cycles.cost));
+    classes.greatest_first(|class| class.cycles.cost);
     classes
 }
 
@@ -53,7 +53,7 @@ pub fn by_source(instructions: &[InstructionCost]) -> Vec<SourceCost> {
     }
     let mut lines: Vec<SourceCost> =
         by_source.iter().filter_map(|(source, instructions)| source_cost(source, instructions)).collect();
-    lines.sort_by_key(|line| Reverse(line.cycles.cost));
+    lines.greatest_first(|line| line.cycles.cost);
     lines
 }
 
@@ -78,7 +78,7 @@ pub fn issue_stalls(instructions: &[InstructionCost]) -> Vec<IssueStall> {
     let sums = sum_by_key(issuing.filter_map(|instruction| Some((instruction.group, instruction.cycles.stall?))));
     let stalled = sums.into_iter().filter(|(_, cycles)| *cycles > 0);
     let mut stalls: Vec<IssueStall> = stalled.map(|(group, cycles)| IssueStall { group, cycles }).collect();
-    stalls.sort_by_key(|stall| Reverse(stall.cycles));
+    stalls.greatest_first(|stall| stall.cycles);
     stalls
 }
 
@@ -109,6 +109,6 @@ pub fn branches(
             });
         }
     }
-    branches.sort_by_key(|branch| Reverse(branch.executions));
+    branches.greatest_first(|branch| branch.executions);
     branches
 }

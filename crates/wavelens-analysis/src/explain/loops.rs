@@ -1,9 +1,9 @@
 //! Loops: how they nest, what they cost, and how busy they keep the matrix unit.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
+use wavelens_core::Order;
 use wavelens_isa::{Class, mnemonic};
 use wavelens_sqtt::{Cycles, Pc};
 
@@ -29,7 +29,7 @@ pub fn find(
 
     let mut owners = vec![None; instructions.len()];
     let mut widest_first: Vec<usize> = (0..loops.len()).collect();
-    widest_first.sort_by_key(|index| Reverse(loops[*index].end() - loops[*index].head));
+    widest_first.greatest_first(|index| loops[*index].end() - loops[*index].head);
     for index in widest_first {
         owners[body(&loops[index], instructions)].fill(Some(index));
     }
@@ -115,7 +115,7 @@ fn opcodes(body: &[InstructionCost], iterations: i64) -> Vec<Opcode> {
         }
     }
     let mut opcodes: Vec<Opcode> = opcodes.into_values().collect();
-    opcodes.sort_by_key(|opcode| Reverse(opcode.executions));
+    opcodes.greatest_first(|opcode| opcode.executions);
     opcodes
 }
 

@@ -1,6 +1,5 @@
 //! The result. Its field names are those of `wavelens explain --json`.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Counts, Row};
 use wavelens_sqtt::{Cycles, Pc};
@@ -14,7 +13,8 @@ use crate::path::CriticalPath;
 use crate::residency::Residency;
 
 /// Why a dispatch's waves waited. Lists have the most cycles first, unless they say otherwise.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Explanation {
     /// What limits the kernel, in a sentence; `None` without a critical path.
     pub verdict: Option<String>,
@@ -72,7 +72,8 @@ impl Explanation {
 }
 
 /// An instruction and where it is.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Place {
     /// Its code object and address.
     #[serde(flatten)]
@@ -96,7 +97,8 @@ impl From<&TypedInstruction> for Place {
 }
 
 /// The cycles of some instructions.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Cost {
     /// Records, as the stats count them.
     pub hits: i64,
@@ -153,7 +155,8 @@ impl std::iter::Sum for Cost {
 }
 
 /// An instruction that ran, with its cycles.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct InstructionCost {
     /// Which.
     #[serde(flatten)]
@@ -175,7 +178,8 @@ pub struct InstructionCost {
 }
 
 /// The cycles of a class.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ClassCost {
     /// Which.
     #[serde(rename = "class")]
@@ -186,7 +190,8 @@ pub struct ClassCost {
 }
 
 /// The cycles of a source line that was reached through one chain of inlined calls.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct SourceCost {
     /// `FILE:LINE`; empty for instructions without one.
     pub line: String,
@@ -203,7 +208,8 @@ pub struct SourceCost {
 }
 
 /// The addresses from the target of some taken backward branches to the last of them.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Loop {
     /// The code object's id.
     pub code_object: u64,
@@ -246,7 +252,8 @@ impl Loop {
 }
 
 /// The instructions of a [`Loop`] that have one mnemonic.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Opcode {
     /// The mnemonic.
     pub name: String,
@@ -261,7 +268,8 @@ pub struct Opcode {
 }
 
 /// The times from a loop's head to its head, within one entry of the loop. Percentiles are by nearest rank.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct IterationTime {
     /// How many were timed.
     pub intervals: i64,
@@ -278,7 +286,8 @@ pub struct IterationTime {
 }
 
 /// How busy a loop kept the matrix unit. With any `unknown`, the other fields are `None`.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct MatrixUse {
     /// The mnemonics that have no known cycle count.
     pub unknown: Vec<String>,
@@ -295,7 +304,8 @@ pub struct MatrixUse {
 }
 
 /// The stall of the counter waits. `charged` and `unattributed_cycles` add up to `total_cycles`.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Waits {
     /// Unknown in the earliest listings.
     pub total_cycles: Option<Cycles>,
@@ -308,7 +318,8 @@ pub struct Waits {
 }
 
 /// An operation that was waited for.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Producer {
     /// Which.
     #[serde(flatten)]
@@ -324,7 +335,8 @@ pub struct Producer {
 }
 
 /// A wait, as its [`Producer`] sees it.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Edge {
     /// Where the wait is.
     #[serde(flatten)]
@@ -335,7 +347,8 @@ pub struct Edge {
 }
 
 /// What waits charged to an operation.
-#[derive(Debug, Clone, Copy, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Charge {
     /// Their stall.
     pub cycles: Cycles,
@@ -352,7 +365,8 @@ pub struct Charge {
 }
 
 /// A barrier instruction.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Barrier {
     /// Which.
     #[serde(flatten)]
@@ -366,7 +380,8 @@ pub struct Barrier {
 }
 
 /// What the last wave to reach a barrier had stalled on most since its previous barrier.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Lateness {
     /// The instruction; `None` if the wave had not stalled.
     pub stalled_on: Option<Place>,
@@ -379,7 +394,8 @@ pub struct Lateness {
 }
 
 /// The time in which instructions of a class could not issue.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct IssueStall {
     /// Which.
     #[serde(rename = "class")]
@@ -389,7 +405,8 @@ pub struct IssueStall {
 }
 
 /// A conditional branch.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Branch {
     /// Which.
     #[serde(flatten)]
@@ -401,7 +418,8 @@ pub struct Branch {
 }
 
 /// How full the compute units were, and could be. From gfx10 a unit is a workgroup processor.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Occupancy {
     /// From the waves' starts and ends.
     pub measured: Option<MeasuredOccupancy>,
@@ -413,7 +431,8 @@ pub struct Occupancy {
 }
 
 /// The kernel's waves on all compute units of the traced engines.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct MeasuredOccupancy {
     /// The traced engines that ran none.
     pub idle_engines: usize,
@@ -438,7 +457,8 @@ pub struct MeasuredOccupancy {
 }
 
 /// The most waves that fit.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct PossibleOccupancy {
     /// In whole workgroups, where their size is known.
     pub waves_per_simd: f64,

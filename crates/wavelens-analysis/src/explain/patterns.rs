@@ -1,5 +1,6 @@
 //! The findings that take the critical path to see.
 
+use wavelens_core::Order;
 use wavelens_core::words::{counted, grouped, percent, trimmed};
 use wavelens_isa::{Class, mnemonic};
 use wavelens_sqtt::Cycles;
@@ -139,7 +140,7 @@ impl Patterns<'_> {
                 note: Some(early_wait_note(&early, &named(&place))),
             });
         }
-        sites.sort_by_key(|site| std::cmp::Reverse(site.path_cycles));
+        sites.greatest_first(|site| site.path_cycles);
         let cycles = sites.iter().map(|site| site.cycles).sum();
         let path_cycles = sites.iter().filter_map(|site| site.path_cycles).sum();
         sites.truncate(MOST_SITES);

@@ -1,10 +1,9 @@
 //! The findings in order, and the one sentence that leads them.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use wavelens_core::words::percent;
+use wavelens_core::{Order, real_key, side_by_side};
 use wavelens_isa::Class;
 
 use super::bottlenecks::{self, Loss, MOST_SITES};
@@ -38,12 +37,12 @@ pub fn by_gain(
     dispatch: &DispatchInfo<'_>,
     route: &Route<'_>,
 ) -> Vec<Bottleneck> {
-    let losses = bottlenecks::losses(explanation).into_par_iter().enumerate();
-    let (mut findings, losses): (_, Vec<_>) = rayon::join(
+    let losses = bottlenecks::losses(explanation).into_iter().enumerate();
+    let (mut findings, losses) = rayon::join(
         || Patterns { explanation, path, dispatch, route }.find(),
-        || losses.filter_map(|(rank, loss)| finding_of(loss, rank, explanation, path, route)).collect(),
+        || side_by_side(losses, |(rank, loss)| finding_of(loss, rank, explanation, path, route)),
     );
-    findings.extend(losses);
+    findings.extend(losses.into_iter().flatten());
     if let Some(empty) = bottlenecks::empty_units(explanation, dispatch) {
         // Its cycles are of an engine's whole span, which the traced unit's path need not cover.
         let gain = Gain { share: Some(empty.share), ..path.gain_of(empty.cycles * path.engines() as i64) };
@@ -54,7 +53,7 @@ pub fn by_gain(
         let cycles = explanation.hot_loop().and_then(|found| found.path_cycles).unwrap_or(0);
         findings.push(Bottleneck { gain: path.gain_of(0), path_share: Some(path.share(cycles).share), ..hot });
     }
-    findings.sort_by(|a, b| b.gain.share.unwrap_or(0.0).total_cmp(&a.gain.share.unwrap_or(0.0)));
+    findings.greatest_first(|finding| real_key(finding.gain.share.unwrap_or(0.0)));
     findings
 }
 
@@ -93,7 +92,7 @@ fn weigh(loss: &mut Loss, path: &PathTotals, route: &Route<'_>) {
     for site in &mut bottleneck.sites {
         site.path_cycles = Some(on_path.get(&Some(site.place.pc)).copied().unwrap_or(0));
     }
-    bottleneck.sites.sort_by_key(|site| Reverse(site.path_cycles));
+    bottleneck.sites.greatest_first(|site| site.path_cycles);
     bottleneck.sites.truncate(MOST_SITES);
 }
 

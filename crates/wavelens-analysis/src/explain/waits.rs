@@ -1,8 +1,8 @@
 //! Charging each wait's stall to the operation that it waited for, by replaying the wave's counters.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use wavelens_core::Order;
 use wavelens_isa::Class;
 use wavelens_sqtt::{Cycles, LineId, Pc, Wave};
 
@@ -167,7 +167,7 @@ pub fn charge(instructions: &mut [InstructionCost], engines: &[Observations]) ->
         instructions[index].charged = producer.charge.cycles;
         charged.push(producer);
     }
-    charged.sort_by_key(|producer| Reverse(producer.charge.cycles));
+    charged.greatest_first(|producer| producer.charge.cycles);
     Waits {
         total_cycles,
         unattributed_cycles: if engines.is_empty() { total_cycles } else { Some(unattributed) },
@@ -195,6 +195,6 @@ fn producer(instruction: &InstructionCost, by_wait: BTreeMap<Pc, Sums>) -> Produ
         total += sums;
         waits.push(Edge { pc, charge: sums.into() });
     }
-    waits.sort_by_key(|edge| Reverse(edge.charge.cycles));
+    waits.greatest_first(|edge| edge.charge.cycles);
     Producer { place: instruction.place.clone(), group: instruction.group, charge: total.into(), waits }
 }

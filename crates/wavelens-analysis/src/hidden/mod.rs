@@ -33,7 +33,8 @@ use slab::Kind;
 use crate::background::Background;
 
 /// The cycles that other work hid, in each of an instruction's three windows.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct HiddenCycles {
     /// Before its first attempt to issue.
     pub idle: Cycles,

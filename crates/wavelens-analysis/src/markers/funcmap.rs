@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use wavelens_isa::CodeObject;
 
 /// What a row of the section names.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 pub enum MarkerKind {
     /// The scope of a function.

@@ -1,14 +1,15 @@
 //! Time by marker scope.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use wavelens_core::Order;
 use wavelens_sqtt::Cycles;
 
 use super::{Marker, MarkerKind};
 
 /// One scope or point, over the waves of every compute unit that wrote it.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerTotal {
     /// The code object whose id it is.
@@ -55,7 +56,8 @@ impl MarkerTotal {
 }
 
 /// The markers of some traces.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MarkerTotals {
     /// The longest first, so points come last.
@@ -88,7 +90,7 @@ impl MarkerTotals {
             }
         }
         all.markers = markers.into_values().collect();
-        all.markers.sort_by_key(|marker| Reverse((marker.cycles, marker.count)));
+        all.markers.greatest_first(|marker| (marker.cycles, marker.count));
         all
     }
 }

@@ -8,7 +8,8 @@ use wavelens_sqtt::{Cycles, Occupancy, ShaderData, WaveHeader};
 use super::{Funcmap, Packing};
 
 /// A wave slot of one engine.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Slot {
     /// The compute unit.
     pub cu: u8,

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Error;
 use wavelens_core::words::{some_of, trimmed};
@@ -14,7 +13,8 @@ use super::measurement::Measurements;
 use super::row::{Condition, Topic};
 
 /// A row of the table of metrics.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Description {
     /// Such as `l2_hit_percent`.
@@ -32,7 +32,8 @@ pub struct Description {
 }
 
 /// One way to get a metric.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct FormulaText {
     /// The formula.
@@ -48,7 +49,8 @@ pub struct FormulaText {
 }
 
 /// One formula, applied to a call.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Step {
     /// The metric's id, with `peak of` before it for its peak.

@@ -1,8 +1,8 @@
 //! What limits a kernel, where its metrics show that.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::{counted, grouped, trimmed};
+use wavelens_core::{Order, real_key};
 use wavelens_gpu::Device;
 
 use super::measurement::{Measurement, Measurements};
@@ -21,7 +21,8 @@ const WORTH_TELLING: f64 = 5.0;
 const SIMDS_OF_UNIT: f64 = 4.0;
 
 /// What keeps a kernel from running faster.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(into = "&'static str")]
 #[non_exhaustive]
 pub enum Limit {
@@ -84,7 +85,8 @@ impl From<Limit> for &'static str {
 }
 
 /// What the metrics of a kernel say of its limit.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Judgement {
     /// `None` if they do not show one.
@@ -165,7 +167,7 @@ impl Load<'_> {
 impl Judgement {
     pub(super) fn new(metrics: &Measurements, device: &Device, ceilings: &Ceilings) -> Self {
         let mut loads: Vec<Load<'_>> = PARTS.iter().filter_map(|part| part.load(metrics, ceilings)).collect();
-        loads.sort_by(|one, other| other.percent.total_cmp(&one.percent));
+        loads.greatest_first(|load| real_key(load.percent));
         let mut unknown = Vec::new();
         for part in PARTS.iter().filter(|part| part.is_main) {
             if !loads.iter().any(|load| load.part.limit == part.limit && load.is_whole) {

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use wavelens_core::words::trimmed;
 
 use super::row::Topic;
 
 /// One metric of one kernel or call.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Measurement {
     /// Such as `l2_hit_percent`.
@@ -72,8 +72,12 @@ impl Measurement {
 }
 
 /// The metrics of one kernel or call, in the order of the table. Serialized as a map from their ids.
-#[derive(Debug, Clone, Default, PartialEq, schemars::JsonSchema)]
-#[schemars(with = "std::collections::BTreeMap<String, Measurement>")]
+#[derive(Debug, Clone, Default, PartialEq)]
+#[cfg_attr(
+    feature = "schemas",
+    derive(schemars::JsonSchema),
+    schemars(with = "std::collections::BTreeMap<String, Measurement>")
+)]
 pub struct Measurements(pub(super) Vec<Measurement>);
 
 impl Measurements {

@@ -17,7 +17,6 @@ mod table;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::catalogue::{Catalogue, Definition};
@@ -29,7 +28,8 @@ pub use self::roofline::{Ceiling, Ceilings, LevelPoint, RooflinePoint, measured_
 pub use self::row::Topic;
 
 /// The metrics of a kernel's mean call, or of one call.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelMetrics {
     /// The kernel, as the file spells it.

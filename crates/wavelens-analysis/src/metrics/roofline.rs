@@ -1,6 +1,5 @@
 //! The ceilings of a GPU, and a kernel's place under them.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::trimmed;
 use wavelens_gpu::Device;
@@ -49,7 +48,8 @@ pub fn measured_ceiling_names() -> Vec<&'static str> {
 }
 
 /// The most that one level of memory, or one type of arithmetic, can do.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Ceiling {
     /// Such as `l2` or `matrix_bf16`.
@@ -66,7 +66,8 @@ pub struct Ceiling {
 }
 
 /// The roofline of a GPU. It lacks the ceilings that are not known.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Ceilings {
     /// Of memory, L2, L1 and the LDS.
@@ -76,7 +77,8 @@ pub struct Ceilings {
 }
 
 /// A kernel at one level of memory.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct LevelPoint {
     /// The name of the level's [`Ceiling`].
@@ -90,7 +92,8 @@ pub struct LevelPoint {
 }
 
 /// A kernel's place under the roofline.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RooflinePoint {
     /// Its height.

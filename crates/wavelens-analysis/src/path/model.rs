@@ -1,6 +1,5 @@
 //! The critical path as results show it. Its field names are those of `wavelens explain --json`.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_sqtt::Cycles;
 
@@ -9,7 +8,8 @@ use super::course::Course;
 use crate::explain::Place;
 
 /// The chain of events that set the time of the traced compute units. Lists have the most cycles first.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CriticalPath {
     /// From a unit's first wave start to its last wave end, summed over the engines. The kinds add up to it.
@@ -43,7 +43,8 @@ impl CriticalPath {
 }
 
 /// Some of the path's cycles.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct PathShare {
     /// Summed over the engines.
     pub cycles: Cycles,
@@ -52,7 +53,8 @@ pub struct PathShare {
 }
 
 /// What a change would save. It is an estimate, and gains do not add up.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Gain {
     /// The share of the path that would go, from 0 to 1. `None` where nothing was replayed.
     #[serde(rename = "gain")]
@@ -66,7 +68,8 @@ pub struct Gain {
 }
 
 /// Cycles of the path by why they passed.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Parts {
     /// A wait waited for a result.
     pub latency: Cycles,
@@ -95,7 +98,8 @@ impl Parts {
 }
 
 /// A kind's part of the path.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KindOnPath {
     /// Which.
@@ -112,7 +116,8 @@ pub struct KindOnPath {
 }
 
 /// An instruction's part of the path.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct InstructionOnPath {
     /// Which.
@@ -132,7 +137,8 @@ pub struct InstructionOnPath {
 }
 
 /// A source line's part of the path.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SourceOnPath {
     /// `FILE:LINE`; empty for instructions without one.
@@ -145,7 +151,8 @@ pub struct SourceOnPath {
 }
 
 /// What a user's own scenario would save.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct WhatIfEstimate {
     /// As it was typed.

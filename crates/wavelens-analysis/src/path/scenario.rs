@@ -1,10 +1,10 @@
 //! Changes to a kernel, as the replay knows them: some of its cycles, made shorter.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 use std::sync::Arc;
 
+use wavelens_core::Order;
 use wavelens_isa::{Class, SourceLocation, mnemonic};
 use wavelens_sqtt::{Cycles, Pc};
 
@@ -173,7 +173,7 @@ pub(super) fn by_instruction<'a>(paths: &[&'a [Charge]]) -> Vec<(&'a TypedInstru
         }
     }
     let mut instructions: Vec<_> = sums.into_values().collect();
-    instructions.sort_by_key(|(_, cycles)| Reverse(*cycles));
+    instructions.greatest_first(|(_, cycles)| *cycles);
     instructions
 }
 

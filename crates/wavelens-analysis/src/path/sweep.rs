@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rayon::prelude::*;
+use wavelens_core::side_by_side;
 use wavelens_sqtt::{Cycles, Generation};
 
 use super::account::Account;
@@ -122,7 +122,7 @@ impl Sweep {
             let follow_all = |replay: &mut Replay| pieces.iter().for_each(|piece| replay.follow(piece, marks, lines));
             // The sweep's own thread must not wait for the pool, whose threads may all be waiting for it.
             if rayon::current_thread_index().is_some() {
-                replays.par_iter_mut().for_each(follow_all);
+                side_by_side(&mut replays, follow_all);
             } else {
                 replays.iter_mut().for_each(follow_all);
             }

@@ -1,11 +1,9 @@
 //! The paths of a dispatch's engines, added up.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::fmt;
 
-use rayon::prelude::*;
-use wavelens_core::{DiagnosticKind, Impact, Trust};
+use wavelens_core::{DiagnosticKind, Impact, Order, Trust, side_by_side};
 use wavelens_isa::SourceLocation;
 use wavelens_sqtt::{Cycles, Generation, Pc};
 
@@ -79,7 +77,7 @@ impl PathTotals {
         if let Some(what_ifs) = &what_ifs {
             let own: Vec<Scenario> = what_ifs.iter().map(|what_if| what_if.scenario.clone()).collect();
             let scenarios = scenario::worth_replaying(&paths(&engines), &own);
-            engines = engines.into_par_iter().update(|engine| engine.replay(&scenarios)).collect();
+            side_by_side(&mut engines, |engine| engine.replay(&scenarios));
         }
         Ok(Self {
             cycles: engines.iter().map(|engine| engine.cycles).sum(),
@@ -136,7 +134,7 @@ impl PathTotals {
             }
         }
         let mut sites: Vec<_> = sums.into_values().map(|(typed, cycles)| (Place::from(typed), cycles)).collect();
-        sites.sort_by_key(|(_, cycles)| Reverse(*cycles));
+        sites.greatest_first(|(_, cycles)| *cycles);
         sites
     }
 
@@ -219,7 +217,7 @@ impl PathTotals {
             let gain = self.gain(&Scenario::free(Target::Kind(kind)));
             kinds.push(KindOnPath { kind, on_path: self.share(parts.total()), parts, gain });
         }
-        kinds.sort_by_key(|kind| Reverse(kind.on_path.cycles));
+        kinds.greatest_first(|kind| kind.on_path.cycles);
         kinds
     }
 
@@ -259,7 +257,7 @@ impl PathTotals {
             let line = chain.next().unwrap_or_default();
             lines.push(SourceOnPath { line, callers: chain.collect(), on_path: self.share(cycles) });
         }
-        lines.sort_by_key(|line| Reverse(line.on_path.cycles));
+        lines.greatest_first(|line| line.on_path.cycles);
         lines
     }
 

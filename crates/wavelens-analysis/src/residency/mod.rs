@@ -23,7 +23,8 @@ pub struct ResidencyCounter {
 }
 
 /// The waves of all kernels on the compute units of one engine.
-#[derive(Debug, Clone, Default, PartialEq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Residency {
     /// When the first bin starts.
     pub begin: Cycles,

@@ -9,7 +9,6 @@ mod span;
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 pub use self::events::{Event, Events};
@@ -130,7 +129,8 @@ pub struct Work {
 }
 
 /// What PyTorch records of a collective's kernel.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Collective {
     /// Such as `allreduce`.
     pub kind: Option<Arc<str>>,
@@ -143,7 +143,8 @@ pub struct Collective {
 }
 
 /// What a file says of the process that it is about.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Process {
     /// The name of the machine.
     pub host: Option<Arc<str>>,

@@ -1,10 +1,10 @@
 //! Intervals of time, and their unions.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 /// Two times on the host's clock, whose origin is arbitrary.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Span {
     /// In nanoseconds.
     pub start_ns: u64,

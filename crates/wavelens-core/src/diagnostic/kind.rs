@@ -6,7 +6,8 @@ use super::{Impact, Severity};
 macro_rules! kinds {
     ($($(#[$doc:meta])* $kind:ident: $code:literal, $severity:ident, $impact:ident;)*) => {
         /// What a [`Diagnostic`](super::Diagnostic) is about. Lists are shown in this order, and no rule depends on it.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize, schemars::JsonSchema)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+        #[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
         pub enum DiagnosticKind {

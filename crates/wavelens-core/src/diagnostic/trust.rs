@@ -1,12 +1,12 @@
 //! What diagnostics do to the numbers, and the one verdict on them.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 
 use super::Diagnostic;
 
 /// What a [`Diagnostic`] does to the numbers. Every rule about how grave one is asks this, and never its kind.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Impact {
@@ -65,7 +65,8 @@ impl Impact {
 }
 
 /// How far a result can be relied on, the best first.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Trust {
     /// No data was lost, no wave was cut off, every instruction matched and every row was read.

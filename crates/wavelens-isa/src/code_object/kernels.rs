@@ -1,7 +1,6 @@
 //! Kernels and the resources that they need, from their descriptors and the compiler's metadata.
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Error;
@@ -9,7 +8,8 @@ use super::elf::{Descriptor, Image};
 use crate::{Generation, Processor};
 
 /// A function that can be dispatched.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Kernel {
     /// The symbol, which may be mangled.

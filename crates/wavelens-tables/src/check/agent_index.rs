@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Diagnostic, DiagnosticKind};
 
@@ -13,7 +12,8 @@ use crate::model::{Agent, AgentId, AgentKind, Counters, Kinds, MemoryCopy, Recor
 use crate::run::{Pass, Run};
 
 /// How rocprofv3 numbers agents in its CSVs.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "kebab-case")]
 pub enum Mode {
     /// `Agent N`, by the kernel driver's node number.
@@ -55,7 +55,8 @@ impl Mode {
 }
 
 /// What a run's agent cells say of its mode.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct AgentIndex {
     /// The mode that was asked for, or else the only one that fits.
     pub mode: Option<Mode>,

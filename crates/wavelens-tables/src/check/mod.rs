@@ -5,10 +5,8 @@ mod consistency;
 
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Selection, Severity, disk};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Selection, Severity, disk, side_by_side};
 
 pub use agent_index::{AgentIndex, Mode};
 
@@ -32,7 +30,8 @@ pub struct Options {
 }
 
 /// What was checked of one run.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Checked {
     /// The run's name.
     pub run: String,
@@ -100,7 +99,7 @@ pub fn check(runs: &[&Run], options: &Options) -> Result<(Vec<Checked>, Vec<Diag
             "the agent index governs rocprofv3's kernel, copy, allocation, scratch and counter CSVs; there are none";
         return Err(Error::unfit(message).at(first.files().next().unwrap_or(Path::new(""))).see(&["agent-index"]));
     }
-    let checked: Vec<_> = runs.par_iter().map(|run| check_run(run, options)).collect();
+    let checked = side_by_side(runs, |run| check_run(run, options));
     let (checked, findings): (Vec<_>, Vec<_>) = checked.into_iter().collect::<Result<_, _>>()?;
     Ok((checked, findings.concat()))
 }

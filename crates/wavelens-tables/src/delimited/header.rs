@@ -1,6 +1,6 @@
 //! The header, and columns by name.
 
-use std::cmp::Reverse;
+use wavelens_core::Order;
 
 use super::split::split_line;
 
@@ -42,7 +42,7 @@ impl Header {
     /// The line `text` as a header, under the most frequent separator with which `is_header` accepts it.
     pub(super) fn of_line(text: &[u8], line: u64, is_header: impl Fn(&Self) -> bool) -> Option<Self> {
         let mut counts = SEPARATORS.map(|separator| (separator, memchr::memchr_iter(separator, text).count()));
-        counts.sort_by_key(|&(_, count)| Reverse(count));
+        counts.greatest_first(|&(_, count)| count);
         let is_one_column = counts[0].1 == 0;
         for (separator, count) in counts {
             if !((1..COLUMN_LIMIT).contains(&count) || is_one_column && separator == b',') {

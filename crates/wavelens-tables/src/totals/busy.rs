@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Gpu, Union};
 
@@ -13,7 +12,8 @@ use crate::model::{Record, Span};
 const OPERATION_LIMIT: usize = 16_000_000;
 
 /// How much one process used one GPU.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GpuUse {
     /// What tells it from the run's other GPUs.

@@ -1,17 +1,15 @@
 //! The sum, mean and median of each counter for each kernel.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use glob::{MatchOptions, Pattern};
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::statistics::Outliers;
 use wavelens_core::words::{and_more, grouped};
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Matcher, Selection};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Matcher, Order, Selection};
 use wavelens_gpu::CounterUnit;
 
 use super::cell::Cell;
@@ -106,7 +104,8 @@ pub fn is_counter_called(counter: &str, asked: &str) -> bool {
 }
 
 /// One counter over the dispatches of one kernel.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CounterTotal {
     /// `None` for a counter that is known to be a percentage or an average.
@@ -136,7 +135,8 @@ impl CounterTotal {
 }
 
 /// The counters of one kernel.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelCounters {
     /// As the file spells it.
@@ -148,7 +148,8 @@ pub struct KernelCounters {
 }
 
 /// The counters of one run, with its passes joined. A counter that is in several passes is taken from the first.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunCounters {
     /// The run's name.
@@ -251,7 +252,7 @@ impl CounterTotals {
             row.values.insert(name, CounterTotal::new(cell, spreads[cell.number], units[counter as usize]));
         }
         let mut rows: Vec<(u32, KernelCounters)> = rows.into_iter().collect();
-        rows.sort_by_key(|(kernel, _)| Reverse(times_ns[*kernel as usize]));
+        rows.greatest_first(|(kernel, _)| times_ns[*kernel as usize]);
 
         // A value that could not be read has been reported with its line.
         if !findings

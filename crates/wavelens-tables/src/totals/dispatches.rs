@@ -4,7 +4,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::{Serialize, Serializer};
 use wavelens_core::{Diagnostic, Error, Matcher, Selection};
 
@@ -19,7 +18,8 @@ use crate::model::{AgentId, Counters, Kinds, Record, Span};
 const VALUE_LIMIT: usize = 10_000_000;
 
 /// The counters of one dispatch. Its id and time are those of the first pass that has it.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchCounters {
     /// The dispatch id.
@@ -32,7 +32,7 @@ pub struct DispatchCounters {
     pub duration_ns: Option<u64>,
     /// Each counter's name and value, sorted by name. Serialized as a map.
     #[serde(serialize_with = "as_map")]
-    #[schemars(with = "std::collections::BTreeMap<String, f64>")]
+    #[cfg_attr(feature = "schemas", schemars(with = "std::collections::BTreeMap<String, f64>"))]
     pub values: Vec<(Arc<str>, f64)>,
 }
 
@@ -41,7 +41,8 @@ fn as_map<S: Serializer>(values: &[(Arc<str>, f64)], serializer: S) -> Result<S:
 }
 
 /// The dispatches of one run.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunDispatchCounters {
     /// The run's name.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::Host;
 use wavelens_core::{Error, Matcher};
@@ -16,7 +15,8 @@ use crate::activity::{activity, dispatch_launcher};
 use crate::model::{Dispatch, Kinds, Record};
 
 /// What to group kernels by: the innermost of these that was open at each launch.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Grouping {
@@ -37,7 +37,8 @@ impl Grouping {
 }
 
 /// The kernels that one operator or range launched.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GroupTimes {
     /// Over its dispatches. Those outside any operator or range have a name in parentheses, with their launching call.
@@ -75,7 +76,8 @@ impl Group {
 }
 
 /// A run's kernels in groups.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelGroups {
     /// What they are grouped by.

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Error, Matcher};
 
@@ -17,7 +16,8 @@ use crate::halt::Halt;
 use crate::model::{Agent, AgentKind, Kinds, Record, Subject};
 
 /// The GPUs of one model that a run could see.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct GpuModel {
     /// Such as `gfx942`.
     pub gfx: String,
@@ -28,7 +28,8 @@ pub struct GpuModel {
 }
 
 /// What is in a run. Its lists are cut to the longest few; its counts and totals are not.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Overview {
     /// The run's name and its kernels.
     #[serde(flatten)]

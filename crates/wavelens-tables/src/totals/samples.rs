@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::{Error, Matcher};
 
@@ -14,7 +13,8 @@ use crate::halt::Halt;
 use crate::model::{Kinds, Record, Sample};
 
 /// A kernel, source line or stall reason, and its samples.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct Ranked {
     /// What it is.
     pub name: Arc<str>,
@@ -23,7 +23,8 @@ pub struct Ranked {
 }
 
 /// An instruction and its samples. The files give no address, so equal text on one source line counts as one.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct RankedInstruction {
     /// Empty if the profiler could not decode it.
     pub instruction: Arc<str>,
@@ -34,7 +35,8 @@ pub struct RankedInstruction {
 }
 
 /// A run's PC samples. Each list has the most sampled first.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct SampleRanking {
     /// All that were counted.
     pub samples: u64,

@@ -4,7 +4,6 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::statistics::Outliers;
 use wavelens_core::{Diagnostic, Error, Matcher};
@@ -18,7 +17,8 @@ use crate::halt::Halt;
 use crate::model::{AgentId, Dispatch, Kinds, Record, Span, Subject, Total};
 
 /// The calls and time of one kernel, function or direction of copy. Times are `None` if no call has one.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Timing {
     /// As the file spells it.
@@ -44,7 +44,8 @@ pub struct Timing {
 }
 
 /// What times were added up from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum TimeSource {
@@ -55,7 +56,8 @@ pub enum TimeSource {
 }
 
 /// The kernels of one process on one GPU.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GpuTimes {
     /// The GPU.
@@ -90,7 +92,8 @@ impl GpuTimes {
 }
 
 /// The kernels of one run.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunTimes {
     /// The run's name.

@@ -1,6 +1,6 @@
 //! The values of many counters, collected for their medians.
 
-use rayon::prelude::*;
+use wavelens_core::side_by_side;
 use wavelens_core::statistics::{Outliers, Samples};
 
 /// Values come for thousands of counters in turn, so each would miss the cache. In a batch those misses overlap.
@@ -42,7 +42,7 @@ impl Values {
     pub fn spreads(mut self, count: usize) -> Vec<Spread> {
         self.sort_in();
         self.samples.resize_with(count, Samples::default);
-        self.samples.into_par_iter().map(Spread::of).collect()
+        side_by_side(self.samples, Spread::of)
     }
 
     fn sort_in(&mut self) {

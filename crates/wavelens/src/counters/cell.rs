@@ -4,7 +4,6 @@ use std::num::NonZeroUsize;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::counted;
 use wavelens_render::Document;
@@ -32,7 +31,8 @@ impl FromStr for CellAddress {
 }
 
 /// One counter of one kernel or dispatch.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CounterCell {
     /// The run's name.

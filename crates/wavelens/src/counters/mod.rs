@@ -6,7 +6,6 @@ mod text;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Matcher;
 use wavelens_tables::totals::{self, is_counter_called};
@@ -28,7 +27,8 @@ pub struct CountersRequest {
 }
 
 /// The counters of each run.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Counters {
     /// The runs that could be read.
@@ -43,7 +43,8 @@ pub struct Counters {
 }
 
 /// One run's counters, as rows and columns.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Sheet {
     /// A row for each kernel.
@@ -53,7 +54,8 @@ pub enum Sheet {
 }
 
 /// A counter over the dispatches of one row.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Figures {
     /// `None` for a counter that is known to be a percentage or an average.
     pub sum: Option<f64>,

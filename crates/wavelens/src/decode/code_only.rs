@@ -1,6 +1,5 @@
 //! Code objects without traces, which give `code.json` and source snapshots alone.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
@@ -14,7 +13,8 @@ use crate::{Answer, Error, ErrorKind};
 const FOLDER: &str = "ui_output_code";
 
 /// The listing of some code objects. The viewer cannot open it, since it has no waves.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CodeFolder {
     /// The folder that was written.

@@ -7,7 +7,6 @@ mod viewer;
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
@@ -60,7 +59,8 @@ impl DecodeRequest {
 }
 
 /// What was written.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Decoding {
     /// The outputs of traced dispatches.
@@ -70,7 +70,8 @@ pub enum Decoding {
 }
 
 /// The outputs of traced dispatches.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DecodedDispatches {
     /// `None` if our decoder read no raw trace.
@@ -84,7 +85,8 @@ pub struct DecodedDispatches {
 }
 
 /// The outputs of one dispatch.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchOutputs {
     /// What tells it from the others.

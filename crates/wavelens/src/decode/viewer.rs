@@ -8,9 +8,9 @@ use std::io;
 use std::ops::ControlFlow;
 
 use indexmap::IndexSet;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use wavelens_analysis::markers::{Funcmap, unpack_clocks};
+use wavelens_core::side_by_side;
 use wavelens_core::staged::Staged;
 use wavelens_core::words::counted;
 use wavelens_formats::code_json;
@@ -157,7 +157,7 @@ pub fn write(
     let funcmaps = code.funcmaps(objects);
     let unpacks_clocks = !request.keep_marker_clocks && funcmaps.values().any(|funcmap| funcmap.packing.is_some());
     let writer = FolderWriter::new(folder.path(), Style::Rocprofv3);
-    let engines = traces.par_iter().map(|trace| {
+    let engines = side_by_side(traces, |trace| {
         let adjuster = RecordAdjuster {
             writer: writer.trace(EngineOutput::new(trace.engine), &lines),
             keeps_zero_samples: profile.rules != Some(Rules::V0_1),
@@ -167,7 +167,7 @@ pub fn write(
         };
         dispatch.decode_again(decoded, trace, adjuster)?.finish().map_err(|cause| unwritable(folder, cause))
     });
-    let engines = engines.collect::<Result<_, Error>>()?;
+    let engines = engines.into_iter().collect::<Result<_, Error>>()?;
     let given_names = split_counter_names(&request.counter_names);
     let counter_names = if given_names.is_empty() { code.counter_names() } else { &given_names };
     let finished = writer.finish(engines, |pc| code.symbol_at(pc).map(str::to_owned), counter_names);

@@ -1,6 +1,5 @@
 //! Whether any kernel grew by more than a limit.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::diff::Judgement;
 
@@ -11,7 +10,8 @@ use crate::{DiagnosticKind, Status};
 const NEGLIGIBLE_PERCENT: f64 = 1.0;
 
 /// What a limit on growth found. The runtime's own kernels are not judged beside the program's.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gate {
     /// By how much a kernel may grow.
@@ -27,7 +27,8 @@ pub struct Gate {
 }
 
 /// Something that keeps a [`Gate`] from passing without failing it.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Obstacle {
     /// The position of its pair, if it has one.

@@ -11,7 +11,6 @@ pub(crate) mod text;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::diff::SIDES;
 pub use wavelens_analysis::diff::{
@@ -57,7 +56,8 @@ impl FromStr for NamedPair {
 }
 
 /// Two captures, compared.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Comparison {
     /// The paths of the first side.
@@ -74,7 +74,8 @@ pub struct Comparison {
 }
 
 /// What changed, by the evidence that was compared.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Changes {

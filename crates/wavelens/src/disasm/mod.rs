@@ -4,13 +4,11 @@ mod text;
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::ser::{Error as _, SerializeSeq};
 use serde::{Serialize, Serializer};
 use wavelens_core::paths::path_text;
 use wavelens_core::words::{counted, some_of};
-use wavelens_core::{Matcher, disk};
+use wavelens_core::{Matcher, disk, side_by_side};
 
 use crate::code::{self, CodeObject, Function, Kernel, SourceLines, SourceStyle};
 use crate::{Answer, Diagnostic, DiagnosticKind, Error, ErrorKind, Input, KernelName, Selected};
@@ -27,8 +25,8 @@ pub struct DisasmRequest {
 }
 
 /// Some or all of a code object. Instructions are decoded as it is written, since their text is many times its size.
-#[derive(Debug, schemars::JsonSchema)]
-#[schemars(with = "DisassemblyJson<'static>")]
+#[derive(Debug)]
+#[cfg_attr(test, derive(schemars::JsonSchema), schemars(with = "DisassemblyJson<'static>"))]
 #[non_exhaustive]
 pub struct Disassembly {
     /// The file's path.
@@ -41,7 +39,8 @@ pub struct Disassembly {
 }
 
 /// A function, or code outside all functions.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CodeBlock {
     /// The function's name, demangled.
@@ -123,11 +122,8 @@ impl Selected<'_> {
 
 /// The selected functions by address, each with its name.
 fn selected_functions<'a>(object: &'a CodeObject, matcher: &Matcher) -> Vec<(&'a Function, String)> {
-    let named = object
-        .functions()
-        .par_iter()
-        .map(|function| (function, function.demangled().unwrap_or_else(|| function.symbol.clone())));
-    let mut named: Vec<(&Function, String)> = named.collect();
+    let name_of = |function: &Function| function.demangled().unwrap_or_else(|| function.symbol.clone());
+    let mut named = side_by_side(object.functions(), |function| (function, name_of(function)));
     if let Some(wanted) = &matcher.selection().kernel {
         named.retain(|(function, name)| matcher.takes_kernel(Some(&KernelName::demangled_as(&function.symbol, name))));
         if named.iter().any(|(function, name)| function.symbol == *wanted || name == wanted) {
@@ -185,18 +181,20 @@ impl Serialize for Disassembly {
     }
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct DisassemblyJson<'a> {
     file: &'a str,
     processor: &'a str,
-    #[schemars(with = "Vec<FunctionEntry<'static>>")]
+    #[cfg_attr(test, schemars(with = "Vec<FunctionEntry<'static>>"))]
     functions: FunctionList<'a>,
 }
 
 /// Serializes the functions a batch at a time, each batch in parallel.
 struct FunctionList<'a>(&'a Disassembly);
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct FunctionEntry<'a> {
     #[serde(flatten)]
     block: &'a CodeBlock,
@@ -204,7 +202,8 @@ struct FunctionEntry<'a> {
     instructions: Option<Vec<InstructionEntry>>,
 }
 
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct InstructionEntry {
     address: u64,
     size: u8,
@@ -228,11 +227,11 @@ impl Serialize for FunctionList<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         let mut list = serializer.serialize_seq(None)?;
         for batch in self.0.functions.chunks(BATCH) {
-            let entries = batch.par_iter().map(|block| {
+            let entries = side_by_side(batch, |block| {
                 let instructions = self.0.with_instructions.then(|| self.instructions(block));
                 serde_json::value::to_raw_value(&FunctionEntry { block, instructions })
             });
-            for entry in entries.collect::<Vec<_>>() {
+            for entry in entries {
                 list.serialize_element(&entry.map_err(S::Error::custom)?)?;
             }
         }

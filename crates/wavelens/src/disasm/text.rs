@@ -3,7 +3,7 @@
 use std::fmt::{self, Write as _};
 use std::io::{self, Write};
 
-use rayon::prelude::*;
+use wavelens_core::side_by_side;
 use wavelens_core::words::{counted, grouped};
 use wavelens_render::text::{clip, or_dash, safe};
 use wavelens_render::{Document, Format, Table, quote};
@@ -30,7 +30,7 @@ impl Outcome for Disassembly {
             return Ok(());
         }
         for batch in self.functions.chunks(BATCH) {
-            for text in batch.par_iter().map(|block| self.listing(block)).collect::<Vec<_>>() {
+            for text in side_by_side(batch, |block| self.listing(block)) {
                 let text = text.map_err(io::Error::other)?;
                 // In Markdown, indented lines are code.
                 let text = if format == Format::Markdown { text.replace('\n', "\n    ") } else { text };

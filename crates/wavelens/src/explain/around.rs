@@ -1,12 +1,11 @@
 //! The annotated listing near one instruction.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::str::FromStr;
 
-use schemars::JsonSchema;
 use serde::Serialize;
+use wavelens_core::Order;
 use wavelens_core::words::{grouped, percent, some_of};
 use wavelens_isa::SourceLocation;
 
@@ -93,7 +92,8 @@ impl Address {
 }
 
 /// Some instructions of one function.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Excerpt {
     /// The instruction that was asked for.
@@ -104,7 +104,8 @@ pub struct Excerpt {
 }
 
 /// An instruction of an [`Excerpt`].
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ExcerptRow {
     /// The instruction.
@@ -236,7 +237,7 @@ fn costliest(opening: &str, mut places: Vec<(Pc, i64)>) -> Option<String> {
     if places.is_empty() {
         return None;
     }
-    places.sort_by_key(|(_, cycles)| Reverse(*cycles));
+    places.greatest_first(|(_, cycles)| *cycles);
     let named = places.iter().map(|(pc, cycles)| format!("{:#x} ({})", pc.address, grouped(cycles)));
     Some(format!("{opening} {}", some_of(named, 2)))
 }

@@ -5,7 +5,6 @@ mod text;
 
 use std::cmp::Reverse;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::explain::*;
 pub use wavelens_analysis::hidden::HiddenCycles;
@@ -13,6 +12,7 @@ pub use wavelens_analysis::markers::{MarkerTotal, MarkerTotals};
 pub use wavelens_analysis::path::{
     CriticalPath, Gain, InstructionOnPath, Kind, KindOnPath, Parts, PathShare, SourceOnPath, WhatIf, WhatIfEstimate,
 };
+use wavelens_core::Order;
 
 pub use self::around::{Address, Around, Excerpt, ExcerptRow};
 use crate::metrics::{KernelMetrics, lookup};
@@ -48,7 +48,8 @@ impl ExplainRequest {
 }
 
 /// The explanation of one dispatch, and what it was chosen among.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchExplanation {
     /// Which dispatch it is.
@@ -83,7 +84,8 @@ pub struct DispatchExplanation {
 }
 
 /// A dispatch in a line.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Outline {
     /// What tells it from the others.
@@ -177,7 +179,7 @@ impl Selected<'_> {
         check_what_ifs(request, &explanation).map_err(|error| error.within(&outline.name).see(&["what-if"]))?;
 
         // The sort is stable, so the first is the one that was kept.
-        outlines.sort_by_key(|outline| Reverse(outline.rank()));
+        outlines.greatest_first(|outline| outline.rank());
         outlines.remove(0);
         reading.diagnostics.retain(|diagnostic| diagnostic.dispatch.as_ref().is_none_or(|name| *name == outline.name));
         let around = request

@@ -6,7 +6,6 @@ mod tidy;
 
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_render::Document;
 
@@ -51,7 +50,8 @@ impl ExportRequest {
 }
 
 /// What was written.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(untagged)]
 pub enum Export {
     /// A folder of tables.

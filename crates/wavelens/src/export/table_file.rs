@@ -4,7 +4,6 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
@@ -15,7 +14,8 @@ use crate::destination::head_of;
 use crate::{Error, Monitor};
 
 /// A table that was written.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ExportedTable {
     /// Its name.

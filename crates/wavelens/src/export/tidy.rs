@@ -3,7 +3,6 @@
 use std::collections::BTreeSet;
 use std::io;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::Matcher;
 use wavelens_core::words::{counted, grouped};
@@ -22,7 +21,8 @@ use crate::tables::{Kind, Record, Run, Tables, selected};
 use crate::{Diagnostic, Error, ErrorKind, metrics};
 
 /// A folder of tidy tables.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TidyExport {
     /// How many runs of tables are in it.

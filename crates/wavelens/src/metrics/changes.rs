@@ -3,11 +3,10 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::diff::Change;
-use wavelens_core::Matcher;
 use wavelens_core::words::{counted, trimmed};
+use wavelens_core::{Matcher, Order, real_key};
 use wavelens_render::{Document, Table};
 
 use super::lookup::KernelIndex;
@@ -23,7 +22,8 @@ const MOST_PAIRS: usize = 1000;
 const NOTABLE: f64 = 0.02;
 
 /// One metric of a kernel on both sides.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MetricChange {
     /// Such as `l2_hit_percent`.
@@ -38,7 +38,8 @@ pub struct MetricChange {
 }
 
 /// The metrics of a pair of kernels, over all their launches.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct KernelChanges {
     /// The kernel's name on the first side.
@@ -104,7 +105,7 @@ impl KernelChanges {
                 });
             }
         }
-        metrics.sort_by(|one, other| other.relative_size().total_cmp(&one.relative_size()));
+        metrics.greatest_first(|metric| real_key(metric.relative_size()));
         let limits = [before.judgement.limit, after.judgement.limit];
         Self { before: names[0].to_owned(), after: names[1].to_owned(), limits, metrics }
     }

@@ -1,6 +1,5 @@
 //! The table of metrics, without a capture.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::metrics::Catalogue;
 use wavelens_render::{Document, Table, quote};
@@ -11,7 +10,8 @@ use crate::text::View;
 use crate::{Answer, Error, Outcome};
 
 /// Metrics with their formulas.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct MetricList {
     /// In the order of the table.

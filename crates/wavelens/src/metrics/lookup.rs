@@ -1,9 +1,8 @@
 //! The metrics of a kernel that is known by its name, for the requests that cite them.
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use wavelens_analysis::metrics::Catalogue;
-use wavelens_core::Matcher;
+use wavelens_core::{Matcher, side_by_side};
 use wavelens_isa::canonical_name;
 use wavelens_tables::totals::CallMeans;
 use wavelens_tables::{Run, narrowed};
@@ -47,12 +46,9 @@ impl KernelIndex {
         }
         let catalogue = Catalogue::new(&[]).ok()?;
         let request = SourceRequest::of_kernels(capture.tables(), &catalogue);
-        let runs = capture
-            .tables()
-            .runs()
-            .par_iter()
-            .filter_map(|run| request.read(&*narrowed(run, matcher).ok()?, matcher).ok());
-        let sources: Vec<Source> = runs.flat_map_iter(|(sources, _)| sources).collect();
+        let runs =
+            side_by_side(capture.tables().runs(), |run| request.read(&*narrowed(run, matcher).ok()?, matcher).ok());
+        let sources: Vec<Source> = runs.into_iter().flatten().flat_map(|(sources, _)| sources).collect();
         let mut places = FxHashMap::<String, Vec<[usize; 2]>>::default();
         for (of_source, source) in sources.iter().enumerate() {
             for (of_row, row) in source.rows.iter().enumerate() {

@@ -24,7 +24,6 @@ pub(crate) mod text;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_analysis::metrics::{Catalogue, Evaluator};
 pub use wavelens_analysis::metrics::{
@@ -68,7 +67,8 @@ pub struct MetricsRequest {
 }
 
 /// The metrics of each run.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Metrics {
     /// The runs that have counters. One that used GPUs of several models comes once for each.
@@ -84,7 +84,8 @@ pub struct Metrics {
 }
 
 /// The metrics of one run on one model of GPU.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RunMetrics {
     /// The run's name.

@@ -1,6 +1,5 @@
 //! What to collect: the passes of counters, and the commands that run them.
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::words::counted;
 use wavelens_gpu::{CounterPass, Device, Family, GpuName};
@@ -16,7 +15,8 @@ const FIRST_FOLDER: &str = "counters";
 pub(super) const MORE_FOLDER: &str = "more-counters";
 
 /// The passes of a first capture on one GPU.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Plan {
     /// The GPU.
@@ -26,7 +26,8 @@ pub struct Plan {
 }
 
 /// One run of the program, with no more counters than the hardware counts at once.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PlannedPass {
     /// What it tells.

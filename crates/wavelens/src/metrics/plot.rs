@@ -5,6 +5,7 @@ use std::path::Path;
 
 use wavelens_core::staged::Staged;
 use wavelens_core::words::trimmed;
+use wavelens_core::{Order, real_key};
 use wavelens_render::text::{clip, kernel_label, safe};
 
 use super::text::gpu_name;
@@ -110,7 +111,7 @@ impl<'a> Plot<'a> {
         let with_marks = with_ceilings.clone().find(|run| marks_of(run).next().is_some());
         let run = with_marks.or(with_ceilings.clone().next()).ok_or_else(|| why_no_plot(runs))?;
         let mut marks: Vec<Mark<'a>> = with_ceilings.filter(|other| other.gpu == run.gpu).flat_map(marks_of).collect();
-        marks.sort_by(|one, other| other.total_ns().total_cmp(&one.total_ns()));
+        marks.greatest_first(|mark| real_key(mark.total_ns()));
         marks.truncate(MOST_KERNELS);
 
         let mut used: Vec<&str> = marks.iter().filter_map(|mark| mark.point.arithmetic).collect();
@@ -119,7 +120,7 @@ impl<'a> Plot<'a> {
         }
         let mut roofs: Vec<&Ceiling> =
             run.ceilings.arithmetic.iter().filter(|roof| used.contains(&roof.name)).collect();
-        roofs.sort_by(|one, other| other.value.total_cmp(&one.value));
+        roofs.greatest_first(|roof| real_key(roof.value));
         if roofs.is_empty() {
             return Err(why_no_plot(runs));
         }
@@ -229,7 +230,7 @@ impl<'a> Plot<'a> {
             let x = mark.point.levels.iter().map(|level| self.x.pixel(level.intensity)).fold(LEFT, f64::max);
             single.push(Label { x, y: self.y.pixel(mark.point.gflop_per_s), numbers: number.to_string() });
         }
-        single.sort_by(|one, other| one.x.total_cmp(&other.x));
+        single.least_first(|mark| real_key(mark.x));
         let mut labels: Vec<Label> = Vec::new();
         for label in single {
             match labels.iter_mut().find(|left| label.x - left.x < NEAR[0] && (label.y - left.y).abs() < NEAR[1]) {

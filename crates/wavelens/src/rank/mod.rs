@@ -14,14 +14,13 @@ mod text;
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 pub use wavelens_analysis::diff::KindShare;
 pub use wavelens_analysis::diff::rank::{ClassCost, Ranking, Unranked, Variant};
 use wavelens_analysis::diff::rank::{Entry, PeakWaves};
 use wavelens_analysis::diff::{Facts, Side, TraceSide};
 use wavelens_analysis::path::PathFinder;
-use wavelens_core::Matcher;
 use wavelens_core::paths::path_text;
+use wavelens_core::{Matcher, side_by_side};
 
 use crate::diff::sides::{self, Counters};
 use crate::metrics::KernelMetrics;
@@ -46,8 +45,7 @@ pub fn rank(
     options: &Options,
     request: &RankRequest,
 ) -> Result<Answer<Ranking>, Error> {
-    let sources = paths.par_iter().map(|path| Source::open(&[path], options)).collect();
-    rank_sources(sources, request)
+    rank_sources(Source::open_each(paths, options), request)
 }
 
 /// A variant that has been opened, or could not be.
@@ -61,6 +59,11 @@ pub struct Source {
 }
 
 impl Source {
+    /// Opens each path as a variant of its own, side by side.
+    pub fn open_each(paths: &[impl AsRef<Path> + Sync], options: &Options) -> Vec<Self> {
+        side_by_side(paths, |path| Self::open(&[path], options))
+    }
+
     /// Opens one variant, which may be spread over several paths.
     pub fn open(paths: &[impl AsRef<Path>], options: &Options) -> Self {
         Self {
@@ -73,18 +76,17 @@ impl Source {
 /// Like [`rank`], for variants that are each opened in their own way.
 pub fn rank_sources(sources: Vec<Source>, request: &RankRequest) -> Result<Answer<Ranking>, Error> {
     let matcher = Arc::new(Matcher::new(&request.selection));
-    let entries = sources.par_iter().map(|Source { path, capture }| {
+    let entries = side_by_side(&sources, |Source { path, capture }| {
         let side = capture.as_ref().map_err(Error::clone).and_then(|capture| side_of(capture, &matcher, request));
         Entry { path: path.clone(), side }
     });
-    let entries: Vec<Entry> = entries.collect();
     check_monitors(&sources)?;
     if entries.iter().any(|entry| entry.side.is_ok()) {
         matcher.check_dispatches([])?;
         matcher.check_kernel()?;
     }
     let mut ranking = Ranking::new(entries)?;
-    let metrics: Vec<_> = ranking.variants.par_iter().map(|variant| metrics_of(variant, &sources, &matcher)).collect();
+    let metrics = side_by_side(&ranking.variants, |variant| metrics_of(variant, &sources, &matcher));
     check_monitors(&sources)?;
     for (variant, metrics) in ranking.variants.iter_mut().zip(metrics) {
         variant.metrics = metrics;

@@ -1,10 +1,10 @@
 //! The dispatches that are shown in full.
 
-use std::cmp::Reverse;
 use std::ops::RangeInclusive;
 
 use serde::Serialize;
 use serde_json::Value;
+use wavelens_core::Order;
 
 use super::fit::{self, Omissions};
 use super::page::Page;
@@ -111,7 +111,7 @@ fn detail(
     if let Some(measured) = &mut explanation.occupancy.measured {
         measured.over_time.clear();
     }
-    explanation.loops.sort_by_key(|found| Reverse(found.cost));
+    explanation.loops.greatest_first(|found| found.cost);
     let (alarms, cautions) = profile.findings.iter().partition(|finding| finding.impact.is_alarming());
     let mut head = Head {
         name: dispatch.name(),

@@ -14,7 +14,7 @@ use wavelens_core::words::grouped;
 use wavelens_render::text::clip;
 
 use super::shorten::Shorten;
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, json};
 
 /// A sentence for each thing that the page does not have.
 #[derive(Debug, Default, Serialize)]
@@ -64,19 +64,23 @@ fn unpackable(cause: impl Display) -> Error {
     Error::new(ErrorKind::Unwritable, format_args!("cannot put a result into the page: {cause}"))
 }
 
+fn to_bytes(value: &impl Serialize) -> Result<Vec<u8>, Error> {
+    json::to_bytes(value).map_err(unpackable)
+}
+
 /// JSON that can stand in a script element: without `<`, no text in it can end the element or open a comment.
 pub fn embedded(value: &impl Serialize) -> Result<String, Error> {
-    Ok(serde_json::to_string(value).map_err(unpackable)?.replace('<', "\\u003c"))
+    Ok(String::from_utf8(to_bytes(value)?).map_err(unpackable)?.replace('<', "\\u003c"))
 }
 
 pub fn to_value(value: &impl Serialize) -> Result<Value, Error> {
-    serde_json::to_value(value).map_err(unpackable)
+    serde_json::from_slice(&to_bytes(value)?).map_err(unpackable)
 }
 
 /// JSON as gzip in base64, which browsers can undo by themselves.
 pub fn packed(value: &impl Serialize) -> Result<String, Error> {
     let mut gzip = GzEncoder::new(Vec::new(), Compression::new(4));
-    gzip.write_all(&serde_json::to_vec(value).map_err(unpackable)?).map_err(unpackable)?;
+    gzip.write_all(&to_bytes(value)?).map_err(unpackable)?;
     Ok(base64::engine::general_purpose::STANDARD.encode(gzip.finish().map_err(unpackable)?))
 }
 

@@ -22,7 +22,6 @@ mod timeline;
 use std::io::Write;
 use std::path::PathBuf;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
@@ -76,7 +75,8 @@ impl ReportRequest<'_> {
 }
 
 /// A page that was written.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Report {
     /// Its path.

@@ -1,10 +1,10 @@
 //! The text of the source files that instructions name.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::PathBuf;
 
+use wavelens_core::Order;
 use wavelens_core::paths::path_text;
 use wavelens_core::words::counted;
 use wavelens_isa::SourceLocation;
@@ -56,7 +56,7 @@ fn mentions(listing: &Listing) -> Vec<Mention<'_>> {
         }
     }
     let mut mentions: Vec<Mention<'_>> = by_path.into_values().collect();
-    mentions.sort_by_key(|mention| Reverse(mention.cost));
+    mentions.greatest_first(|mention| mention.cost);
     mentions
 }
 

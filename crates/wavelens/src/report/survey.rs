@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
 use serde::Serialize;
+use wavelens_core::Order;
 use wavelens_core::paths::path_text;
 use wavelens_render::text::clip;
 
@@ -97,7 +98,7 @@ impl Survey {
                 Ok(())
             },
         )?;
-        entries.sort_by_key(Entry::rank);
+        entries.least_first(Entry::rank);
         Ok(Self { entries })
     }
 
@@ -109,7 +110,7 @@ impl Survey {
             entries.partition(|entry| entry.cost != 0 && seen.insert([entry.variant.clone(), entry.kernel.clone()]));
         chosen.extend(repeats);
         chosen.truncate(most);
-        chosen.sort_by_key(|entry| entry.rank());
+        chosen.least_first(|entry| entry.rank());
         chosen
     }
 

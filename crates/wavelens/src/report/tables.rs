@@ -1,9 +1,7 @@
 //! The kernels and counters of the runs that have tables.
 
-use std::cmp::Reverse;
-
 use serde::Serialize;
-use wavelens_core::Matcher;
+use wavelens_core::{Matcher, Order};
 use wavelens_tables::totals;
 
 use super::fit;
@@ -67,9 +65,9 @@ pub fn add(page: &mut Page, reading: &mut Reading<'_>) -> Result<(), Error> {
     let kept = runs.len().min(MOST_RUNS);
     page.left_out.of("tables").note_kept(kept, runs.len(), "runs, those with the least kernel time");
     let mut longest: Vec<(usize, RunTotals)> = runs.into_iter().enumerate().collect();
-    longest.sort_by_key(|(_, run)| Reverse(run.overview.totals.times.total_ns));
+    longest.greatest_first(|(_, run)| run.overview.totals.times.total_ns);
     longest.truncate(kept);
-    longest.sort_by_key(|(position, _)| *position);
+    longest.least_first(|(position, _)| *position);
     for (_, mut run) in longest {
         let mut left_out = page.left_out.of(&run.overview.totals.times.run);
         let shown = fit::ranked(&mut run, 1..=MOST_RANKED, room::TABLES / kept, &mut left_out)?;

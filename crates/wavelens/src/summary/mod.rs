@@ -4,10 +4,8 @@ mod sampled;
 mod tables_text;
 mod text;
 
-use std::cmp::Reverse;
-
-use schemars::JsonSchema;
 use serde::Serialize;
+use wavelens_core::Order;
 use wavelens_core::paths::path_text;
 use wavelens_tables::totals::overview;
 
@@ -31,7 +29,8 @@ impl Default for SummaryRequest {
 }
 
 /// Everything in a capture, in brief.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Summary {
     /// The traced dispatches.
@@ -48,7 +47,8 @@ pub struct Summary {
 }
 
 /// What is in the runs of tables.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct TablesSummary {
     /// The runs that could be read.
@@ -61,7 +61,8 @@ pub struct TablesSummary {
 }
 
 /// One traced dispatch.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DispatchSummary {
     /// What tells it from the others.
@@ -103,7 +104,8 @@ pub struct DispatchSummary {
 }
 
 /// Counts, of which the earliest listings lack two.
-#[derive(Debug, Clone, Copy, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Cycles {
     /// Executions.
@@ -131,7 +133,8 @@ impl Cycles {
 }
 
 /// An instruction with its counts.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct CostlyInstruction {
     /// Where it is.
@@ -150,7 +153,7 @@ impl DispatchSummary {
     fn new(dispatch: &Dispatch, profile: Profile, top: usize) -> Self {
         let has_stall_and_idle = profile.listing.has_stall_and_idle();
         let mut rows: Vec<&Row> = profile.listing.instructions().filter(|row| row.counts.hits > 0).collect();
-        rows.sort_by_key(|row| Reverse(row.counts.cost()));
+        rows.greatest_first(|row| row.counts.cost());
         let costliest = rows.into_iter().take(top).map(|row| CostlyInstruction {
             pc: row.pc,
             text: row.text.clone(),

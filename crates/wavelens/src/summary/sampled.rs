@@ -1,12 +1,10 @@
 //! The PC samples of a viewer folder.
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
-use wavelens_core::{Input, Matcher};
+use wavelens_core::{Input, Matcher, Order};
 use wavelens_formats::code_json::{self, Contents, STALL_REASONS, SampleCounts};
 
 use crate::tables::{Ranked, RankedInstruction, SampleRanking};
@@ -14,7 +12,8 @@ use crate::trace::{Pc, Row};
 use crate::{Error, KernelName};
 
 /// A `code.json` with PC samples.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct SampledListing {
     /// Its path.
@@ -62,7 +61,7 @@ impl SampledListing {
                 sampled.push(SampledRow { row: &rows[*position], counts, function });
             }
         }
-        sampled.sort_by_key(|entry| Reverse(entry.counts.total()));
+        sampled.greatest_first(|entry| entry.counts.total());
 
         let mut lines = BTreeMap::new();
         let mut kernels = BTreeMap::new();
@@ -112,7 +111,7 @@ fn functions(rows: &[Row]) -> Vec<(usize, KernelName)> {
 fn ranked(totals: BTreeMap<&str, u64>, top: usize) -> Vec<Ranked> {
     let named = totals.into_iter().filter(|(name, samples)| !name.is_empty() && *samples > 0);
     let mut entries: Vec<Ranked> = named.map(|(name, samples)| Ranked { name: name.into(), samples }).collect();
-    entries.sort_by_key(|entry| Reverse(entry.samples));
+    entries.greatest_first(|entry| entry.samples);
     entries.truncate(top);
     entries
 }

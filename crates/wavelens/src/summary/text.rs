@@ -1,8 +1,8 @@
 //! The text of a summary, and of its traced dispatches in particular.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use wavelens_core::Order;
 use wavelens_core::words::{counted, grouped, percent};
 use wavelens_render::text::{clip, clip_start, kernel_label, or_dash, short_source};
 use wavelens_render::{Document, Table, quote};
@@ -17,7 +17,7 @@ const MOST_DETAILED: usize = 2;
 impl Outcome for Summary {
     fn lay_out(&self, document: &mut Document, _: &View) {
         let mut costliest: Vec<&DispatchSummary> = self.dispatches.iter().collect();
-        costliest.sort_by_key(|dispatch| Reverse(dispatch.totals.cost));
+        costliest.greatest_first(|dispatch| dispatch.totals.cost);
         if let [only] = costliest[..] {
             lay_out_heading(document, only);
             self.lay_out_trust(document);
@@ -79,7 +79,7 @@ impl Summary {
 
 fn lay_out_sampled(document: &mut Document, listings: &[SampledListing]) {
     let mut listings: Vec<&SampledListing> = listings.iter().collect();
-    listings.sort_by_key(|listing| Reverse(listing.pc_samples.samples));
+    listings.greatest_first(|listing| listing.pc_samples.samples);
     for listing in listings.iter().take(MOST_DETAILED) {
         let ranking = &listing.pc_samples;
         let issued = ranking.issued.map_or(String::new(), |issued| format!(", {} of them issued", grouped(issued)));

@@ -22,7 +22,6 @@ mod text;
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::application::{
     Application, Bandwidth, Cause, Conclusion, Gap, GapGroup, Gaps, GpuBreakdown, HostState, IdleTimes, LaunchTimes,
@@ -57,7 +56,8 @@ impl Default for TimelineRequest {
 }
 
 /// Where the time of all runs goes.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Timeline {
     /// The figures.

@@ -1,5 +1,6 @@
 //! The ranks of a timeline as text.
 
+use wavelens_core::Order;
 use wavelens_core::words::{counted, grouped, significant};
 use wavelens_render::{Document, Table, quote};
 
@@ -16,7 +17,7 @@ pub(super) fn lay_out(document: &mut Document, ranks: &Ranks, top: usize) {
         time(ranks.skew_ns)
     ));
     let mut by_wait: Vec<&RankTimes> = ranks.ranks.iter().collect();
-    by_wait.sort_by_key(|rank| rank.wait_ns);
+    by_wait.least_first(|rank| rank.wait_ns);
     let mut table = Table::new(["Rank", ">Collectives", ">In them", ">Waiting", ">Arrived last"]);
     for rank in by_wait.iter().take(top) {
         let counts = [grouped(rank.collectives), time(rank.total_ns), time(rank.wait_ns), grouped(rank.arrived_last)];

@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 
 use wavelens_analysis::CodeSource;
 use wavelens_analysis::markers::Funcmap;
-use wavelens_core::{Counts, Diagnostic, DiagnosticKind, Error, Input, Listing, Row};
+use wavelens_core::{Counts, Diagnostic, DiagnosticKind, Error, Input, Listing, Order, Row};
 use wavelens_formats::read_listing;
 use wavelens_isa::{CodeObject, Processor, SourceStyle};
 use wavelens_sqtt::{InstructionSource, Pc};
@@ -168,7 +168,7 @@ impl Code {
                 rows.insert(rows.partition_point(|earlier| earlier.pc <= pc), row);
             }
         }
-        rows.sort_by_key(|row| row.pc);
+        rows.least_first(|row| row.pc);
         Listing::new(rows)
     }
 

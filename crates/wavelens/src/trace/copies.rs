@@ -3,9 +3,8 @@
 use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelens_core::{Diagnostic, Listing};
+use wavelens_core::{Diagnostic, Listing, Order, side_by_side};
 use wavelens_formats::read_listing;
 
 use super::discover::names::DispatchId;
@@ -14,7 +13,7 @@ use super::{Dispatch, Rules};
 /// Leaves out each dispatch without raw traces whose counts are those of another, and whose name claims no other id.
 pub(super) fn drop_copies(dispatches: &mut Vec<Dispatch>, diagnostics: &mut Vec<Diagnostic>) {
     let suspects = suspects(dispatches);
-    let marks: Vec<Vec<u64>> = suspects.par_iter().map(|suspect| suspect.marks(dispatches)).collect();
+    let marks = side_by_side(&suspects, |suspect| suspect.marks(dispatches));
     let mut originals = FxHashMap::<(Claim<'_>, u64), usize>::default();
     let mut copies = FxHashSet::default();
     for (suspect, marks) in suspects.iter().zip(marks) {
@@ -135,7 +134,7 @@ impl Suspect {
 /// A hash of the executed instructions and their counts, in whatever order the file has them.
 fn mark(listing: &Listing) -> u64 {
     let mut executed: Vec<_> = listing.instructions().filter(|row| row.counts.hits > 0).collect();
-    executed.sort_by_key(|row| row.pc);
+    executed.least_first(|row| row.pc);
     let mut hasher = DefaultHasher::new();
     for row in executed {
         let counts = row.counts;

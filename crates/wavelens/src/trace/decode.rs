@@ -4,11 +4,10 @@ use std::io::Read;
 use std::ops::ControlFlow;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use wavelens_analysis::explain::{ListedLaunch, Resources};
 use wavelens_analysis::tally::{DispatchTally, Tally};
 use wavelens_analysis::{Analysis, DispatchInfo, Driver, Program, TraceInfo};
-use wavelens_core::{Error, Input, Monitor};
+use wavelens_core::{Error, Input, Monitor, side_by_side};
 use wavelens_foreign::Library;
 use wavelens_sqtt::{self as sqtt, Batch, Generation, Load, Parser, Pc, Pool, Sink, TraceReport, Wants, Windowed};
 
@@ -99,6 +98,11 @@ impl<'a, S> TraceState<'a, S> {
     }
 }
 
+pub(super) fn merged_tally<S>(traces: &[TraceState<'_, S>]) -> DispatchTally {
+    let tallies: Vec<&Tally> = traces.iter().map(|trace| &trace.tally).collect();
+    DispatchTally::of(&tallies)
+}
+
 fn place(pc: Pc, loads: &[Load]) -> Pc {
     loads.iter().find_map(|load| load.translate(pc.address)).filter(|_| pc.code_object == 0).unwrap_or(pc)
 }
@@ -158,6 +162,39 @@ impl<'a> Pass<'a> {
         let sizes = dispatch.trace_sizes();
         let spare_threads = schedule::spare_threads(&sizes, dispatch.concurrent);
         Self { dispatch, code, program, loads: loads.to_vec(), sizes, spare_threads }
+    }
+
+    /// The pass to take its place, if what it found lets load addresses or bundled code objects be inferred.
+    fn settled(&self, merged: &DispatchTally, reports: &[&TraceReport], assumed: &mut AssumedLoads) -> Option<Self> {
+        let Self { dispatch, code, .. } = self;
+        let is_unplaced = merged.entries.iter().any(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0);
+        let needs_loads = code.awaits_placement && is_unplaced;
+        let generation = reports.first().map_or(Generation::Gfx9, |report| report.generation);
+        let adopted = bundled::adopt(dispatch, code, merged, generation, &mut assumed.findings);
+        if needs_loads {
+            markerless::infer(assumed, dispatch, code, merged, reports);
+        } else if adopted.is_empty() {
+            return None;
+        }
+        let mut settled = Code::new(dispatch);
+        settled.adopted = adopted;
+        settled.awaits_placement = false;
+        Some(Self::new(dispatch, Arc::new(settled), &assumed.loads))
+    }
+
+    /// The dispatch as it was decoded.
+    fn finish(
+        self,
+        merged: DispatchTally,
+        reports: Vec<Result<TraceReport, Error>>,
+        assumed: AssumedLoads,
+    ) -> Result<Decoded<()>, Error> {
+        let Self { dispatch, code, mut program, .. } = self;
+        let profile = Profile::of_traces(dispatch, &code, merged, reports, assumed)?;
+        if let Some(generation) = profile.generation {
+            program.follow(Batch::Generation(generation));
+        }
+        Ok(Decoded { profile, program, output: (), code })
     }
 
     /// Decodes the trace at this position among the dispatch's.
@@ -222,7 +259,7 @@ impl Dispatch {
     pub fn analyze<A: Analysis>(&self, make: impl Fn(TraceInfo<'_>) -> A + Sync) -> Result<Decoded<A::Output>, Error> {
         let (decoded, engines) = self.decode(|trace| Driver::new(trace.program, make(trace)))?.split();
         let mut analyses: Vec<A> = engines.into_iter().map(|engine| engine.sink.analysis).collect();
-        analyses = analyses.into_par_iter().update(A::end_trace).collect();
+        side_by_side(&mut analyses, A::end_trace);
         let mut analyses = analyses.into_iter();
         let without_trace = TraceInfo { engine: 0, program: &decoded.program, share: 0.0, spare_threads: 0 };
         let mut merged = analyses.next().unwrap_or_else(|| make(without_trace));
@@ -288,31 +325,20 @@ impl Dispatch {
         let mut assumed = AssumedLoads::given(&self.decoder.load_addresses, &first_code);
         let mut pass = Pass::new(self, first_code, &assumed.loads);
         let positions = 0..self.files.traces.len();
-        let mut traces: Vec<_> = positions.into_par_iter().map(|at| pass.decode(at, &make)).collect();
-        let mut merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
+        let mut traces = side_by_side(positions, |at| pass.decode(at, &make));
+        let mut merged = merged_tally(&traces);
 
-        let is_unplaced = merged.entries.iter().any(|(pc, entry)| pc.code_object == 0 && entry.instructions > 0);
-        let needs_loads = pass.code.awaits_placement && is_unplaced;
         let reports: Vec<&TraceReport> = traces.iter().filter_map(|trace| trace.report.as_ref().ok()).collect();
-        let generation = reports.first().map_or(Generation::Gfx9, |report| report.generation);
-        let adopted = bundled::adopt(self, &pass.code, &merged, generation, &mut assumed.findings);
-        if needs_loads {
-            markerless::infer(&mut assumed, self, &pass.code, &merged, &reports);
-        }
-        if needs_loads || !adopted.is_empty() {
-            let mut settled = Code::new(self);
-            settled.adopted = adopted;
-            settled.awaits_placement = false;
-            pass = Pass::new(self, Arc::new(settled), &assumed.loads);
+        if let Some(settled) = pass.settled(&merged, &reports, &mut assumed) {
+            pass = settled;
             // The others are dropped first, since a sink may hold files or much memory.
             let kept: Vec<_> =
                 traces.into_iter().map(|trace| Some(trace).filter(|it| !needs_them(&it.tally))).collect();
-            let again = kept.into_par_iter().enumerate().map(|(position, kept)| match kept {
+            traces = side_by_side(kept.into_iter().enumerate(), |(position, kept)| match kept {
                 Some(trace) => trace.placed(&assumed.loads),
                 None => pass.decode(position, &make),
             });
-            traces = again.collect();
-            merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
+            merged = merged_tally(&traces);
         }
         monitor.check()?;
 
@@ -324,12 +350,7 @@ impl Dispatch {
             }
             reports.push(report);
         }
-        let Pass { code, mut program, .. } = pass;
-        let profile = Profile::of_traces(self, &code, merged, reports, assumed)?;
-        if let Some(generation) = profile.generation {
-            program.follow(Batch::Generation(generation));
-        }
-        Ok(Decoded { profile, program, output: sinks, code })
+        Ok(pass.finish(merged, reports, assumed)?.with(sinks))
     }
 
     /// Passes the records of one trace of an `earlier` decoding to a new sink, with the same code and load addresses.

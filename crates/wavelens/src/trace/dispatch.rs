@@ -27,7 +27,8 @@ pub struct Dispatch {
 }
 
 /// The GPU that a dispatch ran on, as far as its files tell.
-#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gpu {
     /// The family, where there are waves.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use wavelens_analysis::tally::DispatchTally;
 use wavelens_analysis::trust;
 use wavelens_core::words::some_of;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Trust};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Order, Trust};
 use wavelens_isa::{KernelName, short_name};
 use wavelens_sqtt::TraceReport;
 
@@ -130,7 +130,7 @@ impl Profile {
         let with_code = merged.entries.iter().filter(|(_, entry)| entry.matched > 0);
         let kernels = kernels::group(with_code.map(|(pc, _)| (*pc, kernel_at(*pc, code, &listing))));
         findings.extend(several_kernels(dispatch, &kernels));
-        findings.sort_by_key(|finding| finding.kind);
+        findings.least_first(|finding| finding.kind);
         findings.dedup();
 
         let mut launches = reports.iter().flat_map(|report| &report.dispatches).copied();

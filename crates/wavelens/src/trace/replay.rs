@@ -4,17 +4,16 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
-use rayon::prelude::*;
 use wavelens_analysis::class::generation_of;
 use wavelens_analysis::tally::DispatchTally;
 use wavelens_analysis::{Program, TraceInfo, trust};
 use wavelens_core::paths::folder_of;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Input, Order, side_by_side};
 use wavelens_formats::code_json::MarkerTables;
 use wavelens_formats::viewer::{Folder, FolderContents, Replay};
 use wavelens_sqtt::Sink;
 
-use super::decode::TraceState;
+use super::decode::{TraceState, merged_tally};
 use super::markerless::AssumedLoads;
 use super::{Code, Decoded, Dispatch, EngineSink, Pc, Profile};
 use crate::schedule;
@@ -61,15 +60,31 @@ impl Dispatch {
                 FolderContents::CountsOnly => {}
             }
         }
+        Ok(self.listed(lack)?.with(Vec::new()))
+    }
+
+    /// With the counts of its listing. `lack` says why the waves of its viewer folder cannot be used.
+    fn listed(&self, lack: Option<String>) -> Result<Decoded<()>, Error> {
         let mut profile = Profile::of_listing(self)?;
         if let Some(message) = lack {
             let advice = "copy the whole folder, or keep the traces";
             profile.findings.push(Diagnostic::new(DiagnosticKind::UnreadableFile, message).advise(advice));
         }
-        profile.findings.sort_by_key(|finding| finding.kind);
+        profile.findings.least_first(|finding| finding.kind);
         let code = Arc::new(Code::new(self));
         let program = Program::new(code.clone(), generation_of(&profile.listing));
-        Ok(Decoded { profile, program, output: Vec::new(), code })
+        Ok(Decoded { profile, program, output: (), code })
+    }
+
+    fn viewer_code(&self, code_json: &Input, replay: &Arc<Replay>) -> Code {
+        let folder = replay.folder();
+        let tables = ViewerTables {
+            symbols: replay.symbols().clone(),
+            markers: folder.markers.clone(),
+            counter_names: folder.counter_names.clone(),
+            folder: Some(Arc::clone(replay)),
+        };
+        Code::of_viewer(self, folder.listing.clone(), code_json.clone(), tables)
     }
 
     fn replay_folder<S: Sink + Send>(
@@ -80,28 +95,21 @@ impl Dispatch {
     ) -> Result<Decoded<Vec<EngineSink<S>>>, Error> {
         let replay = Arc::new(Replay::new(folder)?);
         let folder = replay.folder();
-        let tables = ViewerTables {
-            symbols: replay.symbols().clone(),
-            markers: folder.markers.clone(),
-            counter_names: folder.counter_names.clone(),
-            folder: Some(Arc::clone(&replay)),
-        };
-        let code = Arc::new(Code::of_viewer(self, folder.listing.clone(), code_json.clone(), tables));
+        let code = Arc::new(self.viewer_code(code_json, &replay));
         let program = Program::new(code.clone(), folder.generation);
         let monitor = &self.decoder.monitor;
         // A viewer folder does not tell the lengths of its traces.
         let share = 1.0 / replay.engines_with_waves().max(1) as f64;
         let spare_threads = schedule::spare_threads(&[u64::MAX], self.concurrent)[0];
-        let traces = replay.engines().par_iter().map(|&engine| {
+        let traces = side_by_side(replay.engines(), |&engine| {
             let sink = make(TraceInfo { engine, program: &program, share, spare_threads });
             let mut state = TraceState::new(engine, sink, self);
             state.report = replay.engine(engine, &mut state);
             state
         });
-        let traces: Vec<TraceState<'_, S>> = traces.collect();
         monitor.check()?;
 
-        let merged = DispatchTally::of(traces.iter().map(|trace| &trace.tally));
+        let merged = merged_tally(&traces);
         let mut findings = diagnostics(folder_of(code_json.path()), folder, &merged);
         let mut reports = Vec::new();
         let mut sinks = Vec::new();

@@ -2,7 +2,6 @@
 
 mod text;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::verify::{Comparison, Mismatch};
 use wavelens_core::disk;
@@ -22,7 +21,8 @@ pub struct VerifyRequest {
 }
 
 /// What verifying found.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Verification {
     /// Whether everything could be read, and every check passed.
@@ -38,7 +38,8 @@ pub struct Verification {
 }
 
 /// A dispatch that cannot be checked.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Skipped {
     /// What it has.
@@ -48,7 +49,8 @@ pub struct Skipped {
 }
 
 /// Some traces against some expected counts.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Check {
     /// The dispatch's name.

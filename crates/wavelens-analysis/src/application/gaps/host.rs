@@ -3,14 +3,14 @@
 use std::cmp::Reverse;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::{Event, Events, Host, Moment, Operation, Span};
 
 use super::Cause;
 
 /// How the GPU's queue came to be empty.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum QueueState {
@@ -21,7 +21,8 @@ pub enum QueueState {
 }
 
 /// What a thread was doing during a gap.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct HostState {
     /// Whether its calls were traced. If so, and it was in none, it was in the application's own code.

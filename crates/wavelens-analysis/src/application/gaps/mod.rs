@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use schemars::JsonSchema;
 use serde::Serialize;
+use wavelens_core::Order;
 use wavelens_core::activity::{Gpu, Operation, RunOffset, Span};
 
 pub(super) use self::host::CallKind;
@@ -26,7 +26,8 @@ const SLOW_START_NS: u64 = 10_000;
 const GROUP_LIMIT: usize = 1 << 20;
 
 /// Why a GPU was idle.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -43,7 +44,8 @@ pub enum Cause {
 }
 
 /// Idle time by [`Cause`].
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "the first five are described by their causes")]
 pub struct IdleTimes {
@@ -73,7 +75,8 @@ impl IdleTimes {
 }
 
 /// One gap.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gap {
     /// When it began.
@@ -95,7 +98,8 @@ pub struct Gap {
 }
 
 /// The gaps between two operations of given names.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct GapGroup {
     /// The operation before each.
@@ -130,7 +134,8 @@ impl QuietStart {
 }
 
 /// A GPU's gaps.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Gaps {
     /// How many there are.
@@ -250,7 +255,7 @@ fn is_slow(launch: Span, gap: Span) -> bool {
 }
 
 fn keep_longest(pauses: &mut Vec<Pause>, most: usize) {
-    pauses.sort_by_key(|pause| Reverse(pause.time.duration_ns()));
+    pauses.greatest_first(|pause| pause.time.duration_ns());
     pauses.truncate(most);
 }
 

@@ -2,14 +2,12 @@
 
 mod pairing;
 
-use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::activity::Collective;
-use wavelens_core::{Diagnostic, DiagnosticKind};
+use wavelens_core::{Diagnostic, DiagnosticKind, Order};
 
 pub(super) use self::pairing::Participant;
 use self::pairing::{Group, Member};
@@ -18,7 +16,8 @@ use self::pairing::{Group, Member};
 const NOTABLE: u64 = 100;
 
 /// What a rank's wait is taken from.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum WaitSource {
@@ -29,7 +28,8 @@ pub enum WaitSource {
 }
 
 /// One rank's part in the paired collectives.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct RankTimes {
     /// Such as `rank 3`, or else its run and GPU.
@@ -51,7 +51,8 @@ pub struct RankTimes {
 }
 
 /// One collective, over its ranks.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PairedCollective {
     /// Its place among those of its process group, counted from 1.
@@ -70,7 +71,8 @@ pub struct PairedCollective {
 }
 
 /// The collectives of one kind whose sizes are known.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Bandwidth {
     /// Such as `allreduce`.
@@ -86,7 +88,8 @@ pub struct Bandwidth {
 }
 
 /// The collectives of several ranks, paired in the order of their starts.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Ranks {
     /// What the waits are taken from.
@@ -150,7 +153,7 @@ impl Ranks {
             }
             self.most_skewed.push(collective);
             if self.most_skewed.len() / 2 > longest || nth + 1 == group.count() {
-                self.most_skewed.sort_by_key(|collective| Reverse(collective.skew_ns));
+                self.most_skewed.greatest_first(|collective| collective.skew_ns);
                 self.most_skewed.truncate(longest);
             }
         }

@@ -15,7 +15,8 @@ pub use keys::{Key, named_vgprs};
 use route::Link;
 
 /// What became of an instruction.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, schemars::JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[serde(rename_all = "lowercase")]
 pub enum Status {
     /// On both sides, in the same order.

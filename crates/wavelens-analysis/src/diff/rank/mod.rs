@@ -5,9 +5,8 @@ mod occupancy;
 
 use std::cmp::Reverse;
 
-use schemars::JsonSchema;
 use serde::Serialize;
-use wavelens_core::{Diagnostic, DiagnosticKind, Error};
+use wavelens_core::{Diagnostic, DiagnosticKind, Error, Order, real_key};
 
 pub use self::occupancy::PeakWaves;
 use super::evidence::{self, Evidence};
@@ -30,7 +29,8 @@ pub struct Entry {
 }
 
 /// Variants in order.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Ranking {
     /// What they are ranked by.
@@ -44,7 +44,8 @@ pub struct Ranking {
 }
 
 /// A variant with its place.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Variant {
     /// What the user calls it.
@@ -74,7 +75,8 @@ pub struct Variant {
 }
 
 /// What a wave spends on one class of instructions.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 pub struct ClassCost {
     /// The class.
     pub class: Group,
@@ -85,7 +87,8 @@ pub struct ClassCost {
 }
 
 /// A variant that has no place.
-#[derive(Debug, Clone, PartialEq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[cfg_attr(feature = "schemas", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Unranked {
     /// What the user calls it.
@@ -131,7 +134,7 @@ impl Ranking {
         let method = Method::common_to(figure, &evidence);
         let mut valued: Vec<(f64, Candidate<'_>)> =
             candidates.iter().filter_map(|candidate| Some((method.value(&candidate.evidence)?, *candidate))).collect();
-        valued.sort_by(|a, b| a.0.total_cmp(&b.0));
+        valued.least_first(|(value, ..)| real_key(*value));
         let Some((_, best)) = valued.first() else { return Err(nothing_ranked(&unranked)) };
 
         let mut variants = Vec::new();
@@ -172,7 +175,7 @@ fn sift(
 fn with_usual_gpu<'a>(candidates: &[Candidate<'a>]) -> Option<Evidence<'a>> {
     let mut groups = Vec::<(Evidence<'a>, usize)>::new();
     let mut by_knowledge: Vec<Evidence<'a>> = candidates.iter().map(|candidate| candidate.evidence).collect();
-    by_knowledge.sort_by_key(|evidence| (evidence.gpus().is_empty(), evidence.build.is_none()));
+    by_knowledge.least_first(|evidence| (evidence.gpus().is_empty(), evidence.build.is_none()));
     for evidence in by_knowledge {
         match groups.iter_mut().find(|(first, _)| evidence::different_gpus([first, &evidence], ["", ""]).is_none()) {
             Some((_, count)) => *count += 1,
@@ -257,6 +260,6 @@ fn classes(build: &TracedBuild) -> Vec<ClassCost> {
     for (&class, cost) in &build.class_costs {
         classes.push(ClassCost { class, cost_per_wave: cost / build.waves(), percent: 100.0 * cost / all });
     }
-    classes.sort_by(|a, b| b.percent.total_cmp(&a.percent));
+    classes.greatest_first(|class| real_key(class.percent));
     classes
 }

@@ -32,7 +32,7 @@ fn blame<E: Into<Cause>>(path: &Path) -> impl FnOnce(E) -> Error {
     move |cause| Error::unreadable(path, cause.into())
 }
 
-fn open(path: &Path) -> io::Result<impl Read> {
+fn open(path: &Path) -> io::Result<io::Take<impl Read>> {
     let length = disk::metadata(path)?.len();
     if length > SIZE_LIMIT {
         return Err(io::Error::other("larger than the limit of 2 GiB for a file of a viewer folder"));
@@ -49,9 +49,9 @@ pub(super) fn read_json<T: DeserializeOwned>(path: &Path) -> Result<Option<T>, E
 }
 
 fn read_text(path: &Path) -> Result<Vec<u8>, Error> {
-    let length = disk::metadata(path).map_err(blame(path))?.len();
-    let mut text = Vec::with_capacity(length.min(SIZE_LIMIT) as usize);
-    open(path).and_then(|mut file| file.read_to_end(&mut text)).map_err(blame(path))?;
+    let mut file = open(path).map_err(blame(path))?;
+    let mut text = Vec::with_capacity(file.limit() as usize);
+    file.read_to_end(&mut text).map_err(blame(path))?;
     Ok(text)
 }
 

@@ -4,9 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use rayon::prelude::*;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use wavelens_core::Error;
+use wavelens_core::{Error, side_by_side};
 use wavelens_sqtt::{
     Batch, Category, Cycles, Ending, Event, EventKind, LineId, Pc, Record, Sink, Span, TraceReport, Wants, Wave,
     WaveHeader, WaveState,
@@ -180,7 +179,7 @@ impl Replay {
             (batch, paths) = paths.split_at(at_once.min(paths.len()));
             let earlier = std::mem::take(&mut stored);
             rayon::in_place_scope(|scope| {
-                scope.spawn(|_| stored = batch.par_iter().map(|path| (path, read(self, path))).collect());
+                scope.spawn(|_| stored = side_by_side(batch, |path| (path, read(self, path))));
                 for (path, wave) in earlier {
                     cu = self.deliver_wave(path, &wave?, waves, sink)?;
                 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use wavelens_core::{Order, real_key};
 use wavelens_gpu::CounterUnit;
 
 use super::CallMeans;
@@ -92,6 +93,6 @@ impl CallMeans {
 }
 
 pub fn longest_first(mut rows: Vec<CallMeans>) -> Vec<CallMeans> {
-    rows.sort_by(|one, other| other.total_ns().unwrap_or(0.0).total_cmp(&one.total_ns().unwrap_or(0.0)));
+    rows.greatest_first(|row| real_key(row.total_ns().unwrap_or(0.0)));
     rows
 }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use rayon::prelude::*;
 use wavelens::diff::{self, DiffRequest, NamedPair};
 use wavelens::rank::{self, RankRequest, Source};
 use wavelens::text::Format;
@@ -99,7 +98,7 @@ impl Rank {
         view.full = self.full;
         view.format = format(self.markdown, terminal)?;
         let options = self.decoding.options(terminal)?;
-        let sources: Vec<Source> = self.paths.par_iter().map(|path| Source::open(&[path], &options)).collect();
+        let sources = Source::open_each(&self.paths, &options);
         let captures: Vec<&Capture> = sources.iter().flat_map(|source| &source.capture).collect();
         if !captures.is_empty() {
             self.decoding.check(&captures)?;

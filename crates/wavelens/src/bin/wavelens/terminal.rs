@@ -3,7 +3,6 @@
 use std::io::{self, BufWriter, IsTerminal, StdoutLock, Write};
 use std::sync::Arc;
 
-use serde::Serialize;
 use wavelens::text::{View, error_line, warning_lines};
 use wavelens::{Answer, Error, Monitor, Outcome, Status};
 
@@ -66,8 +65,8 @@ impl Terminal {
         view.screen.has_colours = console::colors_enabled();
         match self.form {
             Form::Text => self.write(|out| answer.write_text(out, &view))?,
-            Form::Json => self.write(|out| write_json(out, answer))?,
-            Form::Brief => answer.brief().and_then(|brief| self.write(|out| write_json(out, &brief)))?,
+            Form::Json => self.write(|out| answer.write_json(out).and_then(|()| writeln!(out)))?,
+            Form::Brief => answer.brief().and_then(|brief| self.write(|out| writeln!(out, "{brief}")))?,
         }
         Ok(answer.status())
     }
@@ -96,11 +95,6 @@ impl Terminal {
             let _ = out.write_all((line + "\n").as_bytes());
         }
     }
-}
-
-fn write_json(out: &mut Out, value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
-    writeln!(out)
 }
 
 /// Text with so many rows in each table.

@@ -3,17 +3,17 @@
 mod pairing;
 mod text;
 
-use rayon::prelude::*;
-use schemars::JsonSchema;
 use serde::Serialize;
 pub use wavelens_analysis::diff::exact::{Cells, Difference, Kind};
 use wavelens_analysis::diff::{SIDES, empty_side, exact};
+use wavelens_core::side_by_side;
 
 use self::pairing::Origin;
 use crate::trace::Listing;
 use crate::{Answer, Capture, Diagnostic, Error, Selection};
 
 /// Adds the key `kind`: schemars leaves out the tag of a struct.
+#[cfg(test)]
 fn with_kind(schema: &mut schemars::Schema) {
     if let Some(serde_json::Value::Object(properties)) = schema.get_mut("properties") {
         properties.insert("kind".into(), serde_json::json!({ "const": "exact" }));
@@ -21,9 +21,10 @@ fn with_kind(schema: &mut schemars::Schema) {
 }
 
 /// Two sets of listings, compared address by address.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[serde(tag = "kind", rename = "exact")]
-#[schemars(transform = with_kind)]
+#[cfg_attr(test, schemars(transform = with_kind))]
 #[non_exhaustive]
 pub struct ExactDiff {
     /// Whether every listing has a partner, and every pair is equal.
@@ -39,7 +40,8 @@ pub struct ExactDiff {
 }
 
 /// Two listings that go together.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct ListingPair {
     /// The file or dispatch of the first side.
@@ -53,7 +55,8 @@ pub struct ListingPair {
 }
 
 /// A row that differs.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PairDifference {
     /// The position of its listings among the pairs.
@@ -71,7 +74,8 @@ pub fn compare(before: &Capture, after: &Capture, selection: &Selection) -> Resu
         return Err(Error::unfit("an exact comparison is of whole listings, and selects no kernel").see(&["kernel"]));
     }
     let pairing = pairing::pair([before, after], selection)?;
-    let outcomes: Vec<PairOutcome> = pairing.pairs.par_iter().map(compare_pair).collect::<Result<_, _>>()?;
+    let outcomes: Vec<PairOutcome> =
+        side_by_side(&pairing.pairs, compare_pair).into_iter().collect::<Result<_, _>>()?;
     before.options().monitor.check()?;
     if let Some(side) = (0..2).find(|side| !outcomes.iter().any(|outcome| outcome.ran[*side])) {
         return Err(empty_side(SIDES[side], "no executed instruction"));

@@ -1,8 +1,8 @@
 //! The tables behind the bottlenecks of an explanation. One with no rows is left out.
 
-use std::cmp::Reverse;
 use std::collections::BTreeSet;
 
+use wavelens_core::Order;
 use wavelens_core::words::{counted, grouped, percent, some_of, trimmed};
 use wavelens_isa::mnemonic;
 use wavelens_render::text::{clip, or_dash};
@@ -67,9 +67,9 @@ impl Sections<'_> {
     fn loops(&mut self) {
         let all = &self.explanation.loops;
         let mut shown = Vec::from_iter(all);
-        shown.sort_by_key(|found| Reverse(found.cost));
+        shown.greatest_first(|found| found.cost);
         shown.truncate(self.top);
-        shown.sort_by_key(|found| (found.code_object, found.head));
+        shown.least_first(|found| (found.code_object, found.head));
         let times = [">Iterations", ">Min", ">Median", ">95th"];
         let matrix = [">Matrix", ">Per wave", ">Per SIMD", "Source"];
         let mut table = Table::new(["Loop", ">Path", ">Cost", ">Share"].into_iter().chain(times).chain(matrix));
@@ -182,7 +182,7 @@ impl Sections<'_> {
             return;
         }
         let mut lines = Vec::from_iter(lines);
-        lines.sort_by_key(|line| Reverse(line.path_cycles));
+        lines.greatest_first(|line| line.path_cycles);
         let mut table = Table::new([">Path", ">Cost", ">Share", ">Hidden", "Costliest", "Line <- inlined from"]);
         for line in lines.iter().take(self.top) {
             let cost = line.cycles.cost;

@@ -8,7 +8,6 @@ mod traces;
 use std::io::{BufWriter, Write};
 use std::path::Path;
 
-use schemars::JsonSchema;
 use serde::Serialize;
 use wavelens_core::paths::path_text;
 use wavelens_core::staged::Staged;
@@ -24,7 +23,8 @@ use crate::schedule::Held;
 use crate::{Error, ErrorKind};
 
 /// A Perfetto trace, with how many of each thing are in it.
-#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct PerfettoExport {
     /// Its path.

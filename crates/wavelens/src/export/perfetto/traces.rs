@@ -6,6 +6,7 @@ use std::io;
 use wavelens_analysis::markers::Slot;
 use wavelens_analysis::residency::Residency;
 use wavelens_analysis::timeline::Clock;
+use wavelens_core::Order;
 use wavelens_render::perfetto::{Track, Writer};
 use wavelens_sqtt::Cycles;
 
@@ -46,7 +47,7 @@ pub(super) fn write(
     if recordings.is_empty() {
         return Ok(());
     }
-    recordings.sort_by_key(|(_, recording)| recording.clock.is_none());
+    recordings.least_first(|(_, recording)| recording.clock.is_none());
     let kernel = profile.kernel.as_ref().map_or(String::new(), |kernel| format!(": {}", kernel.name));
     let parent = writer.track(None, &format!("Trace of {}{kernel}", dispatch.name()))?;
     let realtimes =
@@ -92,7 +93,7 @@ impl EngineWriter<'_, '_> {
         let traced_units: BTreeSet<u8> = traced.slots.iter().map(|slot| slot.cu).collect();
         let mut slots: Vec<Slot> =
             [&traced, &launched, &markers].iter().flat_map(|spool| &spool.slots).copied().collect();
-        slots.sort_by_key(|slot| (!traced_units.contains(&slot.cu), *slot));
+        slots.least_first(|slot| (!traced_units.contains(&slot.cu), *slot));
         slots.dedup();
         let mut traced_lanes = Lanes::new();
         let mut launched_lanes = Lanes::new();

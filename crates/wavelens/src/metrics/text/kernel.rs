@@ -1,6 +1,7 @@
 //! One kernel's limit and main metrics.
 
 use wavelens_core::words::{counted, duration, trimmed};
+use wavelens_core::{Order, real_key};
 use wavelens_render::text::kernel_label;
 use wavelens_render::{Document, Table, quote, strong};
 
@@ -203,8 +204,7 @@ pub fn lay_out_citation(document: &mut Document, kernel: &KernelMetrics) {
     document.lines(limit_lines(kernel));
     let mut phrases = Vec::new();
     let mut busiest: Vec<&Measurement> = rates(kernel).into_iter().filter(|rate| rate.least() > Some(0.0)).collect();
-    busiest
-        .sort_by(|one, other| other.percent_of_peak().unwrap_or(0.0).total_cmp(&one.percent_of_peak().unwrap_or(0.0)));
+    busiest.greatest_first(|roof| real_key(roof.percent_of_peak().unwrap_or(0.0)));
     for rate in busiest.into_iter().take(3) {
         let share = rate.peak.map_or(String::new(), |_| format!(" ({})", share_of_peak(rate)));
         phrases.push(format!("{} {}{share}", rate.title, rate.with_unit().unwrap_or_default()));

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use wavelens_core::paths::folder_of;
-use wavelens_core::{Input, Role, files_in};
+use wavelens_core::{Input, Order, Role, files_in};
 
 use super::names::{ObjectName, stem};
 use super::{DispatchFiles, ObjectFile, TraceInputs, plain};
@@ -84,7 +84,7 @@ pub fn numbered(objects: Vec<&Input>) -> Arc<[ObjectFile]> {
     let (bundled, objects): (Vec<&Input>, Vec<&Input>) = objects.into_iter().partition(|object| object.is_bundled());
     let mut objects: Vec<_> =
         objects.into_iter().map(|input| (ObjectName::of(&stem(input.path())).id, input)).collect();
-    objects.sort_by_key(|(id, input)| (id.is_none(), *id, input.path()));
+    objects.least_first(|(id, input)| (id.is_none(), *id, input.path()));
     let mut files: Vec<ObjectFile> = Vec::new();
     for (id, input) in objects {
         let mut rivals = files.iter().rev().take_while(|file| id.is_none_or(|id| id == file.id));

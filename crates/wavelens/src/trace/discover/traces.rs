@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::folder_of;
-use wavelens_core::{Diagnostic, DiagnosticKind, Input};
+use wavelens_core::{Diagnostic, DiagnosticKind, Input, Order};
 
 use super::names::{DispatchId, TraceName, stem};
 use super::{DispatchFiles, TraceFile};
@@ -31,7 +31,7 @@ pub fn group(traces: &[Input], diagnostics: &mut Vec<Diagnostic>) -> Vec<Dispatc
     }
     let mut dispatches = Vec::new();
     for (group, mut files) in groups {
-        files.sort_by_key(|(engine, input)| (*engine, input.path().as_os_str()));
+        files.least_first(|(engine, input)| (*engine, input.path().as_os_str()));
         let mut traces: Vec<TraceFile> = Vec::new();
         let mut unnumbered = FxHashMap::<Option<u64>, Vec<&Input>>::default();
         for (engine, input) in files {

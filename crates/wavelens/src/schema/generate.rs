@@ -1,13 +1,14 @@
-//! The JSON Schema of each command's `--json`, generated from the results' own types.
+//! Holds the files of this folder to the results' types. To write them again:
+//!
+//! `INSTA_UPDATE=always cargo test -p wavelens --lib schema`
+
+use std::path::Path;
 
 use schemars::generate::SchemaSettings;
-use schemars::transform::transform_subschemas;
 use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
-use serde_json::Value;
 
-use crate::Error;
-use crate::answer::Envelope;
 use crate::brief::Omitted;
+use crate::json::Envelope;
 
 /// Gives the schema of one kind of answer.
 type Maker = fn(&mut SchemaGenerator) -> Schema;
@@ -17,7 +18,7 @@ fn answer<T: JsonSchema + 'static>(generator: &mut SchemaGenerator) -> Schema {
 }
 
 /// Each command, with the answers that its options choose among.
-const COMMANDS: &[(&str, &[Maker])] = &[
+const ANSWERS: &[(&str, &[Maker])] = &[
     ("summary", &[answer::<crate::summary::Summary>]),
     ("decode", &[answer::<crate::decode::Decoding>]),
     ("verify", &[answer::<crate::verify::Verification>]),
@@ -35,42 +36,39 @@ const COMMANDS: &[(&str, &[Maker])] = &[
     ("check", &[answer::<crate::check::Consistency>]),
     ("export", &[answer::<crate::export::Export>]),
     ("disasm", &[answer::<crate::disasm::Disassembly>]),
-    #[cfg(feature = "demo")]
     ("demo", &[answer::<crate::demo::Demonstration>]),
 ];
 
-/// The commands that have a schema.
-pub fn commands() -> impl Iterator<Item = &'static str> {
-    COMMANDS.iter().map(|(command, _)| *command)
+fn generator() -> SchemaGenerator {
+    SchemaSettings::draft2020_12().for_serialize().into_generator()
 }
 
-/// The schema of a command's answers, by draft 2020-12. That of `brief` ones requires no key, and adds `omitted`.
-pub fn schema(command: &str, brief: bool) -> Result<Value, Error> {
-    let Some((_, makers)) = COMMANDS.iter().find(|(name, _)| *name == command) else {
-        return Err(Error::unfit(format_args!("there is no command {command:?} with a schema")));
-    };
-    let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
+fn of_command(command: &str, makers: &[Maker]) -> Schema {
+    let mut generator = generator();
     let mut answers: Vec<Schema> = makers.iter().map(|make| make(&mut generator)).collect();
     let mut root = if answers.len() == 1 { answers.remove(0) } else { json_schema!({ "anyOf": answers }) };
-    if brief {
-        let omitted = generator.subschema_for::<Omitted>();
-        root.insert("allOf".to_owned(), serde_json::json!([{ "properties": { "omitted": omitted } }]));
-    }
     root.insert("$defs".to_owned(), generator.take_definitions(true).into());
-    if brief {
-        require_nothing(&mut root);
-    }
     root.insert("$schema".to_owned(), "https://json-schema.org/draft/2020-12/schema".into());
     root.insert("title".to_owned(), format!("wavelens {command} --json").into());
     root.remove("description");
-    Ok(root.to_value())
+    root
 }
 
-fn require_nothing(schema: &mut Schema) {
-    schema.remove("required");
-    // Without their required keys, alternatives no longer exclude each other.
-    if let Some(alternatives) = schema.remove("oneOf") {
-        schema.insert("anyOf".to_owned(), alternatives);
+fn check_file(name: &str, schema: &Schema) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("src/schema/{name}.json"));
+    let text = format!("{:#}\n", schema.as_value());
+    if std::env::var("INSTA_UPDATE").is_ok_and(|mode| mode == "always") {
+        std::fs::write(&path, &text).unwrap();
     }
-    transform_subschemas(&mut require_nothing, schema);
+    let is_current = std::fs::read_to_string(&path).unwrap() == text;
+    assert!(is_current, "{name}.json is out of date: run this test with INSTA_UPDATE=always");
+}
+
+#[test]
+fn the_schemas_are_those_of_the_results() {
+    assert!(super::commands().eq(ANSWERS.iter().map(|(command, _)| *command)));
+    for (command, makers) in ANSWERS {
+        check_file(command, &of_command(command, makers));
+    }
+    check_file("omitted", &Omitted::json_schema(&mut generator()));
 }
