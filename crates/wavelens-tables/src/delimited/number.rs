@@ -34,6 +34,20 @@ pub(crate) fn digits(bytes: &[u8]) -> Option<u64> {
     }
 }
 
+/// A number as rocprofv3 writes its counters, unless it has too many digits for one division to round it right.
+#[inline]
+pub(super) fn with_six_decimals(bytes: &[u8]) -> Option<f64> {
+    let (whole, [b'.', decimals @ ..]) = bytes.split_last_chunk::<7>()? else { return None };
+    let whole = digits(whole)?;
+    if decimals == b"000000" {
+        return Some(whole as f64);
+    }
+    if whole >= 1_000_000_000 {
+        return None;
+    }
+    Some(followed_by(whole, decimals)? as f64 / 1e6)
+}
+
 #[inline]
 fn followed_by(value: u64, digits: &[u8]) -> Option<u64> {
     digits.iter().try_fold(value, |value, byte| byte.is_ascii_digit().then(|| value * 10 + u64::from(byte - b'0')))

@@ -85,6 +85,13 @@ fn first_equal_byte(word: [u8; 8], byte: u8) -> u64 {
 #[inline]
 fn common_prefix(one: &[u8], other: &[u8]) -> usize {
     let chunks = one.as_chunks::<32>().0.iter().zip(other.as_chunks::<32>().0);
-    let whole = 32 * chunks.take_while(|(this, that)| this == that).count();
-    whole + one[whole..].iter().zip(&other[whole..]).take_while(|(this, that)| this == that).count()
+    let mut length = 32 * chunks.take_while(|(this, that)| this == that).count();
+    while let (Some(this), Some(that)) = (one[length..].first_chunk(), other[length..].first_chunk()) {
+        let difference = u64::from_le_bytes(*this) ^ u64::from_le_bytes(*that);
+        if difference != 0 {
+            return length + difference.trailing_zeros() as usize / 8;
+        }
+        length += 8;
+    }
+    length + one[length..].iter().zip(&other[length..]).take_while(|(this, that)| this == that).count()
 }

@@ -156,9 +156,8 @@ impl<'a> Row<'a> {
             Some(Number::Integer(value)) => Ok(Some(value as f64)),
             Some(Number::Real(value)) if value.is_finite() => Ok(Some(value)),
             Some(Number::Real(_)) => Err(self.fault(column, Fault::NotANumber)),
-            // rocprofv3 writes every count with six zeros after the point.
-            None => match self.bytes(column).strip_suffix(b".000000").and_then(number::digits) {
-                Some(count) => Ok(Some(count as f64)),
+            None => match number::with_six_decimals(self.bytes(column)) {
+                Some(value) => Ok(Some(value)),
                 None => self.parse(column, number::real),
             },
         }

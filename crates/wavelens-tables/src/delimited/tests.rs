@@ -159,6 +159,16 @@ proptest! {
     }
 
     #[test]
+    fn six_decimals_match_the_standard_parser(text in "[0-9]{1,9}\\.[0-9]{6}|[0-9]{1,19}\\.000000") {
+        prop_assert_eq!(number::with_six_decimals(text.as_bytes()), text.parse().ok());
+    }
+
+    #[test]
+    fn other_numbers_are_left_to_the_standard_parser(text in "[1-9][0-9]{9,18}\\.[0-9]{5}1|-1\\.000001|1[.,][0-9]{5}|1\\.25e-10") {
+        prop_assert_eq!(number::with_six_decimals(text.as_bytes()), None);
+    }
+
+    #[test]
     fn the_quick_path_splits_as_csv_does(
         lines in prop::collection::vec("(x{40},)?(\"y{40}\",)?([a #-]{0,12},|\"[a,]{0,2}\",){0,3}a{0,9}[a\",]{1,3}a{0,9}", 1..30),
     ) {
