@@ -37,7 +37,8 @@ pub enum Role {
 /// A file, or bytes that stand for one. It can be read any number of times.
 #[derive(Debug, Clone)]
 pub struct Input {
-    path: PathBuf,
+    path: Arc<Path>,
+    role: Role,
     storage: Storage,
     /// Keeps the archive or bundle that it is in open.
     holder: Option<Arc<Unpacked>>,
@@ -92,14 +93,18 @@ impl Input {
 
     /// Bytes in memory, which are treated as a file at `path` would be.
     pub fn memory(path: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { storage: Storage::Memory(bytes.into()), ..Self::file(path) }
+        let file = Self::file(path);
+        Self { role: role_by_name(&file.path), storage: Storage::Memory(bytes.into()), ..file }
     }
 
     /// A file that was found in a folder.
     pub fn found(path: PathBuf, monitor: &Monitor) -> Self {
-        let storage = if role_within_gzip(&path).is_some() { Storage::Gzipped(Arc::default()) } else { Storage::File };
+        let (role, storage) = match role_within_gzip(&path) {
+            Some(role) => (role, Storage::Gzipped(Arc::default())),
+            None => (role_by_name(&path), Storage::File),
+        };
         let holder = Unpacked::holding(&path).map(|(holder, _)| holder);
-        Self { path, storage, holder, is_named: false, monitor: monitor.clone() }
+        Self { path: path.into(), role, storage, holder, is_named: false, monitor: monitor.clone() }
     }
 
     /// The same input, whose readers report to `monitor` and fail once that is cancelled.
@@ -142,10 +147,7 @@ impl Input {
 
     /// What its name says that it is.
     pub fn role(&self) -> Role {
-        match self.storage {
-            Storage::Gzipped(_) => role_within_gzip(&self.path).unwrap_or(Role::Unknown),
-            _ => role_by_name(&self.path),
-        }
+        self.role
     }
 
     /// Where its bytes are, unless they are in memory.

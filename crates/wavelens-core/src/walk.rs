@@ -46,11 +46,12 @@ pub fn walk(paths: &[impl AsRef<Path>], exclude: &[PathBuf], monitor: &Monitor) 
     Ok(walker.found)
 }
 
-/// The files in `folder` itself, for the companions of a file that was named alone. What cannot be read is not there.
-pub fn files_in(folder: &Path, monitor: &Monitor) -> Vec<Input> {
-    let paths =
-        disk::names_in(folder).into_iter().filter(|name| !is_hidden(name)).map(|name| openable(folder).join(name));
-    paths.filter(|path| disk::is_file(path)).map(|path| Input::found(path, monitor)).collect()
+/// The files in `folder` itself whose names are wanted, for the companions of a file that was named alone. What cannot
+/// be read is not there.
+pub fn files_in(folder: &Path, monitor: &Monitor, is_wanted: &dyn Fn(&Input) -> bool) -> Vec<Input> {
+    let names = disk::names_in(folder).into_iter().filter(|name| !is_hidden(name));
+    let inputs = names.map(|name| Input::found(openable(folder).join(name), monitor));
+    inputs.filter(|input| is_wanted(input) && disk::is_file(input.path())).collect()
 }
 
 /// Hidden names are version control, other systems' resource forks and our own unfinished outputs.

@@ -72,8 +72,8 @@ impl Tables {
 
 /// The run in `folder` whose files start with `prefix`, for files that were named without the rest of their run.
 pub(crate) fn run_at(folder: &Path, prefix: &str, monitor: &Monitor) -> Option<Run> {
-    let mut inputs = files_in(folder, monitor);
-    inputs.retain(|input| input.role() == Role::Unknown && prefix_of(input.path()).0 == prefix);
+    let is_of_run = |input: &Input| input.role() == Role::Unknown && prefix_of(input.path()).0 == prefix;
+    let mut inputs = files_in(folder, monitor, &is_of_run);
     inputs.sort_by(|one, other| one.path().cmp(other.path()));
     Survey::of(&inputs).tables.runs.into_iter().next()
 }

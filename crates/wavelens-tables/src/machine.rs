@@ -62,7 +62,7 @@ impl Tables {
         let above = candidates.filter(|input| folder.starts_with(folder_of(input.path())));
         match above.max_by_key(|input| input.path().iter().count()) {
             None if is_named_on_disk(first) => {
-                files_in(folder, first.monitor()).into_iter().find(|input| input.lower_name() == name)
+                files_in(folder, first.monitor(), &|input| input.lower_name() == name).into_iter().next()
             }
             nearest => nearest.cloned(),
         }

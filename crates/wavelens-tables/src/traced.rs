@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use wavelens_core::paths::openable;
-use wavelens_core::{Error, Monitor, disk, files_in};
+use wavelens_core::{Error, Input, Monitor, disk, files_in};
 
 use crate::find::run_at;
 use crate::group::prefix_of;
@@ -59,6 +59,10 @@ fn resources_of(dispatch: &Dispatch) -> Option<ListedResources> {
     })
 }
 
+fn may_list_dispatches(input: &Input) -> bool {
+    matches!(prefix_of(input.path()).1, "kernel_trace" | "results")
+}
+
 impl TracedRun {
     /// Reads the runs that a viewer folder in `folder` may be from. Its name has no prefix, and rocprofv3 writes
     /// the tables beside it or into a folder with the host's name. A run that cannot be read is left out.
@@ -68,10 +72,8 @@ impl TracedRun {
             names.map(|name| openable(folder).join(name)).filter(|path| disk::is_folder(path)).collect();
         let mut places = BTreeSet::new();
         for folder in [folder].into_iter().chain(subfolders.iter().map(PathBuf::as_path).take(MOST_NEAR)) {
-            for input in files_in(folder, &Monitor::default()) {
-                if let (prefix, "kernel_trace" | "results") = prefix_of(input.path()) {
-                    places.insert((folder, prefix));
-                }
+            for input in files_in(folder, &Monitor::default(), &may_list_dispatches) {
+                places.insert((folder, prefix_of(input.path()).0));
             }
         }
         if places.len() > MOST_NEAR {

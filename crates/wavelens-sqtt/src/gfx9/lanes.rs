@@ -45,7 +45,9 @@ pub type CodeMasks = [u32; 4];
 
 impl Lanes {
     pub fn new(rules: Rules, plain: bool) -> Self {
-        Self { all: Box::new(from_fn(|_| Lane::default())), phase: 15, plain, timings: timings(rules) }
+        // An array would be made on the stack and copied, which shows in a run of many short traces.
+        let all: Box<[Lane]> = (0..LANES).map(|_| Lane::default()).collect();
+        Self { all: all.try_into().expect("there are so many"), phase: 15, plain, timings: timings(rules) }
     }
 
     /// Acts on ISSUE tokens that name no lane of `excepted`, and on the INST tokens that lanes take. Returns the first

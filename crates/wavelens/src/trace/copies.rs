@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use wavelens_core::{Diagnostic, Listing, Order, side_by_side};
+use wavelens_core::{Diagnostic, Listing, side_by_side};
 use wavelens_formats::read_listing;
 
 use super::discover::names::DispatchId;
@@ -134,7 +134,7 @@ impl Suspect {
 /// A hash of the executed instructions and their counts, in whatever order the file has them.
 fn mark(listing: &Listing) -> u64 {
     let mut executed: Vec<_> = listing.instructions().filter(|row| row.counts.hits > 0).collect();
-    executed.least_first(|row| row.pc);
+    executed.sort_by_key(|row| row.pc);
     let mut hasher = DefaultHasher::new();
     for row in executed {
         let counts = row.counts;

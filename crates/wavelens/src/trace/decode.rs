@@ -157,9 +157,8 @@ struct Pass<'a> {
 }
 
 impl<'a> Pass<'a> {
-    fn new(dispatch: &'a Dispatch, code: Arc<Code>, loads: &[Load]) -> Self {
+    fn new(dispatch: &'a Dispatch, code: Arc<Code>, loads: &[Load], sizes: Vec<u64>) -> Self {
         let program = Program::new(code.clone(), Generation::Gfx9);
-        let sizes = dispatch.trace_sizes();
         let spare_threads = schedule::spare_threads(&sizes, dispatch.concurrent);
         Self { dispatch, code, program, loads: loads.to_vec(), sizes, spare_threads }
     }
@@ -179,7 +178,7 @@ impl<'a> Pass<'a> {
         let mut settled = Code::new(dispatch);
         settled.adopted = adopted;
         settled.awaits_placement = false;
-        Some(Self::new(dispatch, Arc::new(settled), &assumed.loads))
+        Some(Self::new(dispatch, Arc::new(settled), &assumed.loads, self.sizes.clone()))
     }
 
     /// The dispatch as it was decoded.
@@ -323,7 +322,7 @@ impl Dispatch {
         let monitor = &self.decoder.monitor;
         let first_code = Arc::new(Code::new(self));
         let mut assumed = AssumedLoads::given(&self.decoder.load_addresses, &first_code);
-        let mut pass = Pass::new(self, first_code, &assumed.loads);
+        let mut pass = Pass::new(self, first_code, &assumed.loads, self.trace_sizes());
         let positions = 0..self.files.traces.len();
         let mut traces = side_by_side(positions, |at| pass.decode(at, &make));
         let mut merged = merged_tally(&traces);
@@ -364,7 +363,7 @@ impl Dispatch {
         if !self.has_raw_traces() {
             return self.replay_again(&earlier.code, trace.engine, sink);
         }
-        let pass = Pass::new(self, Arc::clone(&earlier.code), &earlier.profile.assumed_loads);
+        let pass = Pass::new(self, Arc::clone(&earlier.code), &earlier.profile.assumed_loads, self.trace_sizes());
         let state = pass.decode(trace.position, |_| sink);
         monitor.check()?;
         state.report.map(|_| state.sink)

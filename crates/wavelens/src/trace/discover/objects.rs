@@ -23,8 +23,7 @@ pub fn with_those_beside_named_traces(inputs: &TraceInputs) -> Vec<Input> {
     for trace in inputs.traces.iter().filter(|trace| trace.is_named()) {
         let folder = folder_of(trace.path());
         if searched.insert(plain(folder)) {
-            let beside = files_in(folder, trace.monitor());
-            objects.extend(beside.into_iter().filter(|input| input.role() == Role::CodeObject));
+            objects.extend(files_in(folder, trace.monitor(), &|input| input.role() == Role::CodeObject));
         }
     }
     objects
