@@ -43,7 +43,8 @@ function edgeLines(dispatch, edges, otherEnd) {
   return edges.map((edge) => {
     const shared = edge.shared_cycles ? `; ${int(edge.shared_cycles)} cycles are a share` : "";
     const distance = `${counted(Math.round(edge.distance_instructions), "instruction")} and ${int(edge.distance_cycles)} cycles apart`;
-    const note = `${distance}; the wait retires ${real(edge.retired)} operations${shared}`;
+    const retired = `${real(edge.retired)} operation${edge.retired === 1 ? "" : "s"}`;
+    const note = `${distance}; the wait retires ${retired}${shared}`;
     return siteLine(dispatch.link(edge[otherEnd]), `${int(edge.cycles)} cycles`, note);
   });
 }
