@@ -68,7 +68,7 @@ fn decode(mut trace: &[u8], mut program: Program, options: Options) -> (Option<b
     let pool = Pool::new();
     let mut digest = Digest::default();
     let report = Parser::new(options, &pool).decode(&mut trace, &mut program, &mut digest);
-    DispatchTally::of([&digest.tally].into_iter());
+    DispatchTally::of(&[&digest.tally]);
     (report.ok().map(|report| report.ending == Ending::Whole), digest.hasher.finish())
 }
 
